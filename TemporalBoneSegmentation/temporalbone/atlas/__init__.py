@@ -1,0 +1,1 @@
+"""The atlas, and how an ear is found and registered to it."""

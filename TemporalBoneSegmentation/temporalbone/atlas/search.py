@@ -1,0 +1,103 @@
+"""Rough ear poses, by correlating a ball of the atlas, turned many ways, with the dense places of a scan."""
+
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..geometry import MIRROR, Array, Grid, Volume, affine, rotation
+from ..resampling import index_to_unit, inside, resample, smooth
+from ..scans.reduction import reduced
+from ..structures import SIDES
+from .pose import Pose
+
+SPACING_MM = 2.0
+RADIUS_MM = 18.0
+UPRIGHT_DEGREES = 65.0
+_BLUR_MM = 1.6
+_LEAST_IN_VIEW = 0.3
+
+
+@cache
+def turns(limit_degrees: float) -> Array:
+    """Rotations up to a limit that leave none more than about 12 degrees away, then the same for a left ear."""
+    corners = np.moveaxis(np.mgrid[-9:10, -9:10, -9:10], 0, -1).reshape(-1, 3)
+    vectors = 21.0 * np.vstack([corners, corners + 0.5])
+    right = np.array([rotation(vector) for vector in vectors[np.linalg.norm(vectors, axis=1) <= limit_degrees]])
+    return np.vstack([right, MIRROR[:3, :3] @ right])
+
+
+class Search:
+    def __init__(self, scan: Volume, limits: tuple[float, float], template: Volume, device: torch.device) -> None:
+        corners, reach = scan.grid.corners_mm, RADIUS_MM + 2 * SPACING_MM
+        self.grid = Grid.over(corners.min(0) - reach, corners.max(0) + reach, SPACING_MM)
+        coarse = reduced(scan, SPACING_MM, *limits)
+        blur = np.sqrt(np.maximum(_BLUR_MM**2 - coarse.grid.spacing_mm**2 / 5, 0))
+        values = (resample(smooth(coarse, blur), self.grid).array - limits[0]) / (limits[1] - limits[0]) - 0.4
+        self.in_view = inside(scan.grid, self.grid, device).flatten()
+        self.values = torch.from_numpy(values).to(device).flatten() * self.in_view
+        density = smooth(Volume(values, self.grid.index_to_mm), 2.5).array
+        self.density = torch.from_numpy(density).to(device).flatten().masked_fill(~self.in_view, -np.inf)
+        self.template = smooth(template, _BLUR_MM, 1.0)
+
+        # A quarter of the voxels, on a body-centred lattice, is enough at this blur.
+        steps = np.moveaxis(np.mgrid[-9:10, -9:10, -9:10], 0, -1).reshape(-1, 3)
+        steps = steps[(np.linalg.norm(steps, axis=1) * SPACING_MM <= RADIUS_MM) & (steps % 2 == steps[:, :1] % 2).all(1)]
+        self.ball_mm = steps[:, ::-1] * SPACING_MM
+        self.strides = np.array([self.grid.shape[1] * self.grid.shape[2], self.grid.shape[2], 1])
+        self.ball = torch.from_numpy(steps @ self.strides).to(device)
+        self._balls: dict[float, Tensor] = {}
+
+    def places(self, limit_degrees: float, tried: int, wanted: int) -> list[Pose]:
+        """The best poses, well apart, among the `tried` densest voxels."""
+        centres = self.density.topk(min(tried, int(self.in_view.sum()))).indices
+        best = [self._correlate(part, limit_degrees).max(1) for part in centres.split(2000)]
+        fits, which = torch.cat([b.values for b in best]).cpu().numpy(), torch.cat([b.indices for b in best]).cpu().numpy()
+        centres_mm, poses = self._to_mm(centres), []
+        while len(poses) < wanted and fits.size and fits.max() > 0:
+            n = fits.argmax()
+            poses.append(Pose(affine(turns(limit_degrees)[which[n]], centres_mm[n]), float(fits[n])))
+            fits[np.linalg.norm(centres_mm - centres_mm[n], axis=1) < 12] = -1
+        return poses
+
+    def rival(self, pose: Pose) -> Pose:
+        """The best that the other side can do at the same place, turned any way."""
+        index = np.round(self.grid.mm_to_index @ [*pose.centre_mm, 1])[:3].astype(int)
+        around = (index + np.moveaxis(np.mgrid[-2:3, -2:3, -2:3], 0, -1).reshape(-1, 3)) @ self.strides
+        centres = torch.from_numpy(around).to(self.ball.device).clamp(0, len(self.values) - 1)
+        centres = centres[self.in_view[centres]]
+        if not len(centres):
+            return Pose(pose.atlas_to_patient @ MIRROR, 0.0)
+        other = 1 - SIDES.index(pose.side)
+        fits = self._correlate(centres, 180).chunk(2, 1)[other]
+        centre, turn = divmod(int(fits.argmax()), fits.shape[1])
+        return Pose(affine(np.split(turns(180), 2)[other][turn], self._to_mm(centres)[centre]), float(fits.max()))
+
+    def _to_mm(self, centres: Tensor) -> Array:
+        index = np.transpose(np.unravel_index(centres.cpu().numpy(), self.grid.shape))
+        return index @ self.grid.index_to_mm[:3, :3].T + self.grid.index_to_mm[:3, 3]
+
+    def _turned_balls(self, limit_degrees: float) -> Tensor:
+        if limit_degrees not in self._balls:
+            to_unit = index_to_unit(self.template.grid.shape) @ self.template.grid.mm_to_index
+            matrices = torch.tensor(turns(limit_degrees) @ to_unit[:3, :3].T, dtype=torch.float32)
+            where = torch.tensor(self.ball_mm, dtype=torch.float32) @ matrices + torch.tensor(to_unit[:3, 3]).float()
+            image = torch.from_numpy(self.template.array).expand(2, 1, -1, -1, -1)
+            balls = functional.grid_sample(image, where.unflatten(0, (2, 1, -1)), "bilinear", "border", False).flatten(0, 3)
+            self._balls[limit_degrees] = functional.normalize(balls - balls.mean(1, keepdim=True)).T.to(self.ball.device)
+        return self._balls[limit_degrees]
+
+    def _correlate(self, centres: Tensor, limit_degrees: float) -> Tensor:
+        """(centres, turns) correlations over the part of each ball that is in view."""
+        balls, voxels = self._turned_balls(limit_degrees), centres[:, None] + self.ball
+        seen, values = self.in_view[voxels].float(), self.values[voxels]
+        count = seen.sum(1, keepdim=True)
+        fits = functional.normalize((values - values.sum(1, keepdim=True) / count) * seen) @ balls
+        cut = count[:, 0] < len(self.ball)
+        spread = seen[cut] @ balls.square() - (seen[cut] @ balls).square() / count[cut]
+        share = count[cut] / len(self.ball)
+        # A part of the ball matches by chance more easily than the whole.
+        fits[cut] *= spread.clamp(min=1e-3).rsqrt() * share**0.15 * (share >= _LEAST_IN_VIEW)
+        return fits

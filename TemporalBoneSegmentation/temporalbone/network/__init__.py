@@ -1,0 +1,1 @@
+"""Model folders, PWD-3DNet and the window loop."""

@@ -1,0 +1,40 @@
+"""Take from a scan only what a step needs, so that memory and time follow the ear and not the scan."""
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from ..geometry import Grid, Volume, affine
+
+_VOXELS_AT_ONCE = 2**23
+
+
+def value_range(scan: Volume) -> tuple[float, float]:
+    """Limits that leave out padding and metal, whatever the scan's scale."""
+    step = max(1, round((scan.array.size / 4e5) ** (1 / 3)))
+    values = scan.array[::step, ::step, ::step].astype(np.float32).ravel()
+    values = values[np.isfinite(values)]
+    if values.size and values.min() < -1100:
+        values = values[values > values.min()]
+    if not values.size:
+        return 0.0, 0.0
+    low, high = np.percentile(values, (0.1, 99.9)).tolist()
+    return low, high + 0.3 * (high - low)
+
+
+def reduced(scan: Volume, spacing_mm: float, low: float, high: float = np.inf) -> Volume:
+    """Float32 means of as many voxels as fit in the spacing, after clipping. Missing values become `low`."""
+    block = np.clip((spacing_mm + 1e-3) // scan.grid.spacing_mm, 1, scan.grid.shape).astype(int)
+    step = int(block[0] * max(1, _VOXELS_AT_ONCE // scan.array[: block[0]].size))
+    slabs = []
+    for start in range(0, len(scan.array) - block[0] + 1, step):
+        slab = torch.from_numpy(scan.array[start : start + step].astype(np.float32, order="C"))
+        slab = slab.nan_to_num_(low, low, low).clamp_(low, high)
+        slabs.append(functional.avg_pool3d(slab[None], block.tolist())[0] if block.max() > 1 else slab)
+    return Volume(torch.cat(slabs).numpy(), scan.index_to_mm @ affine(np.diag(block), (block - 1) / 2))
+
+
+def part_for(scan: Volume, grid: Grid, low: float, high: float = np.inf) -> Volume | None:
+    """The reduced part of a scan that covers a grid, or None if they do not meet."""
+    part = scan.crop(scan.grid.box_around(grid.corners_mm, 2))
+    return reduced(part, float(grid.spacing_mm.min()), low, high) if part.array.size else None

@@ -1,0 +1,1 @@
+"""CT simulated from real anatomy. Inference never imports this."""

@@ -1,0 +1,90 @@
+"""Sort the voxels of a source volume, in which air, marrow and soft tissue share one label, into tissues."""
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+from skimage.measure import block_reduce
+
+from ...geometry import Array, Volume, apply
+from ...structures import CANAL, CAROTID, INNER_EAR, NERVE, OSSICLES, STRUCTURES
+from .. import codes
+from . import sources
+
+
+def distance_mm(mask: Array, spacing_mm: float) -> Array:
+    """From each voxel to the nearest one of the mask."""
+    image = sitk.GetImageFromArray(mask.astype(np.uint8))
+    return sitk.GetArrayFromImage(sitk.SignedMaurerDistanceMap(image, squaredDistance=False)).clip(0) * spacing_mm
+
+
+def closed(mask: Array, radius_mm: float, spacing_mm: float) -> Array:
+    """The mask with its narrow gaps and its holes filled. Works at half size, which is ample."""
+    rim = int(radius_mm / spacing_mm / 2) + 2
+    half = np.pad(block_reduce(mask, 2, np.max), rim)
+    grown = ndimage.binary_fill_holes(distance_mm(half, 2 * spacing_mm) <= radius_mm)
+    half = distance_mm(~grown, 2 * spacing_mm)[rim:-rim, rim:-rim, rim:-rim] > radius_mm + spacing_mm
+    return mask | half.repeat(2, 0).repeat(2, 1).repeat(2, 2)[tuple(map(slice, mask.shape))]
+
+
+def largest_part(mask: Array) -> Array:
+    parts, _ = ndimage.label(mask, np.ones((3, 3, 3)))
+    return parts == 1 + np.bincount(parts.ravel())[1:].argmax()
+
+
+def mend_nerve(source: Volume, nerve: sources.Mesh) -> Volume:
+    """Where the nerve's label covers the ear canal too, take the nerve from its mesh."""
+    array = source.array.copy()
+    marked, inside = array == sources.SOURCE_NERVE, nerve.fill(source.grid)
+    near = distance_mm(inside, source.grid.spacing_mm[0]) < 0.6
+    array[marked & ~near] = sources.CHORDA
+    array[largest_part(ndimage.binary_opening(marked & ~near, iterations=2))] = sources.EAR_CANAL
+    return source.having(array)
+
+
+def structure_labels(source: Volume) -> Volume:
+    """The product's labels, less the stray voxels of the large structures."""
+    labels = sources.TO_LABEL[source.array]
+    for structure in (NERVE, CAROTID, CANAL):
+        mask = labels == structure.label
+        box = ndimage.find_objects(mask.astype(np.uint8))[0]
+        labels[box][mask[box] & ~largest_part(mask[box])] = 0
+        if structure is CANAL:  # It is the union of four source labels, with pinholes between them.
+            labels[box][ndimage.binary_closing(labels[box] == CANAL.label) & (labels[box] == 0)] = CANAL.label
+    return source.having(labels)
+
+
+def tissue_map(source: Volume, labels: Volume) -> Volume:
+    """The tissue that would fill each voxel if the structures were taken out. Both volumes are in the atlas frame."""
+    raw, label, spacing = source.array, labels.array, float(source.grid.spacing_mm[0])
+    ossicles = np.isin(label, [s.label for s in OSSICLES])
+    walled = np.isin(label, [s.label for s in STRUCTURES]) & ~ossicles
+    bone, free = raw == sources.BONE, (raw == 0) & (label == 0)
+    hard = bone | (label > 0) | (raw == sources.EAR_CANAL)
+    to_ossicles = distance_mm(ossicles, spacing)
+
+    tissue = np.full(raw.shape, codes.SOFT, np.uint8)
+    # The dura bounds the cells where a wall is too thin to have been labelled.
+    envelope = closed(hard, 2.2, spacing) | (closed(hard | (raw == sources.DURA), 4.0, spacing) & (to_ossicles < 9))
+    tissue[envelope & free] = codes.MASTOID
+    cells = np.argwhere(tissue == codes.MASTOID)
+    tissue[tuple(cells[apply(source.index_to_mm, cells)[:, 0] > 2].T)] = codes.APEX
+    tissue[ossicles | (free & (to_ossicles < 4.5) & (envelope | (to_ossicles < 3)))] = codes.CAVITY
+
+    to_walled, to_bone = distance_mm(walled, spacing), distance_mm(bone, spacing)
+    tissue[free & (to_walled + to_bone < 0.65) & (to_ossicles > 0.8)] = codes.GAP
+    dura = raw == sources.DURA
+    tissue[free & (distance_mm(dura, spacing) < 0.45)] = codes.SOFT
+    tissue[dura] = codes.VEIN
+    tissue[raw == sources.EAR_CANAL] = codes.EAR_CANAL
+    tissue[np.isin(raw, (sources.CHORDA, sources.AQUEDUCT))] = codes.SMALL_CANAL
+
+    labyrinth = label == INNER_EAR.label
+    depth = np.minimum(distance_mm(labyrinth, spacing) / codes.BONE_STEP_MM, codes.BONE_STEPS - 1).astype(np.uint8)
+    solid = bone | labyrinth | (raw == sources.MANDIBLE)
+    tissue[solid] = codes.BONE + depth[solid]
+    box = ndimage.find_objects(ndimage.binary_dilation(label == NERVE.label, iterations=3).astype(np.uint8))[0]
+    unknown = (label[box] == NERVE.label) | (tissue[box] == codes.GAP)
+    nearest = ndimage.distance_transform_edt(unknown, return_distances=False, return_indices=True)
+    tissue[box] = np.where(label[box] == NERVE.label, tissue[box][tuple(nearest)], tissue[box])
+    tissue[np.isin(label, (CANAL.label, CAROTID.label))] = codes.SOFT
+    return source.having(tissue)

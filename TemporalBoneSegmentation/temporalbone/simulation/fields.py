@@ -1,0 +1,59 @@
+"""Smooth fields over a patch: displacements, lattices and noise."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..geometry import Array, Grid, affine, apply
+from ..resampling import along
+
+
+def covariance(a_mm: Tensor, b_mm: Tensor) -> Tensor:
+    """How alike the shifts of two points are: mostly over 10 mm, and a little over 3 mm."""
+    squared = torch.cdist(a_mm, b_mm).square_()
+    return (squared / -200).clamp_(min=-40).exp_() + 0.15 * (squared / -18).clamp_(min=-40).exp_()
+
+
+def shifts_mm(points_mm: Array, anchors_mm: Array, weights: Array) -> Array:
+    """Evaluate a warp: the mean of a Gaussian process, which fades away from its anchors."""
+    points, anchors, amounts = (torch.tensor(a, dtype=torch.float32) for a in (points_mm, anchors_mm, weights))
+    parts = [covariance(part, anchors) @ amounts for part in points.reshape(-1, 3).split(2000)]
+    return torch.cat(parts).reshape(points.shape).numpy()
+
+
+def lattice_mm(grid: Grid, spacing_mm: float) -> Array:
+    """Evenly spaced points from the first voxel of a grid to its last."""
+    last = np.subtract(grid.shape, 1)
+    cells = np.ceil(last * grid.spacing_mm / spacing_mm).astype(int).clip(1)
+    return Grid(tuple(cells + 1), grid.index_to_mm @ affine(np.diag(last / cells))).points_mm()
+
+
+@lru_cache(maxsize=256)
+def _linear(old: int, new: int) -> Tensor:
+    return (1 - (torch.linspace(0, old - 1, new)[:, None] - torch.arange(old)).abs()).clamp(min=0)
+
+
+def spread(values: Array, shape: Sequence[int]) -> Tensor:
+    """Interpolate values on a lattice (the last three axes) at every voxel."""
+    matrices = [_linear(old, new) for old, new in zip(values.shape[-3:], shape, strict=True)]
+    return along(torch.from_numpy(np.ascontiguousarray(values, np.float32)), matrices)
+
+
+def spread_points(points: Array, shape: Sequence[int], transform: Array) -> Tensor:
+    """Transform lattice points and interpolate them at every voxel; the coordinates come first."""
+    return spread(np.moveaxis(apply(transform, points), -1, 0), shape)
+
+
+def smooth_noise(grid: Grid, size_mm: float, rng: np.random.Generator) -> Tensor:
+    """Noise of about unit variance, in blobs of the given size."""
+    counts = np.ceil(grid.shape * grid.spacing_mm / size_mm).astype(int) + 1
+    return spread(1.8 * rng.standard_normal(counts), grid.shape)
+
+
+def waves_mm(points_mm: Array, wavelength_mm: float, rng: np.random.Generator) -> Array:
+    """A random smooth displacement of unit variance."""
+    phases = points_mm @ rng.normal(0, 3.6 / wavelength_mm, (3, 12)) + rng.uniform(0, 2 * np.pi, 12)
+    return np.sin(phases) @ rng.normal(0, 6**-0.5, (12, 3))
