@@ -1,5 +1,7 @@
 """Errors whose text is meant for the user."""
 
+import traceback
+
 
 class UserError(Exception):
     """A refusal or failure. The message gives the cause and what to do, and never an identifier."""
@@ -11,3 +13,20 @@ class NoEarError(UserError):
 
 class Cancelled(Exception):
     """The caller asked for the work to stop."""
+
+
+def explain(error: BaseException) -> str:
+    """Any failure as a message that is safe to show and to store: other errors' own text may hold a path."""
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
+        return "There is not enough free memory. Close other programs, or crop the scan to the head."
+    if isinstance(error, OSError) and error.strerror:
+        return (
+            f"A file could not be read or written: {error.strerror}. Check the disk's free space and your permissions."
+        )
+    if isinstance(error, ImportError):
+        return f"The package '{error.name}' is missing or broken. Install it again."
+    frames = traceback.extract_tb(error.__traceback__)
+    where = f" in {frames[-1].name}, line {frames[-1].lineno}" if frames else ""
+    return f"The software failed with {type(error).__name__}{where}. Please report this, with the scan's format."

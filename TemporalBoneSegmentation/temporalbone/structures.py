@@ -26,6 +26,11 @@ class Structure:
     colour: tuple[float, float, float]
     code: Code
 
+    @property
+    def id(self) -> str:
+        """The segment's ID in Slicer, which stays when a user renames it."""
+        return self.name.replace(" ", "_")
+
 
 SINUS = Structure(1, "sigmoid sinus", (0.35, 0.35, 0.38), Code("99TEMPORALBONE", "1", "Sigmoid sinus"))
 NERVE = Structure(2, "facial nerve", (1.0, 0.9, 0.1), Code("SCT", "56052001", "Facial nerve"))
@@ -43,3 +48,9 @@ BY_LABEL = {structure.label: structure for structure in STRUCTURES}
 
 CATEGORY = Code("SCT", "123037004", "Anatomical Structure")
 SIDE_CODES: dict[Side, Code] = {"right": Code("SCT", "24028007", "Right"), "left": Code("SCT", "7771000", "Left")}
+TERMINOLOGY = "Temporal bone"
+
+
+def terminology_entry(structure: Structure, side: Side) -> str:
+    """The value of a segment's TerminologyEntry tag in Slicer."""
+    return f"{TERMINOLOGY}~{CATEGORY}~{structure.code}~{SIDE_CODES[side]}~Anatomic codes - DICOM master list~^^~^^"

@@ -44,7 +44,9 @@ class Search:
 
         # A quarter of the voxels, on a body-centred lattice, is enough at this blur.
         steps = np.moveaxis(np.mgrid[-9:10, -9:10, -9:10], 0, -1).reshape(-1, 3)
-        steps = steps[(np.linalg.norm(steps, axis=1) * SPACING_MM <= RADIUS_MM) & (steps % 2 == steps[:, :1] % 2).all(1)]
+        steps = steps[
+            (np.linalg.norm(steps, axis=1) * SPACING_MM <= RADIUS_MM) & (steps % 2 == steps[:, :1] % 2).all(1)
+        ]
         self.ball_mm = steps[:, ::-1] * SPACING_MM
         self.strides = np.array([self.grid.shape[1] * self.grid.shape[2], self.grid.shape[2], 1])
         self.ball = torch.from_numpy(steps @ self.strides).to(device)
@@ -54,7 +56,10 @@ class Search:
         """The best poses, well apart, among the `tried` densest voxels."""
         centres = self.density.topk(min(tried, int(self.in_view.sum()))).indices
         best = [self._correlate(part, limit_degrees).max(1) for part in centres.split(2000)]
-        fits, which = torch.cat([b.values for b in best]).cpu().numpy(), torch.cat([b.indices for b in best]).cpu().numpy()
+        fits, which = (
+            torch.cat([b.values for b in best]).cpu().numpy(),
+            torch.cat([b.indices for b in best]).cpu().numpy(),
+        )
         centres_mm, poses = self._to_mm(centres), []
         while len(poses) < wanted and fits.size and fits.max() > 0:
             n = fits.argmax()
@@ -85,8 +90,12 @@ class Search:
             matrices = torch.tensor(turns(limit_degrees) @ to_unit[:3, :3].T, dtype=torch.float32)
             where = torch.tensor(self.ball_mm, dtype=torch.float32) @ matrices + torch.tensor(to_unit[:3, 3]).float()
             image = torch.from_numpy(self.template.array).expand(2, 1, -1, -1, -1)
-            balls = functional.grid_sample(image, where.unflatten(0, (2, 1, -1)), "bilinear", "border", False).flatten(0, 3)
-            self._balls[limit_degrees] = functional.normalize(balls - balls.mean(1, keepdim=True)).T.to(self.ball.device)
+            balls = functional.grid_sample(image, where.unflatten(0, (2, 1, -1)), "bilinear", "border", False).flatten(
+                0, 3
+            )
+            self._balls[limit_degrees] = functional.normalize(balls - balls.mean(1, keepdim=True)).T.to(
+                self.ball.device
+            )
         return self._balls[limit_degrees]
 
     def _correlate(self, centres: Tensor, limit_degrees: float) -> Tensor:

@@ -8,6 +8,13 @@ from .architecture import Architecture, Level
 from .upsampling import enlarge
 
 
+class Conv(nn.Conv3d):
+    def forward(self, values: Tensor) -> Tensor:
+        if self.kernel_size == (1, 1, 1):  # As a matrix product, it is several times faster on a CPU.
+            return functional.linear(values.movedim(1, -1), self.weight.flatten(1), self.bias).movedim(-1, 1)
+        return super().forward(values)
+
+
 class Unit(nn.Module):
     """Convolution, batch norm and activation."""
 
@@ -15,8 +22,8 @@ class Unit(nn.Module):
         super().__init__()
         uneven = plan.pad_after and stride == 2
         self.padding = (kernel // 2 - 1, kernel // 2) * 3 if uneven else None
-        self.conv = nn.Conv3d(inputs, outputs, kernel, stride, 0 if uneven else kernel // 2, bias=False)
-        self.norm: nn.Module = nn.BatchNorm3d(outputs)
+        self.conv = Conv(inputs, outputs, kernel, stride, 0 if uneven else kernel // 2, bias=False)
+        self.norm: nn.Module = nn.BatchNorm3d(outputs, momentum=0.02)
         self.activation: nn.Module = nn.PReLU(init=0.1) if plan.activation == "prelu" else nn.ReLU(inplace=True)
 
     def forward(self, values: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -46,18 +53,25 @@ class PWD3DNet(nn.Module):
         if not plan.first_activation:
             self.first.activation = nn.Identity()
         self.image_norm = nn.BatchNorm3d(1) if plan.pooled_image else None
-        self.atlas = nn.Linear(plan.atlas_channels, plan.levels[0].channels, bias=False) if plan.atlas_channels else None
-        stacks = [Stack(plan, level.channels + (plan.pooled_image and n == 0), level) for n, level in enumerate(plan.levels)]
+        self.atlas = (
+            nn.Linear(plan.atlas_channels, plan.levels[0].channels, bias=False) if plan.atlas_channels else None
+        )
+        stacks = [
+            Stack(plan, level.channels + (plan.pooled_image and n == 0), level) for n, level in enumerate(plan.levels)
+        ]
         self.stacks = nn.ModuleList(stacks)
-        self.skips = nn.ModuleList(Unit(plan, s.outputs, level.skip) for s, level in zip(stacks, plan.levels, strict=True))
+        self.skips = nn.ModuleList(
+            Unit(plan, s.outputs, level.skip) for s, level in zip(stacks, plan.levels, strict=True)
+        )
         self.downs = nn.ModuleList(
-            Unit(plan, stack.outputs, level.channels, stride=2) for stack, level in zip(stacks, plan.levels[1:], strict=False)
+            Unit(plan, stack.outputs, level.channels, stride=2)
+            for stack, level in zip(stacks, plan.levels[1:], strict=False)
         )
         self.dropout = nn.Dropout3d(plan.dropout)
         features = plan.pooled_image + sum(level.skip for level in plan.levels)
         self.mixing = Unit(plan, features, plan.mixing_channels, 1) if plan.mixing_channels else nn.Identity()
         features = plan.mixing_channels or features
-        self.classifier = nn.Conv3d(features, plan.classes, plan.classifier_kernel, padding=plan.classifier_kernel // 2)
+        self.classifier = Conv(features, plan.classes, plan.classifier_kernel, padding=plan.classifier_kernel // 2)
         self.detail = nn.Linear(features, 8 * plan.classes) if plan.learned_detail else None
         if self.detail:
             nn.init.zeros_(self.detail.weight)

@@ -4,16 +4,20 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ..geometry import Grid, Volume, affine
+from ..geometry import Array, Grid, Volume, affine
 
 _VOXELS_AT_ONCE = 2**23
 
 
-def value_range(scan: Volume) -> tuple[float, float]:
-    """Limits that leave out padding and metal, whatever the scan's scale."""
+def _some_values(scan: Volume) -> Array:
     step = max(1, round((scan.array.size / 4e5) ** (1 / 3)))
     values = scan.array[::step, ::step, ::step].astype(np.float32).ravel()
-    values = values[np.isfinite(values)]
+    return values[np.isfinite(values)]
+
+
+def value_range(scan: Volume) -> tuple[float, float]:
+    """Limits that leave out padding and metal, whatever the scan's scale."""
+    values = _some_values(scan)
     if values.size and values.min() < -1100:
         values = values[values > values.min()]
     if not values.size:
@@ -38,3 +42,13 @@ def part_for(scan: Volume, grid: Grid, low: float, high: float = np.inf) -> Volu
     """The reduced part of a scan that covers a grid, or None if they do not meet."""
     part = scan.crop(scan.grid.box_around(grid.corners_mm, 2))
     return reduced(part, float(grid.spacing_mm.min()), low, high) if part.array.size else None
+
+
+def looks_like_mri(scan: Volume) -> bool:
+    """In CT, on any scale, soft tissue makes one narrow peak among the values above air. In MRI it does not."""
+    low, high = value_range(scan)
+    values = _some_values(scan)
+    body = values[values > low + 0.1 * (high - low)]
+    if low < -200 or body.size < 100:
+        return False
+    return bool(np.histogram(body, 20, (low, high))[0].max() < 0.4 * body.size)

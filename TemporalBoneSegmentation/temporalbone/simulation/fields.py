@@ -6,9 +6,10 @@ from functools import lru_cache
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from ..geometry import Array, Grid, affine, apply
-from ..resampling import along
+from ..geometry import Array, Grid, Volume, affine, apply
+from ..resampling import along, index_to_unit
 
 
 def covariance(a_mm: Tensor, b_mm: Tensor) -> Tensor:
@@ -57,3 +58,23 @@ def waves_mm(points_mm: Array, wavelength_mm: float, rng: np.random.Generator) -
     """A random smooth displacement of unit variance."""
     phases = points_mm @ rng.normal(0, 3.6 / wavelength_mm, (3, 12)) + rng.uniform(0, 2 * np.pi, 12)
     return np.sin(phases) @ rng.normal(0, 6**-0.5, (12, 3))
+
+
+def nearest_at(volume: Volume, lattice_mm: Array, grid: Grid) -> Tensor:
+    """The volume's nearest voxel to each of the grid's, whose places in the volume's frame the lattice gives."""
+    index = spread_points(lattice_mm, grid.shape, affine(None, 0.5) @ volume.grid.mm_to_index).int()
+    i, j, k = (part.clamp_(0, n - 1) for part, n in zip(index, volume.array.shape, strict=True))
+    flat = (i * volume.array.shape[1] + j) * volume.array.shape[2] + k
+    return torch.from_numpy(volume.array.ravel().take(flat.numpy()).astype(np.int16))
+
+
+def linear_at(volume: Volume, lattice_mm: Array, grid: Grid) -> Tensor:
+    part = volume.crop(volume.grid.box_around(lattice_mm.reshape(-1, 3), 1))
+    part = part if part.array.size else volume
+    where = spread_points(lattice_mm, grid.shape, index_to_unit(part.grid.shape) @ part.grid.mm_to_index)
+    values = torch.from_numpy(part.array.astype(np.float32))
+    return functional.grid_sample(values[None, None], where.movedim(0, -1)[None], "bilinear", "border", False)[0, 0]
+
+
+def inside_at(field: Grid, lattice_mm: Array, grid: Grid) -> Tensor:
+    return spread_points(lattice_mm, grid.shape, index_to_unit(field.shape) @ field.mm_to_index).abs_().amax(0) <= 1

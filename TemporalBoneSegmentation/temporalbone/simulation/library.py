@@ -68,7 +68,10 @@ class Library:
 
             packed = {tuple(name.split("/")): data[f"variant/{name}"] for name in names("variant")}
             return Library(
-                {n: FullEar(volume(f"cube/{n}"), volume(f"sinus/{n}"), volume(f"surroundings_hu/{n}")) for n in names("cube")},
+                {
+                    n: FullEar(volume(f"cube/{n}"), volume(f"sinus/{n}"), volume(f"surroundings_hu/{n}"))
+                    for n in names("cube")
+                },
                 {name: volume(f"donor/{name}") for name in names("donor")},
                 [Variant(ear, donor, array[0], array[1:]) for (ear, donor), array in packed.items()],
                 {name: data[f"landmark/{name}"] for name in names("landmark")},

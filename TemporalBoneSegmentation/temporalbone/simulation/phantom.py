@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ..geometry import Array, Grid, Volume, affine, apply, rotation
-from ..resampling import index_to_unit
 from ..structures import INCUS, INNER_EAR, MALLEUS, NERVE, SINUS
 from . import codes, fields
 from .library import Library, Variant
@@ -52,39 +50,30 @@ def draw(library: Library, variant: Variant, grid: Grid, rng: np.random.Generato
     amounts = np.r_[1, strength * rng.standard_normal(len(variant.weights) - 1).clip(-2, 2)]
     in_ear = in_donor + fields.shifts_mm(in_donor, variant.anchors_mm, np.tensordot(amounts, variant.weights, 1))
 
-    packed = _nearest(ear.cube, in_ear, grid)
+    packed = fields.nearest_at(ear.cube, in_ear, grid)
     tissue, labels = packed & 255, packed >> 8
     if variant.donor:
         labels = _transplant(labels, library.donors[variant.donor], in_donor, grid)
     measured_hu = None
     if (tissue == codes.MEASURED).any():
         channel = rng.integers(len(ear.surroundings_hu.array))
-        measured_hu = _linear(ear.surroundings_hu.having(ear.surroundings_hu.array[channel]), in_ear, grid)
-    if _linear(ear.sinus, in_ear, Grid(in_ear.shape[:3], grid.index_to_mm)).min() < 3:
+        measured_hu = fields.linear_at(ear.surroundings_hu.having(ear.surroundings_hu.array[channel]), in_ear, grid)
+    if fields.linear_at(ear.sinus, in_ear, Grid(in_ear.shape[:3], grid.index_to_mm)).min() < 3:
         open_space = (tissue == codes.SOFT) | (tissue == codes.VEIN)
         if measured_hu is not None:
             open_space |= (tissue == codes.MEASURED) & (measured_hu < 450) & (measured_hu > -150)
-        labels = labels.masked_fill((_linear(ear.sinus, in_ear, grid) < 0) & open_space & (labels == 0), SINUS.label)
+        labels = labels.masked_fill(
+            (fields.linear_at(ear.sinus, in_ear, grid) < 0) & open_space & (labels == 0), SINUS.label
+        )
     return Phantom(grid, tissue, labels, measured_hu, in_donor)
 
 
 def _transplant(labels: Tensor, donor: Volume, lattice_mm: Array, grid: Grid) -> Tensor:
-    given = [INNER_EAR.label] if donor.array.max() == INNER_EAR.label else [s.label for s in (NERVE, INNER_EAR, MALLEUS, INCUS)]
+    given = (
+        [INNER_EAR.label]
+        if donor.array.max() == INNER_EAR.label
+        else [s.label for s in (NERVE, INNER_EAR, MALLEUS, INCUS)]
+    )
     kept = torch.tensor([0 if label in given else label for label in range(9)], dtype=labels.dtype)[labels.int()]
-    new = _nearest(donor, lattice_mm, grid)
+    new = fields.nearest_at(donor, lattice_mm, grid)
     return torch.where(new > 0, new, kept)
-
-
-def _nearest(volume: Volume, lattice_mm: Array, grid: Grid) -> Tensor:
-    index = fields.spread_points(lattice_mm, grid.shape, affine(None, 0.5) @ volume.grid.mm_to_index).int()
-    i, j, k = (part.clamp_(0, n - 1) for part, n in zip(index, volume.array.shape, strict=True))
-    flat = (i * volume.array.shape[1] + j) * volume.array.shape[2] + k
-    return torch.from_numpy(volume.array.ravel().take(flat.numpy()).astype(np.int16))
-
-
-def _linear(volume: Volume, lattice_mm: Array, grid: Grid) -> Tensor:
-    part = volume.crop(volume.grid.box_around(lattice_mm.reshape(-1, 3), 1))
-    part = part if part.array.size else volume
-    where = fields.spread_points(lattice_mm, grid.shape, index_to_unit(part.grid.shape) @ part.grid.mm_to_index)
-    values = torch.from_numpy(part.array.astype(np.float32))
-    return functional.grid_sample(values[None, None], where.movedim(0, -1)[None], "bilinear", "border", False)[0, 0]

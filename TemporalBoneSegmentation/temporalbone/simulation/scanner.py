@@ -62,7 +62,9 @@ class Scanner:
         to_scan = self.axes.T @ grid.mm_to_index[:3, :3].T * 2 * np.pi
         i, j, k = torch.fft.fftfreq(hu.shape[0]), torch.fft.fftfreq(hu.shape[1]), torch.fft.rfftfreq(hu.shape[2])
         x, y, z = (a * i[:, None, None] + b * j[:, None] + c * k for a, b, c in to_scan.tolist())
-        across, through = (x * x + y * y) * (self.pixel_sigma_mm**2 / 2), z * z * (self.slice_sigma_mm**2 / 2)
+        # A scan that is finer than the grid reaches the network averaged over each voxel.
+        pixel, depth = np.maximum((self.pixel_sigma_mm, self.slice_sigma_mm), 0.5 * grid.spacing_mm.min()).tolist()
+        across, through = (x * x + y * y) * (pixel**2 / 2), z * z * (depth**2 / 2)
         transfer = (1 + 2 * self.sharpening * across) * (-across - through).clamp(min=-30).exp()
         return torch.fft.irfftn(torch.fft.rfftn(hu) * transfer, hu.shape)
 

@@ -79,6 +79,8 @@ def with_electrode(hu: Tensor, phantom: Phantom, landmarks_mm: dict[str, Array],
     """Lay a cochlear implant's array in the basal turn."""
     centre = landmarks_mm["cochlea centre"]
     axis = landmarks_mm["cochlear apex"] - centre
-    height = fields.spread((phantom.lattice_mm - centre) @ axis / np.linalg.norm(axis), hu.shape) + rng.uniform(-0.2, 0.6)
+    height = fields.spread((phantom.lattice_mm - centre) @ axis / np.linalg.norm(axis), hu.shape) + rng.uniform(
+        -0.2, 0.6
+    )
     ring = (phantom.distance_mm(centre) - rng.uniform(2.4, 3.2)).hypot(height) < rng.uniform(0.3, 0.5)
     return hu.masked_fill(ring & (phantom.labels == INNER_EAR.label), rng.uniform(5000, 14000))

@@ -4,7 +4,9 @@ import torch
 from torch import Tensor
 
 
-def segmentation_loss(logits: Tensor, truth: Tensor, known: Tensor, cross_entropy: float = 0.0) -> tuple[Tensor, Tensor]:
+def segmentation_loss(
+    logits: Tensor, truth: Tensor, known: Tensor, cross_entropy: float = 0.0
+) -> tuple[Tensor, Tensor]:
     """The loss, and each class's squared Dice over the batch.
 
     `truth` holds a class for each voxel. `known` is (batch, classes): a class that a window does not label

@@ -80,5 +80,7 @@ def match(source: Surfaces, target: Surfaces) -> tuple[Array, Array]:
         smoother = linalg.solve(alike + slack * np.eye(len(anchors)), alike, assume_a="pos")
         for _ in range(6):
             current = np.split(anchors + smoother @ shifts, ends)
-            shifts = np.vstack([target[n][trees[n].query(p)[1]] for n, p in zip(labels, current, strict=True)]) - anchors
+            shifts = (
+                np.vstack([target[n][trees[n].query(p)[1]] for n, p in zip(labels, current, strict=True)]) - anchors
+            )
     return anchors, shifts

@@ -17,7 +17,18 @@ from ...structures import CANAL, CAROTID, INCUS, INNER_EAR, MALLEUS, NERVE, STAP
 
 FULL_EARS = ("RT138", "RT143", "LT143", "RT147")
 BONE, SOURCE_NERVE, CHORDA, DURA, AQUEDUCT, MANDIBLE, EAR_CANAL = 1, 10, 11, 13, 14, 15, 16
-_STRUCTURES = {2: MALLEUS, 3: INCUS, 4: STAPES, 5: INNER_EAR, 6: CANAL, 7: CANAL, 8: CANAL, 9: CANAL, 10: NERVE, 12: CAROTID}
+_STRUCTURES = {
+    2: MALLEUS,
+    3: INCUS,
+    4: STAPES,
+    5: INNER_EAR,
+    6: CANAL,
+    7: CANAL,
+    8: CANAL,
+    9: CANAL,
+    10: NERVE,
+    12: CAROTID,
+}
 TO_LABEL = np.array([_STRUCTURES[n].label if n in _STRUCTURES else 0 for n in range(17)], np.uint8)
 _MESH_FILES = {"facial-nerve": NERVE, "inner-ear": INNER_EAR, "malleus": MALLEUS, "incus": INCUS, "stapes": STAPES}
 

@@ -67,7 +67,9 @@ def tissue_map(source: Volume, labels: Volume) -> Volume:
     envelope = closed(hard, 2.2, spacing) | (closed(hard | (raw == sources.DURA), 4.0, spacing) & (to_ossicles < 9))
     tissue[envelope & free] = codes.MASTOID
     cells = np.argwhere(tissue == codes.MASTOID)
-    tissue[tuple(cells[apply(source.index_to_mm, cells)[:, 0] > 2].T)] = codes.APEX
+    x, y, z = apply(source.index_to_mm, cells).T
+    # The border wavers, so that the network cannot take a flat one for a landmark.
+    tissue[tuple(cells[x > 2 + 1.5 * np.sin(0.7 * y + 0.3 * z) + 1.5 * np.sin(0.6 * z)].T)] = codes.APEX
     tissue[ossicles | (free & (to_ossicles < 4.5) & (envelope | (to_ossicles < 3)))] = codes.CAVITY
 
     to_walled, to_bone = distance_mm(walled, spacing), distance_mm(bone, spacing)

@@ -1,0 +1,54 @@
+"""Put a scan's values on the Hounsfield scale, by the tissues that the atlas shows around an ear."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from ..geometry import Grid, Volume
+from ..resampling import inside, resample, smooth
+from ..scans.reduction import part_for, value_range
+from .pose import Pose
+
+_SOFT_HU = 35.0
+_OFFSETS = (0.0, 1024.0)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """HU = gain x value + offset."""
+
+    gain: float = 1.0
+    offset: float = 0.0
+
+    @property
+    def estimated(self) -> bool:
+        return self.gain != 1
+
+
+def calibrate(scan: Volume, pose: Pose, template: Volume) -> Calibration:
+    """Leave Hounsfield units as they are, undo an offset of 1024, and fit anything else to the atlas."""
+    grid = Grid.over(np.full(3, -22), np.full(3, 22), 1.0)
+    placed, (lowest, _) = grid.moved(pose.atlas_to_patient), value_range(scan)
+    part = part_for(scan, placed, lowest)
+    if part is None:
+        return Calibration()
+    values, seen = resample(part, placed).array, inside(scan.grid, placed).numpy()
+    atlas = resample(smooth(template, max(0.4, 0.45 * part.grid.spacing_mm.mean())), grid).array
+    brain = ndimage.binary_erosion(np.abs(atlas - _SOFT_HU) < 60, border_value=1) & seen
+    capsule = (atlas > 1500) & (np.linalg.norm(grid.points_mm(), axis=-1) < 9) & seen
+    if capsule.sum() < 20:
+        return Calibration()
+    bone, expected = np.percentile(values[capsule], 70), np.percentile(atlas[capsule], 70)
+    air = np.percentile(values[seen], 0.5)
+    soft = np.median(values[brain]) if brain.sum() > 500 else None
+    for offset in _OFFSETS:
+        dry = air - offset < -800 and (soft is None or soft - offset < -800)
+        wet = abs(soft - offset - _SOFT_HU) < 180 if soft is not None else -1100 < air - offset < -150
+        if (dry or wet) and air - offset > -1300 and 0.6 < (bone - offset) / expected < 1.45:
+            return Calibration(1.0, -offset)
+    low, low_hu = (air, -1000.0) if soft is None else (soft, _SOFT_HU)
+    if bone <= low:
+        return Calibration()
+    gain = float((expected - low_hu) / (bone - low))
+    return Calibration(gain, float(low_hu - gain * low))

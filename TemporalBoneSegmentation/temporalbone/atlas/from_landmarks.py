@@ -1,0 +1,61 @@
+"""Pose an ear, and tell its side, from landmarks that the user placed."""
+
+import numpy as np
+
+from ..errors import UserError
+from ..geometry import MIRROR, Array, Volume, apply, fit_rigid
+from ..scans.reduction import value_range
+from .atlas import Atlas
+from .finder import SIDE_MARGIN
+from .pose import Pose
+from .registration import FINE, Registration
+
+_WORST_GAP_MM = 3.0
+
+
+def pose_from_landmarks(scan: Volume, landmarks_mm: dict[str, Array], atlas: Atlas) -> Pose:
+    placed = np.array(list(landmarks_mm.values()))
+    wanted = np.array([atlas.landmarks_mm[name] for name in landmarks_mm])
+    if scan.grid.contains(placed).mean() < 0.5:
+        raise UserError(
+            "The landmarks lie outside the scan. Check that they were placed on it, and their coordinate system."
+        )
+    if min(np.linalg.svd(points - points.mean(0), compute_uv=False)[1] for points in (placed, wanted)) < 0.7:
+        raise UserError(
+            "The landmarks lie on one line, so they do not fix the ear's pose. Add one well away from the others."
+        )
+
+    starts = [fit_rigid(apply(flip, wanted), placed) @ flip for flip in (np.eye(4), MIRROR)]
+    starts.sort(key=lambda start: _gap_mm(start, wanted, placed))
+    best_gap, mirror_gap = (_gap_mm(start, wanted, placed) for start in starts)
+    if best_gap > _WORST_GAP_MM:
+        raise UserError(
+            f"The landmarks miss the shape of an ear by {best_gap:.1f} mm. Check that none is swapped or misplaced."
+        )
+
+    registration = Registration(scan, value_range(scan), atlas.template)
+    best, mirror = (_refined(start, wanted, placed, registration) for start in starts)
+    points_decide = len(placed) > 3 and mirror_gap > 1.3 * best_gap + 0.2
+    if best.fit - mirror.fit >= SIDE_MARGIN or (points_decide and mirror.fit - best.fit < SIDE_MARGIN):
+        return best
+    if points_decide:
+        raise UserError(
+            f"The landmarks are those of a {best.side} ear, but the image fits a {mirror.side} one. Check their names."
+        )
+    if mirror.fit - best.fit >= SIDE_MARGIN:
+        return mirror
+    raise UserError(
+        "The landmarks and the image fit a left and a right ear alike. Add a landmark off the plane of the others."
+    )
+
+
+def _gap_mm(atlas_to_patient: Array, wanted: Array, placed: Array) -> float:
+    return float(np.sqrt(np.square(apply(atlas_to_patient, wanted) - placed).sum(1).mean()))
+
+
+def _refined(start: Array, wanted: Array, placed: Array, registration: Registration) -> Pose:
+    """The registered pose, unless it fits no better or has drifted from the landmarks."""
+    before = registration.judge(Pose(start, 0.0))
+    after = registration.judge(registration.refine(registration.refine(before, FINE), FINE))
+    stayed = _gap_mm(after.atlas_to_patient, wanted, placed) < _gap_mm(start, wanted, placed) + 2.0
+    return after if stayed and after.fit > before.fit else before

@@ -1,0 +1,86 @@
+"""Read named landmarks from Slicer's markups files."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import UserError
+from ..geometry import Array
+
+NAMES = (
+    "cochlea centre",
+    "cochlear apex",
+    "round window",
+    "oval window",
+    "vestibule",
+    "geniculate ganglion",
+    "stylomastoid foramen",
+    "top of malleus head",
+    "top of superior canal",
+    "stapes footplate",
+)
+_OTHER_NAMES = {"cochlea center": "cochlea centre", "top of sscc (arcuate eminence)": "top of superior canal"}
+_TO_LPS = {"LPS": (1, 1, 1), "1": (1, 1, 1), "RAS": (-1, -1, 1), "0": (-1, -1, 1)}
+_LARGEST_FILE_BYTES = 10**7
+
+
+def read_landmarks(path: Path) -> dict[str, Array]:
+    """The placed points that carry one of `NAMES`, in LPS mm. Other points are passed over."""
+    parse = {".json": _from_json, ".fcsv": _from_fcsv}.get(path.suffix.lower())
+    if parse is None:
+        raise UserError("The landmark file must be a Slicer markups file: .mrk.json or .fcsv.")
+    try:
+        if path.stat().st_size > _LARGEST_FILE_BYTES:
+            raise UserError("The landmark file is over 10 MB. Choose the markups file that holds the landmarks alone.")
+        points = [
+            (" ".join(label.lower().replace("_", " ").split()), point) for label, point in parse(path.read_bytes())
+        ]
+    except OSError as error:
+        raise UserError(f"The landmark file cannot be opened: {error.strerror}.") from error
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, csv.Error) as error:
+        raise UserError("The landmark file is damaged or is not a markups file. Save it again from Slicer.") from error
+    landmarks: dict[str, Array] = {}
+    for label, point in points:
+        name = _OTHER_NAMES.get(label, label)
+        if name in landmarks:
+            raise UserError(f"The landmark file has '{name}' twice. Give the landmarks of one ear only.")
+        if name in NAMES:
+            if not (np.abs(point) < 1e6).all():
+                raise UserError(f"The landmark '{name}' has no valid position. Place it again.")
+            landmarks[name] = point
+    if len(landmarks) < 3:
+        raise UserError(
+            f"Three named landmarks are needed, and the file has {len(landmarks)}. The names: {', '.join(NAMES)}."
+        )
+    return landmarks
+
+
+def _from_json(data: bytes) -> list[tuple[str, Array]]:
+    points = []
+    for markup in json.loads(data)["markups"]:
+        units = markup.get("coordinateUnits", "mm")
+        scale = {"mm": 1.0, "um": 1e-3}[units if isinstance(units, str) else units[0]]
+        to_lps = np.multiply(_TO_LPS[markup.get("coordinateSystem", "LPS")], scale)
+        for point in markup.get("controlPoints", []):
+            if point.get("positionStatus", "defined") == "defined":
+                points.append((point.get("label", ""), np.array(point["position"], float).reshape(3) * to_lps))
+    return points
+
+
+def _from_fcsv(data: bytes) -> list[tuple[str, Array]]:
+    # Slicer reads a file that names no coordinate system as RAS.
+    points, to_lps = [], _TO_LPS["RAS"]
+    for row in csv.reader(data.decode("utf-8-sig", "replace").splitlines()):
+        if row and row[0].startswith("#"):
+            key, _, value = row[0][1:].partition("=")
+            if key.strip() == "CoordinateSystem":
+                to_lps = _TO_LPS[value.strip()]
+        elif "".join(row).strip() and row[14:15] in (
+            [],
+            [""],
+            ["2"],
+        ):  # Column 14, where present, says "placed" with 2.
+            points.append((row[11], np.array(row[1:4], float).reshape(3) * to_lps))
+    return points

@@ -1,0 +1,64 @@
+"""`summary.csv`: a row for each ear, or for each case that failed. It alone names the input files."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import UserError
+from ..files import replacing
+from ..structures import STRUCTURES
+from .job import Outcome
+
+SUMMARY = "summary.csv"
+_COLUMNS = ["case", "input", "status", "reason", "side", "warnings"]
+_COLUMNS += [f"{structure.id}_{part}" for structure in STRUCTURES for part in ("mm3", "status", "reason")]
+
+Row = dict[str, object]
+
+
+def earlier_rows(output: Path) -> list[Row]:
+    """The rows of earlier runs. They are kept, since nothing else says which scan a case folder belongs to."""
+    if not (output / SUMMARY).exists():
+        return []
+    with (output / SUMMARY).open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        reader = csv.DictReader(file)
+        if reader.fieldnames != _COLUMNS:
+            raise UserError(
+                f"The output folder has a {SUMMARY} with other columns. Move that file, or choose another folder."
+            )
+        return [dict(row) for row in reader]
+
+
+def write_summary(output: Path, outcomes: list[Outcome], earlier: list[Row]) -> None:
+    rows = [{key: _as_text(value) for key, value in row.items()} for outcome in outcomes for row in _rows(outcome)]
+    cases, inputs = {row["case"] for row in rows}, {row["input"] for row in rows}
+    rows += [r for r in earlier if r["case"] not in cases and (r["status"] == "done" or r["input"] not in inputs)]
+    with (
+        replacing(output / SUMMARY) as path,
+        path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
+    ):
+        writer = csv.DictWriter(file, _COLUMNS, quoting=csv.QUOTE_NONNUMERIC, extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(sorted(rows, key=lambda row: str(row["input"])))
+
+
+def _rows(outcome: Outcome) -> Iterator[Row]:
+    case: Row = {"case": outcome.case.id, "input": str(outcome.case.scan)}
+    if outcome.failure:
+        yield case | {"status": "failed", "reason": outcome.failure}
+    for side, ear in outcome.report.get("ears", {}).items():
+        row = case | {
+            "status": "done",
+            "reason": " ".join(outcome.report["notes"]),
+            "side": side,
+            "warnings": " ".join(ear["warnings"]),
+        }
+        for structure in STRUCTURES:
+            verdict = ear["structures"][structure.name]
+            row |= {f"{structure.id}_{key.removeprefix('volume_')}": value for key, value in verdict.items()}
+        yield row
+
+
+def _as_text(value: object) -> object:
+    """Stop a spreadsheet from taking text for a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

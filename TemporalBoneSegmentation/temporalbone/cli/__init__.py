@@ -1,0 +1,32 @@
+"""The `temporalbone` command. Each command imports what it needs only when it runs, so that help is quick."""
+
+import io
+import signal
+import sys
+
+import typer
+
+from ..errors import explain
+from .batch import batch
+from .demo import demo
+from .segment import segment
+
+app = typer.Typer(
+    help="Segment the temporal bone in CT. For research and teaching; not a medical device.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (demo, segment, batch):
+    app.command()(command)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    # Unwind on a polite kill, so that unfinished files are removed.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit("Stopped."))
+    try:
+        app()
+    except Exception as error:
+        sys.exit(explain(error))

@@ -1,0 +1,28 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..options import DeviceChoice, GridChoice, SideChoice
+
+Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.", readable=False)]
+Side = Annotated[SideChoice, Option(help="Which ears to segment.")]
+Landmarks = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Three or more named landmarks of one ear (.mrk.json or .fcsv).", readable=False),
+]
+Model = Annotated[str, Option(metavar="NAME|DIR", help="'bundled', or a model folder.")]
+Overlap = Annotated[
+    int | None, Option(metavar="VOXELS", min=0, help="The windows' border.", show_default="the model's")
+]
+NoIslandRemoval = Annotated[bool, Option("--no-island-removal", help="Keep stray islands.")]
+Grid = Annotated[
+    GridChoice, Option(help="'fine' is cropped to the ear and as fine as the model; 'scan' is the scan's own.")
+]
+Series = Annotated[
+    str | None, Option(metavar="ID", help="A DICOM series' number or UID.", show_default="the best for the ear")
+]
+Device = Annotated[DeviceChoice, Option(help="Where the network runs.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result.")]

@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from ..options import Options
+from . import arguments, terminal
+
+
+def segment(
+    scan: Annotated[Path, Argument(help="A NRRD, NIfTI or MetaImage file, or a DICOM folder.", readable=False)],
+    output: arguments.Output,
+    side: arguments.Side = "both",
+    landmarks: arguments.Landmarks = None,
+    model: arguments.Model = "bundled",
+    overlap: arguments.Overlap = None,
+    no_island_removal: arguments.NoIslandRemoval = False,
+    grid: arguments.Grid = "fine",
+    series: arguments.Series = None,
+    device: arguments.Device = "auto",
+    overwrite: arguments.Overwrite = False,
+) -> None:
+    """Find the ears in a CT, and write a segmentation of each and a report."""
+    from ..atlas.landmarks import read_landmarks
+    from ..results.folder import check_destination, write_result
+
+    check_destination(output, overwrite)
+    landmarks_mm = read_landmarks(landmarks) if landmarks else None
+    with terminal.progress_bar() as progress:
+        from ..pipeline import Segmenter
+
+        segmenter = Segmenter(Options(side, model, overlap, not no_island_removal, grid, device))
+        result = segmenter.segment(scan, landmarks_mm, series, progress)
+    write_result(result, output, overwrite)
+    terminal.show(result)

@@ -1,0 +1,45 @@
+"""Progress and results on the terminal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import rich.progress
+from rich.console import Console
+from rich.table import Table
+
+from ..progress import Progress
+
+if TYPE_CHECKING:
+    from ..results.ear import Result
+
+_COLOURS = {"good": "green", "check": "yellow", "not drawn": "red"}
+
+
+def say(text: str) -> None:
+    Console(soft_wrap=True).print(text, markup=False, highlight=False, emoji=False)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    console = Console(stderr=True)
+    with rich.progress.Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda stage, share: bar.update(task, description=stage, completed=share)
+
+
+def show(result: "Result") -> None:
+    for side, ear in result.ears.items():
+        table = Table(
+            "Structure", "Volume, mm3", "Status", "Reason", title=f"{side.capitalize()} ear", title_justify="left"
+        )
+        table.columns[1].justify = "right"
+        for name, verdict in ear.structures.items():
+            table.add_row(
+                name, f"{verdict.volume_mm3:.1f}", f"[{_COLOURS[verdict.status]}]{verdict.status}", verdict.reason
+            )
+        Console().print(table)
+        for warning in ear.warnings:
+            say(f"Warning: {warning}")
+    for note in result.notes:
+        say(f"Note: {note}")

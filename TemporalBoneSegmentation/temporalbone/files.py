@@ -1,0 +1,27 @@
+"""Find the bundled files, and write files whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import UserError
+
+
+def bundled(*parts: str) -> Path:
+    """A path under `models/` or `Resources/`, which lie inside a wheel, beside an installed module, or atop a clone."""
+    for root in Path(__file__).resolve().parents[:3]:
+        if (root / "models" / "atlas").is_dir():
+            return root.joinpath(*parts)
+    raise UserError("The bundled model is missing from this installation. Install it again.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` if all goes well."""
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

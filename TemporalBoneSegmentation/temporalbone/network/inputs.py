@@ -1,0 +1,39 @@
+"""What a network is given. Training and inference both go through here."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..geometry import Grid, Volume
+from ..resampling import along, smooth
+from .plan import Normalisation, Pass
+
+OUT_OF_VIEW_HU = -1000.0
+
+
+def normalised(hu: Tensor, rule: Normalisation) -> Tensor:
+    return (hu.clamp(rule.low_hu, rule.high_hu) - rule.centre_hu) / rule.scale_hu
+
+
+def atlas_prior(probabilities: Volume, one: Pass) -> Volume:
+    """The blurred probabilities that a pass uses. The square root lets their tails be felt."""
+    chosen = probabilities.having(probabilities.array[np.array(one.atlas_labels, int) - 1])
+    chosen = chosen.crop(chosen.grid.box_around(one.grid.corners_mm, 4 * one.atlas_blur_mm / chosen.grid.spacing_mm))
+    blurred = smooth(chosen, one.atlas_blur_mm, 2 * one.spacing_mm)
+    return blurred.having(2 * np.sqrt(blurred.array / (blurred.array.max((1, 2, 3), keepdims=True) + 1e-9)))
+
+
+def prior_on(prior: Volume, grid: Grid, device: torch.device | str = "cpu") -> Tensor:
+    """The prior at the even voxels of a grid that, like the atlas's own, follows the axes of the atlas frame."""
+    half = grid.crop((slice(None, None, 2),) * 3)
+    to_prior = prior.grid.mm_to_index @ half.index_to_mm
+    matrices = [
+        (1 - ((torch.arange(new) * to_prior[a, a] + to_prior[a, 3])[:, None] - torch.arange(old)).abs())
+        .clamp(min=0)
+        .to(device)
+        for a, (new, old) in enumerate(zip(half.shape, prior.grid.shape, strict=True))
+    ]
+    used = [matrix.any(0) for matrix in matrices]
+    box = tuple(slice(int(u.int().argmax()), int(u.int().argmax() + u.sum().clamp(min=1))) for u in used)
+    values = torch.from_numpy(prior.array[(slice(None), *box)].copy()).to(device)
+    return along(values, [matrix[:, part] for matrix, part in zip(matrices, box, strict=True)])

@@ -1,0 +1,43 @@
+"""The choices that a user makes about a segmentation. Importing this needs only the standard library."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from .errors import UserError
+from .structures import SIDES, Side
+
+SideChoice = Literal["both", "left", "right"]
+GridChoice = Literal["fine", "scan"]
+DeviceChoice = Literal["auto", "cpu", "cuda", "mps"]
+
+
+@dataclass(frozen=True)
+class Options:
+    side: SideChoice = "both"
+    model: str = "bundled"
+    """A name, or a model folder."""
+    overlap: int | None = None
+    """The windows' border in voxels. None takes the model's own."""
+    remove_islands: bool = True
+    grid: GridChoice = "fine"
+    device: DeviceChoice = "auto"
+
+    def __post_init__(self) -> None:
+        for name, choices in (("side", SideChoice), ("grid", GridChoice), ("device", DeviceChoice)):
+            if getattr(self, name) not in get_args(choices):
+                raise UserError(f"The {name} must be one of: {', '.join(get_args(choices))}.")
+
+    @property
+    def sides(self) -> tuple[Side, ...]:
+        return SIDES if self.side == "both" else (self.side,)
+
+    def for_report(self) -> dict[str, object]:
+        """The choices that shape a result. A model's path is left out, like every path."""
+        model = self.model if self.model == "bundled" else "custom"
+        return {
+            "side": self.side,
+            "model": model,
+            "overlap": self.overlap,
+            "island_removal": self.remove_islands,
+            "grid": self.grid,
+        }

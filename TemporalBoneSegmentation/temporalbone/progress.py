@@ -1,0 +1,15 @@
+"""How long work reports to its caller."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, float], None]
+"""Called with the stage and the share done, from 0 to 1. To cancel the work, raise `errors.Cancelled` from it."""
+
+
+def silent(stage: str, share: float) -> None:
+    """Report nowhere."""
+
+
+def portion(progress: Progress, start: float, end: float) -> Progress:
+    """Progress for a step that takes one part of the whole."""
+    return lambda stage, share: progress(stage, start + share * (end - start))

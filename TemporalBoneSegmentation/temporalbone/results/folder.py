@@ -1,0 +1,41 @@
+"""A result folder, written whole or not at all."""
+
+import json
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+from ..errors import UserError
+from ..files import replacing
+from ..structures import SIDES
+from .ear import Result
+from .report import report_of
+from .seg_nrrd import write_segmentation
+
+REPORT = "report.json"
+RESULT_FILES = (REPORT, *(f"{side}.seg.nrrd" for side in SIDES))
+
+
+def check_destination(folder: Path, overwrite: bool) -> None:
+    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise UserError("The output folder is a file, or cannot be written to. Choose another folder.")
+    if not overwrite and any(os.path.lexists(folder / name) for name in RESULT_FILES):
+        raise UserError(
+            "The output folder already holds a result. Choose another folder, or replace it with --overwrite."
+        )
+
+
+def write_result(result: Result, folder: Path, overwrite: bool = False) -> None:
+    """Every file is complete before any takes its place, and the report comes last: with it, a result is whole."""
+    check_destination(folder, overwrite)
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        report = json.dumps(report_of(result), indent=1, allow_nan=False)
+        stack.enter_context(replacing(folder / REPORT)).write_text(report + "\n", "ascii")
+        for side, ear in result.ears.items():
+            write_segmentation(
+                stack.enter_context(replacing(folder / f"{side}.seg.nrrd")), ear.labels, side, ear.whole_grid
+            )
+        for name in RESULT_FILES:
+            (folder / name).unlink(missing_ok=True)

@@ -1,0 +1,34 @@
+"""The content of `report.json`. It holds no patient identifier and no path."""
+
+from dataclasses import asdict
+from typing import Any
+
+from .. import __version__
+from .ear import Ear, Result
+
+FORMAT = 1
+PURPOSE = "For research and teaching. Not a medical device."
+
+
+def report_of(result: Result) -> dict[str, Any]:
+    ears = {side: _ear(ear) for side, ear in result.ears.items()}
+    return {
+        "format": FORMAT,
+        "software": __version__,
+        "purpose": PURPOSE,
+        "options": result.options.for_report(),
+        "notes": result.notes,
+        "ears": ears,
+    }
+
+
+def _ear(ear: Ear) -> dict[str, Any]:
+    return {
+        "landmarks_lps_mm": {name: point.round(2).tolist() for name, point in ear.landmarks_lps_mm.items()},
+        "structures": {name: asdict(verdict) for name, verdict in ear.structures.items()},
+        "warnings": ear.warnings,
+        "atlas_to_lps": ear.pose.atlas_to_patient.round(6).tolist(),
+        "atlas_fit": round(ear.pose.fit, 3),
+        "scan_voxel_mm": ear.voxel_mm.round(3).tolist(),
+        "series": ear.series,
+    }

@@ -1,0 +1,62 @@
+"""A scan as read, and the limits on what is read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import UserError
+from ..geometry import Array, Grid, Volume, apply
+
+MOST_VOXELS = 2**31
+"""1024 x 1024 x 2048."""
+COARSEST_MM = 2.0
+_LARGEST_FIELD_MM3 = 570 * 570 * 2000
+_SMALLEST_FIELD_MM = 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    volume: Volume
+    oriented: bool = True
+    """False if the file does not say which way the patient lies."""
+    series: str | None = None
+    """The ID of the DICOM series, as `--series` takes it."""
+    gaps_mm: Array | None = None
+    """For a stack that was evened out: the true distance between the slices around each of its own."""
+
+    def voxel_mm(self, point_mm: Array, reach_mm: float = 8.0) -> Array:
+        """The true voxel size near a point, smallest first."""
+        grid = self.volume.grid
+        spacing = grid.spacing_mm
+        if self.gaps_mm is not None:
+            distance = np.abs(np.arange(grid.shape[0]) - apply(grid.mm_to_index, point_mm)[0]) * spacing[0]
+            spacing[0] = self.gaps_mm[distance <= distance.min() + reach_mm].max()
+        return np.sort(spacing)
+
+
+def check_grid(grid: Grid) -> None:
+    """Refuse, from the header alone, what cannot be segmented."""
+    if min(grid.shape) < 3:
+        raise UserError("The file holds a flat image, not a 3D scan. Give the whole series.")
+    if np.prod(grid.shape, dtype=float) > MOST_VOXELS:
+        size = " x ".join(map(str, grid.shape[::-1]))
+        raise UserError(
+            f"The scan has {size} voxels, over the limit of 1024 x 1024 x 2048 in all. Crop it to the head or ear."
+        )
+    if not np.isfinite(grid.index_to_mm).all() or grid.voxel_mm3 <= 0.3 * grid.spacing_mm.prod():
+        raise UserError("The scan's header gives no usable voxel size or axes. Export the scan again.")
+    if np.sort(grid.spacing_mm)[1] > COARSEST_MM + 1e-3:
+        raise UserError(
+            f"The scan is too coarse: its voxels are {size_text(grid.spacing_mm[::-1])}, "
+            f"over {COARSEST_MM:g} mm on two axes. Use a thin-slice reconstruction, ideally 0.7 mm or finer."
+        )
+    field = np.ptp(grid.corners_mm, axis=0)
+    if field.max() < _SMALLEST_FIELD_MM or field.max() > 2500 or field.prod() > _LARGEST_FIELD_MM3:
+        raise UserError(
+            f"The scan's field of view is {size_text(field)}, outside the limits of 8 mm and 570 x 570 x 2000 mm. "
+            "Check that its voxel size is in millimetres, or crop it to the head."
+        )
+
+
+def size_text(sizes_mm: Array) -> str:
+    return " x ".join(f"{size:.4g}" if size > 10 else f"{size:.2g}" for size in sizes_mm) + " mm"

@@ -1,0 +1,60 @@
+"""Extend a labelled cube with the CT of a real head, warped so that the skull runs on across the cube's faces."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from ...geometry import Array, Grid, Volume, apply
+from ...resampling import resample
+from .. import codes, fields
+from . import sinus
+from .alignment import fit_warp
+from .tissue_map import closed
+
+GRID = Grid.over((-50, -36, -42), (40, 58, 34), 0.7)
+
+
+def head_bone(hu: Volume) -> Volume:
+    """The skull with its cells filled, on `GRID`."""
+    hu = resample(hu, GRID)
+    return hu.having(closed(hu.array > 400, 2.0, GRID.spacing_mm[0]))
+
+
+def cube_bone(tissue: Volume) -> tuple[Array, Array]:
+    """The same for a cube, and which voxels the cube covers."""
+    code = resample(tissue, GRID, "nearest").array
+    known = code != codes.MEASURED
+    solid = known & ~np.isin(code, (codes.SOFT, codes.VEIN, codes.EAR_CANAL))
+    return closed(solid, 2.0, GRID.spacing_mm[0]), known
+
+
+def warped_around(name: str, tissue: Volume, head_name: str, head_hu: Volume) -> Array:
+    """The head's values on `GRID`. The two sinus grooves are matched first, and then the surfaces of the bone."""
+    bone, known = cube_bone(tissue)
+    points, normals = _surface(bone, ndimage.binary_erosion(known, iterations=3))
+    chosen = np.unique(np.floor(points / 4), axis=0, return_index=True)[1]
+    points, normals = points[chosen], normals[chosen]
+    head_points, head_normals = _surface(head_bone(head_hu).array, True)
+    tree = KDTree(np.hstack([head_points, 5 * head_normals]))
+
+    groove = np.vstack([sinus.course_mm(name)[::9], np.zeros(3)])
+    groove_shifts = np.vstack([sinus.course_mm(head_name)[::9], np.zeros(3)]) - groove
+    anchors, weights = groove, fit_warp(groove, groove_shifts, 0.1)
+    for slack in (8, 4, 2, 1, 1, 0.5, 0.5):
+        now = points + fields.shifts_mm(points, anchors, weights)
+        gaps, nearest = tree.query(np.hstack([now, 5 * normals]))
+        anchors = np.vstack([groove, points])
+        slacks = np.r_[np.full(len(groove), 0.1), slack * (1 + (gaps / 3) ** 2)]
+        weights = fit_warp(anchors, np.vstack([groove_shifts, head_points[nearest] - points]), slacks)
+    lattice = fields.lattice_mm(GRID, 2.5)
+    index = fields.spread_points(
+        lattice + fields.shifts_mm(lattice, anchors, weights), GRID.shape, head_hu.grid.mm_to_index
+    )
+    return ndimage.map_coordinates(head_hu.array, index.numpy(), order=3, mode="nearest").astype(np.int16)
+
+
+def _surface(bone: Array, valid: Array | bool) -> tuple[Array, Array]:
+    edge = bone & ~ndimage.binary_erosion(bone, border_value=1) & valid
+    slopes = np.gradient(ndimage.gaussian_filter(bone.astype(np.float32), 2))
+    normals = np.transpose([slope[edge] for slope in slopes[::-1]])
+    return apply(GRID.index_to_mm, np.argwhere(edge)), normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-6)
