@@ -42,6 +42,12 @@ def fit_rigid(source: Array, target: Array) -> Array:
     return affine(turn, target.mean(0) - turn @ source.mean(0))
 
 
+def thin(points: Array, spacing_mm: float) -> Array:
+    """One of the points from each cell of a lattice."""
+    cells = np.floor(points / spacing_mm).astype(np.int64)
+    return points[np.unique(cells @ (2**40, 2**20, 1), return_index=True)[1]]
+
+
 def box_corners(low: ArrayLike, high: ArrayLike) -> Array:
     return np.array(list(product(*zip(np.asarray(low), np.asarray(high), strict=True))), float)
 
@@ -116,6 +122,11 @@ class Volume:
 
     def crop(self, box: tuple[slice, ...]) -> "Volume":
         return Volume(self.array[(..., *box)], self.grid.crop(box).index_to_mm)
+
+    def padded(self, voxels: ArrayLike) -> "Volume":
+        """With zeros added on every side."""
+        rim = np.broadcast_to(voxels, 3)
+        return Volume(np.pad(self.array, np.transpose([rim, rim])), self.index_to_mm @ affine(None, -rim))
 
     def having(self, array: Array) -> "Volume":
         return Volume(array, self.index_to_mm)

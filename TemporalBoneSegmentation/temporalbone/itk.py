@@ -52,7 +52,7 @@ def plain_name(path: Path) -> Iterator[str]:
         yield str(path)
         return
     with tempfile.TemporaryDirectory() as folder:
-        link = Path(folder, "link.to.image" + path.suffix.lower())
+        link = Path(folder, "link.to.image" + (".nii.gz" if path.suffix.lower() == ".gz" else path.suffix.lower()))
         link.symlink_to(path.absolute())
         if link.suffix in (".nhdr", ".mhd"):
             for sibling in path.absolute().parent.iterdir():
@@ -65,8 +65,8 @@ def read_volume(path: Path) -> Volume:
         return from_itk(sitk.ReadImage(name))
 
 
-def write_volume(volume: Volume, path: Path) -> None:
-    """Write NRRD, whatever the path's extension."""
+def write_volume(volume: Volume, path: Path, suffix: str = ".nrrd") -> None:
+    """Write in the format of `suffix`, whatever the path's own."""
     with tempfile.TemporaryDirectory() as folder:
-        sitk.WriteImage(to_itk(volume), name := str(Path(folder, "volume.nrrd")), True)
+        sitk.WriteImage(to_itk(volume), name := str(Path(folder, f"volume{suffix}")), True)
         shutil.copyfile(name, path)

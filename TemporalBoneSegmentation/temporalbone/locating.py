@@ -1,8 +1,7 @@
 """Decide which scan and pose serve each ear that was asked for, or say why there is none."""
 
 from collections.abc import Iterator
-
-import torch
+from functools import partial
 
 from .atlas.atlas import Atlas
 from .atlas.finder import find_ears
@@ -10,6 +9,7 @@ from .atlas.from_landmarks import pose_from_landmarks
 from .atlas.pose import Pose
 from .errors import NoEarError, UserError
 from .geometry import Array
+from .network.fallback import GpuOrCpu
 from .progress import Progress
 from .scans.reading import Candidate
 from .scans.reduction import looks_like_mri
@@ -24,7 +24,7 @@ def locate(
     sides: tuple[Side, ...],
     landmarks_mm: dict[str, Array] | None,
     atlas: Atlas,
-    device: torch.device,
+    devices: GpuOrCpu,
     progress: Progress,
 ) -> Iterator[tuple[Scan, Pose]]:
     """Each ear from the first scan that shows it: hospitals often reconstruct each ear as its own series."""
@@ -38,7 +38,7 @@ def locate(
         if landmarks_mm:
             yield scan, _checked(pose_from_landmarks(scan.volume, landmarks_mm, atlas), sides)
             return
-        for side, pose in find_ears(scan.volume, atlas.template, device).items():
+        for side, pose in devices.run(partial(find_ears, scan.volume, atlas.template)).items():
             if side in missing:
                 missing.remove(side)
                 study = candidate.study

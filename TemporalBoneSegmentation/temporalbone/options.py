@@ -6,9 +6,14 @@ from typing import Literal, get_args
 from .errors import UserError
 from .structures import SIDES, Side
 
+NAMED = ("bundled", "nikan2021")
+"""The models and atlases that have a name. Anything else is a folder."""
+
 SideChoice = Literal["both", "left", "right"]
 GridChoice = Literal["fine", "scan"]
 DeviceChoice = Literal["auto", "cpu", "cuda", "mps"]
+ExportFormat = Literal["stl", "obj", "glb", "3mf", "cardinalsim", "fivrs", "dicom-seg"]
+MESH_FORMATS = ("stl", "obj", "glb", "3mf")
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,8 @@ class Options:
     side: SideChoice = "both"
     model: str = "bundled"
     """A name, or a model folder."""
+    atlas: str | None = None
+    """A name, or a folder with a lab's micro-CT and its landmarks. None takes the model's own."""
     overlap: int | None = None
     """The windows' border in voxels. None takes the model's own."""
     remove_islands: bool = True
@@ -33,10 +40,11 @@ class Options:
 
     def for_report(self) -> dict[str, object]:
         """The choices that shape a result. A model's path is left out, like every path."""
-        model = self.model if self.model == "bundled" else "custom"
+        model, atlas = (name if name in (*NAMED, None) else "custom" for name in (self.model, self.atlas))
         return {
             "side": self.side,
             "model": model,
+            "atlas": atlas,
             "overlap": self.overlap,
             "island_removal": self.remove_islands,
             "grid": self.grid,

@@ -84,3 +84,17 @@ def smooth(volume: Volume, sigma_mm: float | Array, spacing_mm: float = 0.0) -> 
     matrices = list(map(gaussian_matrix, grid.shape, (sigma_mm / grid.spacing_mm).tolist(), steps))
     array = along(torch.from_numpy(np.ascontiguousarray(volume.array, np.float32)), matrices).numpy()
     return Volume(array, grid.crop(tuple(slice(None, None, step) for step in steps)).index_to_mm)
+
+
+def spline_zoom(volume: Volume, spacing_mm: float) -> Volume:
+    """Cubic B-spline interpolation along the volume's own axes, to voxels no larger than the spacing."""
+    from scipy.interpolate import make_interp_spline
+
+    factors = np.ceil(volume.grid.spacing_mm / spacing_mm - 1e-6).astype(int)
+    matrices = [
+        make_interp_spline(np.arange(n), np.eye(n), min(3, n - 1))(np.arange((n - 1) * f + 1) / f)
+        for n, f in zip(volume.grid.shape, factors, strict=True)
+    ]
+    values = torch.from_numpy(np.ascontiguousarray(volume.array, np.float32))
+    array = along(values, [torch.tensor(matrix.round(7), dtype=torch.float32) for matrix in matrices]).numpy()
+    return Volume(array, volume.index_to_mm @ affine(np.diag(1 / factors)))

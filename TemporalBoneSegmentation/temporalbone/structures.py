@@ -41,10 +41,16 @@ STAPES = Structure(6, "stapes", (1.0, 0.6, 0.0), Code("SCT", "22718006", "Stapes
 CAROTID = Structure(7, "internal carotid artery", (0.6, 0.05, 0.05), Code("SCT", "86117002", "Internal carotid artery"))
 CANAL = Structure(8, "internal auditory canal", (1.0, 0.65, 0.8), Code("SCT", "361078006", "Internal auditory canal"))
 
+EAR_CANAL = Structure(
+    9, "external auditory canal", (0.35, 0.75, 0.6), Code("SCT", "84301002", "External auditory canal")
+)
+
 STRUCTURES = (SINUS, NERVE, INNER_EAR, MALLEUS, INCUS, STAPES, CAROTID, CANAL)
+ALL_STRUCTURES = (*STRUCTURES, EAR_CANAL)
+"""With the ninth, which only the authors' released model draws."""
 OSSICLES = (MALLEUS, INCUS, STAPES)
-BY_NAME = {structure.name: structure for structure in STRUCTURES}
-BY_LABEL = {structure.label: structure for structure in STRUCTURES}
+BY_NAME = {structure.name: structure for structure in ALL_STRUCTURES}
+BY_LABEL = {structure.label: structure for structure in ALL_STRUCTURES}
 
 CATEGORY = Code("SCT", "123037004", "Anatomical Structure")
 SIDE_CODES: dict[Side, Code] = {"right": Code("SCT", "24028007", "Right"), "left": Code("SCT", "7771000", "Left")}

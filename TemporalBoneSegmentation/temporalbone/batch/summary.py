@@ -30,7 +30,7 @@ def earlier_rows(output: Path) -> list[Row]:
 
 
 def write_summary(output: Path, outcomes: list[Outcome], earlier: list[Row]) -> None:
-    rows = [{key: _as_text(value) for key, value in row.items()} for outcome in outcomes for row in _rows(outcome)]
+    rows = [{key: as_text(value) for key, value in row.items()} for outcome in outcomes for row in _rows(outcome)]
     cases, inputs = {row["case"] for row in rows}, {row["input"] for row in rows}
     rows += [r for r in earlier if r["case"] not in cases and (r["status"] == "done" or r["input"] not in inputs)]
     with (
@@ -59,6 +59,6 @@ def _rows(outcome: Outcome) -> Iterator[Row]:
         yield row
 
 
-def _as_text(value: object) -> object:
+def as_text(value: object) -> object:
     """Stop a spreadsheet from taking text for a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

@@ -9,7 +9,12 @@ import typer
 from ..errors import explain
 from .batch import batch
 from .demo import demo
+from .evaluate import evaluate
+from .export import export
+from .infer import infer
+from .models import models
 from .segment import segment
+from .train import train
 
 app = typer.Typer(
     help="Segment the temporal bone in CT. For research and teaching; not a medical device.",
@@ -17,8 +22,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, segment, batch):
+for command in (demo, segment, batch, export, infer, train, evaluate):
     app.command()(command)
+app.add_typer(models, name="models")
 
 
 def main() -> None:

@@ -13,7 +13,13 @@ Landmarks = Annotated[
     Path | None,
     Option(metavar="FILE", help="Three or more named landmarks of one ear (.mrk.json or .fcsv).", readable=False),
 ]
-Model = Annotated[str, Option(metavar="NAME|DIR", help="'bundled', or a model folder.")]
+Model = Annotated[str, Option(metavar="NAME|DIR", help="'bundled', 'nikan2021', or a model folder.")]
+Atlas = Annotated[
+    str | None,
+    Option(
+        metavar="NAME|DIR", help="A name, or a folder with a micro-CT and its landmarks.", show_default="the model's"
+    ),
+]
 Overlap = Annotated[
     int | None, Option(metavar="VOXELS", min=0, help="The windows' border.", show_default="the model's")
 ]

@@ -1,12 +1,11 @@
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from ..errors import UserError
-from ..options import Options
+from ..options import NAMED, Options
 from . import arguments, terminal
 
 
@@ -18,6 +17,7 @@ def batch(
     side: arguments.Side = "both",
     landmarks: arguments.Landmarks = None,
     model: arguments.Model = "bundled",
+    atlas: arguments.Atlas = None,
     overlap: arguments.Overlap = None,
     no_island_removal: arguments.NoIslandRemoval = False,
     grid: arguments.Grid = "fine",
@@ -32,9 +32,7 @@ def batch(
     from ..batch.summary import SUMMARY, earlier_rows, write_summary
     from ..batch.workers import run_locally, run_on_cluster
 
-    options = Options(side, model, overlap, not no_island_removal, grid, device)
-    if model != "bundled":
-        options = replace(options, model=str(Path(model).resolve()))
+    options = Options(side, _anywhere(model), atlas and _anywhere(atlas), overlap, not no_island_removal, grid, device)
     cases = find_cases(inputs, output)
     if landmarks and len(cases) > 1:
         raise UserError(
@@ -55,3 +53,8 @@ def batch(
             progress("Segmenting", len(outcomes) / len(cases))
     if failed := sum(bool(outcome.failure) for outcome in outcomes):
         sys.exit(f"{failed} of {len(cases)} cases failed. {SUMMARY} gives the reasons.")
+
+
+def _anywhere(name_or_folder: str) -> str:
+    """Workers may start in another folder."""
+    return name_or_folder if name_or_folder in NAMED else str(Path(name_or_folder).resolve())

@@ -1,10 +1,10 @@
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from ..errors import UserError
+from ..files import new_folder, replacing
 from . import arguments, terminal
 
 _SCAN, _PICTURE = "simulated-ct.nrrd", "demo.png"
@@ -17,7 +17,6 @@ def demo(
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Segment a scan simulated from the bundled atlas, and save a picture."""
-    from ..files import replacing
     from ..itk import write_volume
     from ..pipeline import Segmenter
     from ..results.folder import check_destination, write_result
@@ -25,8 +24,7 @@ def demo(
     from ..scans.scan import Scan
     from ..simulation.sample_scan import sample_scan
 
-    names = (Path("temporalbone-demo" + (f"-{n}" if n > 1 else "")) for n in count(1))
-    output = output or next(name for name in names if overwrite or not name.exists())
+    output = output or new_folder("temporalbone-demo")
     check_destination(output, overwrite)
     if not overwrite and any((output / name).exists() for name in (_SCAN, _PICTURE)):
         raise UserError(
@@ -41,6 +39,6 @@ def demo(
     write_result(result, output, overwrite)
     with replacing(output / _SCAN) as scan_path, replacing(output / _PICTURE) as picture_path:
         write_volume(scan, scan_path)
-        overview(scan, result.ears["left"], "Left ear, simulated from the bundled atlas").save(picture_path, "PNG")
+        overview(result.ears["left"], "Left ear, simulated from the bundled atlas").save(picture_path, "PNG")
     terminal.show(result)
     terminal.say(f"The picture is {output / _PICTURE}. The scan and its segmentation, beside it, open in 3D Slicer.")

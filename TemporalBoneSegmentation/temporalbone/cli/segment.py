@@ -13,6 +13,7 @@ def segment(
     side: arguments.Side = "both",
     landmarks: arguments.Landmarks = None,
     model: arguments.Model = "bundled",
+    atlas: arguments.Atlas = None,
     overlap: arguments.Overlap = None,
     no_island_removal: arguments.NoIslandRemoval = False,
     grid: arguments.Grid = "fine",
@@ -29,7 +30,7 @@ def segment(
     with terminal.progress_bar() as progress:
         from ..pipeline import Segmenter
 
-        segmenter = Segmenter(Options(side, model, overlap, not no_island_removal, grid, device))
+        segmenter = Segmenter(Options(side, model, atlas, overlap, not no_island_removal, grid, device))
         result = segmenter.segment(scan, landmarks_mm, series, progress)
     write_result(result, output, overwrite)
     terminal.show(result)

@@ -1,15 +1,19 @@
 """Choose where the work runs, and prepare a network to run there."""
 
 import copy
+from collections.abc import Callable
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from ..errors import UserError
+from .plan import Windows
 from .pwd3dnet import PWD3DNet, Unit
 
 CPU = torch.device("cpu")
+_GPU_BYTES_A_VOXEL = 300
+_LARGEST_BATCH = 16
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -29,3 +33,18 @@ def for_inference(network: PWD3DNet, device: torch.device) -> PWD3DNet:
             unit.conv, unit.norm = fuse_conv_bn_eval(unit.conv, unit.norm), nn.Identity()
     layout = torch.contiguous_format if device.type == "mps" else torch.channels_last_3d
     return network.to(device, memory_format=layout)  # type: ignore[call-overload, no-any-return]
+
+
+def in_batches(run: Callable[[int], Tensor], windows: Windows, device: torch.device) -> Tensor:
+    """Run a window loop with as many windows a batch as fit. On CUDA, it runs in mixed precision."""
+    on_cuda = device.type == "cuda"
+    batch = torch.cuda.mem_get_info(device)[0] // (_GPU_BYTES_A_VOXEL * windows.size**3) if on_cuda else 1
+    batch = min(max(batch, 1), _LARGEST_BATCH)
+    while True:
+        try:
+            with torch.autocast("cuda", torch.float16, enabled=on_cuda):
+                return run(batch)
+        except torch.cuda.OutOfMemoryError:
+            if batch == 1:
+                raise
+            batch //= 2

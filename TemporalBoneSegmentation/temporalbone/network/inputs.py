@@ -11,7 +11,14 @@ from .plan import Normalisation, Pass
 OUT_OF_VIEW_HU = -1000.0
 
 
-def normalised(hu: Tensor, rule: Normalisation) -> Tensor:
+def normalised(hu: Tensor, rule: Normalisation, seen: Tensor | None = None) -> Tensor:
+    """For histogram standardisation, give a pass's whole region and which of its voxels are in view."""
+    if rule.histogram_targets:
+        from .standardisation import Standardiser
+
+        values = hu.cpu().numpy()
+        standardiser = Standardiser.of(values, rule.histogram_targets, None if seen is None else seen.cpu().numpy())
+        return torch.from_numpy(standardiser(values)).to(hu.device)
     return (hu.clamp(rule.low_hu, rule.high_hu) - rule.centre_hu) / rule.scale_hu
 
 

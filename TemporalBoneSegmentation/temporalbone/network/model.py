@@ -9,12 +9,11 @@ import torch
 from torch import nn
 
 from ..errors import UserError
-from ..files import bundled, replacing
+from ..files import replacing
 from ..structures import BY_LABEL
+from .catalogue import PLAN_FILE, WEIGHTS_FILE, model_folder
 from .plan import FORMAT, Plan
 from .pwd3dnet import PWD3DNet
-
-PLAN_FILE, WEIGHTS_FILE = "model.json", "weights.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +24,11 @@ class Model:
 
     @staticmethod
     def load(name_or_folder: str | Path = "bundled") -> "Model":
-        folder = bundled("models", "bundled") if name_or_folder == "bundled" else Path(name_or_folder)
+        folder = model_folder(name_or_folder)
         if not ((folder / PLAN_FILE).is_file() and (folder / WEIGHTS_FILE).is_file()):
-            raise UserError(f"No such model. Give 'bundled', or a folder that holds {PLAN_FILE} and {WEIGHTS_FILE}.")
+            raise UserError(
+                f"No such model. Give 'bundled', 'nikan2021', or a folder that holds {PLAN_FILE} and {WEIGHTS_FILE}."
+            )
         try:
             description = json.loads((folder / PLAN_FILE).read_bytes())
             if description["format"] > FORMAT:

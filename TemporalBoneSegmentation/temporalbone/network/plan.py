@@ -2,9 +2,12 @@
 
 import json
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
 
-from ..geometry import Grid
+import numpy as np
+
+from ..geometry import Array, Grid, affine
+from ..structures import BY_LABEL, Structure
 from .architecture import Architecture, Level
 
 FORMAT = 1
@@ -14,12 +17,14 @@ Point = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Normalisation:
-    """The network is given (clipped HU - centre) / scale."""
+    """The network is given (clipped HU - centre) / scale or, if there are targets, the paper's standardised values."""
 
     low_hu: float = -1100
     high_hu: float = 3100
     centre_hu: float = 300
     scale_hu: float = 1000
+    histogram_targets: tuple[float, ...] = ()
+    """Where histogram standardisation puts each of `standardisation.PERCENTILES`. Whitening follows."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Windows:
     """Voxels a side. A region that is shorter gets a shorter window."""
     overlap: int
     """The border in voxels: neighbouring windows share twice as many."""
+    merge: Literal["blend", "discard"] = "blend"
+    """Blend the shared voxels, or discard each window's border as the authors' release does."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,7 @@ class Pass:
     atlas_labels: tuple[int, ...] = ()
     """The structures whose atlas probabilities the network is given."""
     atlas_blur_mm: float = 0.0
+    interpolation: Literal["linear", "bspline"] = "linear"
 
     def __post_init__(self) -> None:
         if (len(self.labels) + 1, len(self.atlas_labels)) != (
@@ -54,12 +62,21 @@ class Pass:
             raise ValueError("the labels of a pass must match its network's classes and atlas channels")
         if self.windows.size % self.architecture.stride or not 0 <= 2 * self.windows.overlap < self.windows.size:
             raise ValueError("a window must be a multiple of the network's stride, and more than twice its overlap")
+        if self.windows.merge != "blend" and (self.windows.merge != "discard" or self.atlas_labels):
+            raise ValueError("windows are merged by 'blend' or, without atlas channels, by 'discard'")
         if not self.spacing_mm > 0 or not all(low < high for low, high in zip(self.low_mm, self.high_mm, strict=True)):
             raise ValueError("a pass needs a positive spacing and a box that is not empty")
 
     @property
     def grid(self) -> Grid:
         return Grid.over(self.low_mm, self.high_mm, self.spacing_mm, self.architecture.stride)
+
+    def turned_grid(self, axes: Array) -> Grid:
+        """A grid with the given array axes, as columns, around the ellipsoid that fits the box."""
+        low, high = np.array(self.low_mm), np.array(self.high_mm)
+        reach = np.linalg.norm(axes.T * (high - low) / 2, axis=1)[::-1]
+        upright = Grid.over(-reach, reach, self.spacing_mm, self.architecture.stride)
+        return upright.moved(affine(axes[:, ::-1], (low + high) / 2))
 
 
 @dataclass(frozen=True)
@@ -68,10 +85,16 @@ class Plan:
     passes: tuple[Pass, ...]
     normalisation: Normalisation = Normalisation()
     atlas: str = "bundled"
+    """The atlas in whose pose the networks see an ear: 'bundled' or 'nikan2021'."""
+    islands: Literal["by volume", "largest"] = "by volume"
 
     @property
     def spacing_mm(self) -> float:
         return min(one.spacing_mm for one in self.passes)
+
+    @property
+    def structures(self) -> list[Structure]:
+        return [BY_LABEL[label] for label in sorted({label for one in self.passes for label in one.labels})]
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n"
@@ -79,7 +102,8 @@ class Plan:
     @staticmethod
     def from_dict(data: dict[str, Any]) -> "Plan":
         passes = tuple(_pass(one) for one in data["passes"])
-        return Plan(dict(data["labels"]), passes, Normalisation(**data["normalisation"]), data["atlas"])
+        normalisation = Normalisation(**_tupled(data["normalisation"]))
+        return Plan(dict(data["labels"]), passes, normalisation, data["atlas"], data["islands"])
 
 
 def _pass(data: dict[str, Any]) -> Pass:
@@ -88,5 +112,8 @@ def _pass(data: dict[str, Any]) -> Pass:
         "architecture": Architecture(**data["architecture"] | {"levels": levels}),
         "windows": Windows(**data["windows"]),
     }
-    fields: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in data.items()}
-    return Pass(**fields | parts)
+    return Pass(**_tupled(data) | parts)
+
+
+def _tupled(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in data.items()}

@@ -1,15 +1,17 @@
-"""Run a network over a volume window by window, and blend the windows where they overlap."""
+"""Run a network over a volume window by window, and merge the windows where they overlap."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .plan import Windows
 
+Box = tuple[slice, ...]
 Network = Callable[[Tensor, Tensor], Tensor]
 """From a batch of images and their half-size atlas channels to logits."""
 
@@ -31,8 +33,23 @@ def _shares(length: int, windows: Windows) -> dict[int, Tensor]:
     return {start: bell / total[start : start + size] for start in starts}
 
 
+def _logits(
+    network: Network, image: Tensor, prior: Tensor, boxes: list[Box], batch: int, progress: Callable[[float], None]
+) -> Iterator[tuple[Box, Tensor]]:
+    for first in range(0, len(boxes), batch):
+        progress(first / len(boxes))
+        group = boxes[first : first + batch]
+        halves = [(slice(None), *(slice(part.start // 2, part.stop // 2) for part in box)) for box in group]
+        images, priors = torch.stack([image[box] for box in group]), torch.stack([prior[half] for half in halves])
+        yield from zip(group, network(images[:, None], priors), strict=True)
+
+
+def _boxes(corners: Iterable[Sequence[int]], shape: Sequence[int], size: int) -> list[Box]:
+    return [tuple(slice(at, min(at + size, n)) for at, n in zip(corner, shape, strict=True)) for corner in corners]
+
+
 @torch.inference_mode()
-def predict(
+def blended(
     network: Network,
     image: Tensor,
     prior: Tensor,
@@ -41,27 +58,63 @@ def predict(
     progress: Callable[[float], None] = lambda share: None,
 ) -> Tensor:
     """The (classes, i, j, k) probabilities of an image whose sides are multiples of the network's stride."""
-    axes = [_shares(length, windows) for length in image.shape]
-    sizes = [min(length, windows.size) for length in image.shape]
-    corners = list(product(*axes))
-    blended = None
-    for first in range(0, len(corners), batch):
-        progress(first / len(corners))
-        group = corners[first : first + batch]
-        boxes = [
-            tuple(slice(start, start + size) for start, size in zip(corner, sizes, strict=True)) for corner in group
-        ]
-        halves = [(slice(None), *(slice(part.start // 2, part.stop // 2) for part in box)) for box in boxes]
-        logits = network(
-            torch.stack([image[box] for box in boxes])[:, None], torch.stack([prior[half] for half in halves])
+    axes, total = [_shares(length, windows) for length in image.shape], None
+    boxes = _boxes(product(*axes), image.shape, windows.size)
+    for box, logits in _logits(network, image, prior, boxes, batch, progress):
+        probabilities = logits.contiguous().softmax(0, torch.float32)
+        if len(boxes) == 1:
+            return probabilities
+        if total is None:
+            total = probabilities.new_zeros((len(logits), *image.shape))
+        i, j, k = (axis[part.start].to(image.device) for axis, part in zip(axes, box, strict=True))
+        total[(slice(None), *box)].addcmul_(probabilities, i[:, None, None] * (j[:, None] * k))
+    assert total is not None
+    return total
+
+
+def release_corners(shape: Sequence[int], windows: Windows, release_batch: int = 10) -> list[tuple[int, int, int]]:
+    """The windows of the authors' release, in the order in which it last writes each."""
+    axes = []
+    for length in shape:
+        last = length - windows.size
+        starts = [*range(0, last, windows.size - 2 * windows.overlap), last]
+        axes.append([*starts, round(last / 2)] if len(starts) == 2 and last > 1 else starts)
+    corners = [(i, j, k) for j in axes[1] for i in axes[0] for k in axes[2]]
+    # The release fills its last batch by starting over, and what it writes last wins.
+    repeated = -len(corners) % release_batch % len(corners)
+    return corners[repeated:] + corners[:repeated]
+
+
+@torch.inference_mode()
+def stitched(
+    network: Network,
+    image: Tensor,
+    windows: Windows,
+    keep: Callable[[Tensor], Tensor],
+    batch: int = 1,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Tensor:
+    """What `keep` makes of each window's logits, less the window's border.
+
+    The release leaves the image's own border blank and fails on a short axis. Here the outermost windows keep their
+    outer borders, and a short axis is padded with the image's lowest value.
+    """
+    short = [max(0, windows.size - length) for length in image.shape]
+    original = tuple(slice(n // 2, n // 2 + length) for n, length in zip(short, image.shape, strict=True))
+    if any(short):
+        image = functional.pad(
+            image, [side for n in short[::-1] for side in (n // 2, n - n // 2)], value=float(image.min())
         )
-        for corner, box, one in zip(group, boxes, logits, strict=True):
-            probabilities = one.contiguous().softmax(0, torch.float32)
-            if len(corners) == 1:
-                return probabilities
-            if blended is None:
-                blended = probabilities.new_zeros((len(one), *image.shape))
-            i, j, k = (axis[start].to(image.device) for axis, start in zip(axes, corner, strict=True))
-            blended[(slice(None), *box)].addcmul_(probabilities, i[:, None, None] * (j[:, None] * k))
-    assert blended is not None
-    return blended
+    boxes, whole = _boxes(release_corners(image.shape, windows), image.shape, windows.size), None
+    no_prior = image.new_empty((0, *image.shape))
+    for box, logits in _logits(network, image, no_prior, boxes, batch, progress):
+        cuts = [
+            (windows.overlap * (p.start > 0), windows.overlap * (p.stop < n))
+            for p, n in zip(box, image.shape, strict=True)
+        ]
+        kept = keep(logits[(slice(None), *(slice(a, windows.size - b) for a, b in cuts))])
+        if whole is None:
+            whole = kept.new_zeros((*kept.shape[:-3], *image.shape))
+        whole[(..., *(slice(p.start + a, p.stop - b) for p, (a, b) in zip(box, cuts, strict=True)))] = kept
+    assert whole is not None
+    return whole[(..., *original)]

@@ -1,18 +1,19 @@
 """Judge each structure: good, check or not drawn. Unusual anatomy is flagged, never corrected."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ..atlas.atlas import Atlas
 from ..atlas.pose import Pose
 from ..geometry import Array, Grid, Volume, apply
+from ..measuring.surfaces import indices_of
 from ..structures import (
     CANAL,
     CAROTID,
+    EAR_CANAL,
     INCUS,
     INNER_EAR,
     MALLEUS,
@@ -23,7 +24,7 @@ from ..structures import (
     STRUCTURES,
     Structure,
 )
-from .ear import Verdict
+from .ear import Verdict, masks_of
 from .islands import pieces_of
 
 POOR_FIT = 0.55
@@ -51,11 +52,12 @@ EXPECTED = {
     STAPES: Expectation((0.6, 5), 0.66, 0.7, 1.25, ((INCUS, 0.9), (INNER_EAR, 0.9))),
     CAROTID: Expectation((350, 1900), 0.82, 2.0, 5.0),
     CANAL: Expectation((70, 520), 0.80, 2.0, 5.0),
+    EAR_CANAL: Expectation((200, 2500), 0.80, 2.0, 5.0),
 }
 
 
 def too_coarse_for(voxel_mm: Array) -> list[Structure]:
-    return [structure for structure in STRUCTURES if voxel_mm.max() > EXPECTED[structure].drawn_to_mm + 0.01]
+    return [structure for structure in EXPECTED if voxel_mm.max() > EXPECTED[structure].drawn_to_mm + 0.01]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,15 +70,9 @@ class Evidence:
     atlas: Atlas
 
 
-def judge(evidence: Evidence) -> dict[str, Verdict]:
-    boxes = ndimage.find_objects(evidence.labels.array, len(STRUCTURES))
-    masks = {
-        s: (part := evidence.labels.crop(box)).having(part.array == s.label)
-        for s, box in zip(STRUCTURES, boxes, strict=True)
-        if box
-    }
-    verdicts = {}
-    for structure in STRUCTURES:
+def judge(evidence: Evidence, structures: Sequence[Structure] = STRUCTURES) -> dict[str, Verdict]:
+    masks, verdicts = masks_of(evidence.labels), {}
+    for structure in structures:
         in_view = _share_in_view(structure, evidence)
         if structure in masks:
             volume = float(masks[structure].array.sum() * evidence.labels.grid.voxel_mm3)
@@ -91,9 +87,12 @@ def judge(evidence: Evidence) -> dict[str, Verdict]:
 
 
 def _share_in_view(structure: Structure, evidence: Evidence) -> float:
+    if structure is EAR_CANAL:  # The atlas has no probabilities for it.
+        axis_mm = np.linspace((-24, -1.5, -8.5), (-8, -1.5, -8.5))
+        return float(evidence.field_of_view.contains(apply(evidence.pose.atlas_to_patient, axis_mm)).mean())
     probabilities = evidence.atlas.probabilities
     channel = probabilities.array[structure.label - 1]
-    index = np.argwhere(channel > 0.3 * channel.max())
+    index = indices_of(channel > 0.3 * channel.max())
     return float(
         evidence.field_of_view.contains(apply(evidence.pose.atlas_to_patient @ probabilities.index_to_mm, index)).mean()
     )
@@ -144,7 +143,7 @@ def _doubts_of_shape(
 
 def _doubts_of_course(nerve_mm: Array, atlas: Atlas) -> Iterator[str]:
     channel = atlas.probabilities.array[NERVE.label - 1]
-    usual = apply(atlas.probabilities.index_to_mm, np.argwhere(channel > 0.1 * channel.max()))
+    usual = apply(atlas.probabilities.index_to_mm, indices_of(channel > 0.1 * channel.max()))
     if (KDTree(usual).query(nerve_mm)[0] > 1.8).mean() > 0.03:
         yield "it leaves the usual course"
     for name, reach_mm in (("geniculate ganglion", 2.5), ("stylomastoid foramen", 5.5)):
@@ -153,4 +152,4 @@ def _doubts_of_course(nerve_mm: Array, atlas: Atlas) -> Iterator[str]:
 
 
 def _points_mm(mask: Volume) -> Array:
-    return apply(mask.index_to_mm, np.argwhere(mask.array))
+    return apply(mask.index_to_mm, indices_of(mask.array))

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..files import replacing
-from ..structures import SIDES
+from ..structures import BY_NAME, SIDES
 from .ear import Result
 from .report import report_of
 from .seg_nrrd import write_segmentation
 
-REPORT = "report.json"
-RESULT_FILES = (REPORT, *(f"{side}.seg.nrrd" for side in SIDES))
+REPORT, PAGE = "report.json", "report.html"
+RESULT_FILES = (REPORT, PAGE, *(f"{side}.seg.nrrd" for side in SIDES))
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:
@@ -28,14 +28,16 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 
 def write_result(result: Result, folder: Path, overwrite: bool = False) -> None:
     """Every file is complete before any takes its place, and the report comes last: with it, a result is whole."""
+    from .page import page_of  # It needs torch, which a refusal should not wait for.
+
     check_destination(folder, overwrite)
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         report = json.dumps(report_of(result), indent=1, allow_nan=False)
         stack.enter_context(replacing(folder / REPORT)).write_text(report + "\n", "ascii")
+        stack.enter_context(replacing(folder / PAGE)).write_text(page_of(result), "utf-8")
         for side, ear in result.ears.items():
-            write_segmentation(
-                stack.enter_context(replacing(folder / f"{side}.seg.nrrd")), ear.labels, side, ear.whole_grid
-            )
+            path = stack.enter_context(replacing(folder / f"{side}.seg.nrrd"))
+            write_segmentation(path, ear.labels, side, [BY_NAME[name] for name in ear.structures], ear.whole_grid)
         for name in RESULT_FILES:
             (folder / name).unlink(missing_ok=True)

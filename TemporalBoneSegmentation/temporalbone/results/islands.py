@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from skimage import measure
 
 from ..geometry import Array, Volume, apply
-from ..structures import CANAL, CAROTID, INCUS, INNER_EAR, MALLEUS, NERVE, SINUS, STAPES
+from ..structures import CANAL, CAROTID, EAR_CANAL, INCUS, INNER_EAR, MALLEUS, NERVE, SINUS, STAPES
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,13 @@ RULES = {
     STAPES.label: Rule(0.2, reach_mm=2.0),
     CAROTID.label: Rule(100, least_mm3=10),
     CANAL.label: Rule(30, least_mm3=3),
+    EAR_CANAL.label: Rule(100, least_mm3=10),
 }
 
 
-def pieces_of(mask: Array) -> tuple[Array, Array]:
-    """Number the pieces, which may touch at a corner, from 1. Returns the numbers and each piece's voxel count."""
-    pieces = measure.label(mask, connectivity=3)
+def pieces_of(mask: Array, connectivity: int = 3) -> tuple[Array, Array]:
+    """Number the pieces from 1; by default they may touch at a corner. Returns the numbers and their voxel counts."""
+    pieces = measure.label(mask, connectivity=connectivity)
     return pieces, np.bincount(pieces[mask])[1:]
 
 
@@ -64,3 +65,17 @@ def _kept(pieces: Volume, volumes_mm3: Array, rule: Rule) -> Array:
         added = np.isin(np.arange(len(keep)), owner[waiting][near])
         keep |= added
     return keep
+
+
+def keep_largest(labels: Volume) -> Volume:
+    """The rule of the authors' release: each label's largest piece, by faces, or the nerve's three largest."""
+    array = labels.array.copy()
+    for label, box in enumerate(ndimage.find_objects(array), 1):
+        if box is not None:
+            pieces = measure.label(array[box] == label, connectivity=1)
+            by_size = np.argsort(-np.bincount(pieces[pieces > 0])[1:], kind="stable") + 1
+            array[box][(pieces > 0) & ~np.isin(pieces, by_size[: 3 if label == NERVE.label else 1])] = 0
+    return labels.having(array)
+
+
+ISLAND_RULES = {"by volume": remove_islands, "largest": keep_largest}

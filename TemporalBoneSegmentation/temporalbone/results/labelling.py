@@ -7,6 +7,7 @@ import torch
 from scipy.optimize import linear_sum_assignment
 
 from ..geometry import Array, Grid, Volume, affine, apply
+from ..network.devices import CPU
 from ..network.prediction import Cloud
 from ..resampling import inside, sample
 
@@ -40,9 +41,10 @@ def extent_mm(clouds: list[Cloud], atlas_to_patient: Array) -> Array:
     return apply(atlas_to_patient, np.vstack(points))
 
 
-def label_voxels(clouds: list[Cloud], atlas_to_patient: Array, grid: Grid, field_of_view: Grid) -> Labelling:
+def label_voxels(
+    clouds: list[Cloud], atlas_to_patient: Array, grid: Grid, field_of_view: Grid, device: torch.device = CPU
+) -> Labelling:
     """The likeliest class of each voxel. The background has whatever probability the structures leave."""
-    device = clouds[0].values.device if clouds else torch.device("cpu")
     labels = torch.zeros(grid.shape, dtype=torch.uint8, device=device)
     best, total = torch.zeros(grid.shape, device=device), torch.zeros(grid.shape, device=device)
     parts = {}
@@ -54,7 +56,9 @@ def label_voxels(clouds: list[Cloud], atlas_to_patient: Array, grid: Grid, field
             continue
         probability = torch.zeros(part.shape, device=device)
         for cloud in own:
-            values = sample(cloud.values[None], atlas_to_patient @ cloud.grid.index_to_mm, part, padding="zeros")[0]
+            values = sample(
+                cloud.values[None].to(device), atlas_to_patient @ cloud.grid.index_to_mm, part, padding="zeros"
+            )[0]
             probability.add_(values, alpha=cloud.weight)
         probability *= inside(field_of_view, part, device)
         labels[box].masked_fill_(probability > best[box], label)

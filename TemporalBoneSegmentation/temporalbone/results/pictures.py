@@ -4,96 +4,100 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
-from ..geometry import Array, Grid, Volume, affine, apply, rotation
+from ..geometry import Array, Grid, affine, apply, rotation
+from ..measuring.surfaces import indices_of, surface_mm
 from ..resampling import inside, resample
-from ..scans.reduction import part_for, value_range
-from ..structures import CAROTID, SINUS, STRUCTURES
+from ..structures import ALL_STRUCTURES, BY_NAME, CANAL, CAROTID, EAR_CANAL, INNER_EAR, NERVE, SINUS
 from .ear import Ear
 
-_COLOURS = np.array([(0, 0, 0), *(structure.colour for structure in STRUCTURES)])
-_TILE = 330
+_COLOURS = np.array([(0, 0, 0), *(structure.colour for structure in ALL_STRUCTURES)])
+_TILE = 300
 _PAPER = (24, 26, 32)
+_WINDOW_HU = (-1000, 2400)
+_WIDTH_MM = {SINUS: 50, CAROTID: 40, EAR_CANAL: 40, CANAL: 30, INNER_EAR: 30, NERVE: 30}
 # The direction of view, then down and right in the picture, as radiologists hold them.
-AXIAL = np.array([(0, 0, 1), (0, 1, 0), (1, 0, 0)], float).T
-CORONAL = np.array([(0, 1, 0), (0, 0, -1), (1, 0, 0)], float).T
+_PLANES = {
+    "axial": np.array([(0, 0, 1), (0, 1, 0), (1, 0, 0)], float).T,
+    "coronal": np.array([(0, 1, 0), (0, 0, -1), (1, 0, 0)], float).T,
+}
 
 
-def _view(centre_mm: Array, axes: Array, width_mm: float, pixels: int, depth: int = 1) -> Grid:
-    shape, steps = (depth, pixels, pixels), axes * width_mm / pixels
-    return Grid(shape, affine(steps, centre_mm - steps @ np.subtract(shape, 1) / 2))
+def structure_slices(ear: Ear) -> list[tuple[str, Image.Image]]:
+    """A captioned slice through the fullest section of each structure, and a second through the nerve."""
+    slices = []
+    for structure, mask in ear.masks.items():
+        points = apply(mask.index_to_mm, indices_of(mask.array)[:: mask.array.size // 10**5 + 1])
+        for plane in _PLANES if structure is NERVE else ("axial",):
+            layers = np.floor(points @ _PLANES[plane][:, 0] / 0.6)
+            levels, counts = np.unique(layers, return_counts=True)
+            centre, width = points[layers == levels[counts.argmax()]].mean(0), _WIDTH_MM.get(structure, 18)
+            slices.append((f"{structure.name.capitalize()}, {plane}", _slice(ear, centre, _PLANES[plane], width)))
+    return slices
 
 
-def slice_picture(
-    scan: Volume, labels: Volume, centre_mm: Array, axes: Array, width_mm: float, pixels: int = _TILE
-) -> Image.Image:
-    """The scan in a bone window, with each structure tinted and outlined."""
-    grid, (low, high) = _view(centre_mm, axes, width_mm, pixels), value_range(scan)
-    part = part_for(scan, grid, low)
-    values = resample(part, grid).array[0] if part else np.zeros((pixels, pixels))
-    grey = np.clip((values - low) / (high - low), 0, 1) * inside(scan.grid, grid)[0].numpy()
-    drawn = _labels_on(labels, grid)[0]
+def _slice(ear: Ear, centre_mm: Array, axes: Array, width_mm: float) -> Image.Image:
+    """The scan in a bone window, with each structure tinted and outlined, and the patient's right marked."""
+    shape, steps = (1, _TILE, _TILE), axes * width_mm / _TILE
+    grid = Grid(shape, affine(steps, centre_mm - steps @ np.subtract(shape, 1) / 2))
+    grey = np.interp(resample(ear.hu, grid).array[0], _WINDOW_HU, (0, 1)) * inside(ear.hu.grid, grid)[0].numpy()
+    drawn = np.zeros(shape[1:], np.uint8)
+    for structure, mask in ear.masks.items():
+        part = mask.crop(mask.grid.box_around(grid.corners_mm, 1))
+        if part.array.any():
+            drawn[resample(part, grid, padding="zeros").array[0] > 0.5] = structure.label
     edge = ndimage.grey_erosion(drawn, 3) != drawn
     opacity = ((drawn > 0) * np.where(edge, 1.0, 0.25))[..., None]
-    return Image.fromarray(np.uint8(255 * (grey[..., None] * (1 - opacity) + _COLOURS[drawn] * opacity)))
-
-
-def _labels_on(labels: Volume, grid: Grid) -> Array:
-    """Labels with smooth outlines, on a grid that may be finer than their own."""
-    drawn = np.zeros(grid.shape, np.uint8)
-    for label, box in enumerate(ndimage.find_objects(labels.array), 1):
-        if box:
-            part = labels.crop(box)
-            target = grid.box_around(part.grid.corners_mm)
-            if drawn[target].size:
-                mask = resample(part.having(part.array == label), grid.crop(target), padding="zeros").array
-                drawn[target][mask > 0.5] = label
-    return drawn
+    colours = np.where(edge[..., None], 0.3 + 0.7 * _COLOURS[drawn], _COLOURS[drawn])
+    picture = Image.fromarray((255 * (grey[..., None] * (1 - opacity) + colours * opacity)).astype(np.uint8))
+    pen = ImageDraw.Draw(picture)
+    for letter, x in (("R", 6), ("L", _TILE - 16)):
+        _write(pen, (x, _TILE // 2 - 8), letter)
+    pen.line([(10, _TILE - 10), (10 + round(5 * _TILE / width_mm), _TILE - 10)], "white", 2)
+    _write(pen, (10, _TILE - 30), "5 mm")
+    return picture
 
 
 def solid_picture(ear: Ear, pixels: int = 2 * _TILE) -> Image.Image:
-    """The structures seen from the side, and a little from behind and above."""
-    pose, cells = ear.pose.atlas_to_patient, 300
+    """The structures seen from the side, and a little from behind and above, drawn as a dot for each voxel face."""
+    pose, width_mm = ear.pose.atlas_to_patient, 66
     towards, down = (pose[:3, :3] @ rotation((0, 12, -8)) @ axis for axis in ((1, 0, 0), (0, 0, -1)))
-    axes = np.transpose([towards, down, np.cross(down, towards)])
-    drawn = _labels_on(ear.labels, _view(apply(pose, (-2, 8, -5)), axes, 64, cells, cells))
-    solid, depth = drawn.any(0), (drawn > 0).argmax(0)
-    hit = (depth, *np.indices(depth.shape))
-    slopes = np.array([slope[hit] for slope in np.gradient(ndimage.gaussian_filter(drawn > 0, 1.5, output=np.float32))])
-    light = np.tensordot((0.85, 0.45, 0.27), slopes / (np.linalg.norm(slopes, axis=0) + 1e-9), 1).clip(0)
-    shaded = (_COLOURS[drawn[hit]] * (0.3 + 0.75 * light[..., None]) + 0.25 * light[..., None] ** 24).clip(0, 1)
-    picture = Image.fromarray(np.uint8(np.where(solid[..., None], 255 * shaded, _PAPER)))
-    return picture.resize((pixels, pixels), Image.Resampling.LANCZOS)
+    cells = min(330, int(width_mm / ear.labels.grid.spacing_mm.max()))
+    steps = np.transpose([towards, down, np.cross(down, towards)]) * width_mm / cells
+    to_view = np.linalg.inv(affine(steps, apply(pose, (-2, 9, -5)) - steps @ np.full(3, cells / 2)))
+    layers = np.full((len(_COLOURS), cells, cells), np.inf, np.float32)
+    for structure, mask in ear.masks.items():
+        depth, *place = apply(to_view, surface_mm(mask)).T
+        np.minimum.at(
+            layers[structure.label], tuple(np.clip(place, 0, cells - 1).astype(int)), depth.astype(np.float32)
+        )
+        layers[structure.label] = ndimage.grey_opening(layers[structure.label], 2)  # Closes the pinholes between dots.
+    front, image = layers.argmin(0), np.full((cells, cells, 3), _PAPER, float)
+    for label in np.unique(front[front > 0]):
+        solid = np.isfinite(layers[label])
+        weight = ndimage.gaussian_filter(solid.astype(np.float32), 1.6) + 1e-6
+        slopes = np.gradient(ndimage.gaussian_filter(np.where(solid, layers[label], 0), 1.6) / weight)
+        light = ((0.85 - 0.45 * slopes[0] - 0.27 * slopes[1]) / np.sqrt(1 + slopes[0] ** 2 + slopes[1] ** 2)).clip(0)
+        light = light[front == label][:, None]
+        image[front == label] = 255 * (_COLOURS[label] * (0.3 + 0.75 * light) + 0.22 * light**24).clip(0, 1)
+    return Image.fromarray(image.astype(np.uint8)).resize((pixels, pixels), Image.Resampling.BICUBIC)
 
 
-def overview(scan: Volume, ear: Ear, title: str) -> Image.Image:
-    """The 3D view, beside six slices that between them cut every structure."""
-    marks, pose = ear.landmarks_lps_mm, ear.pose.atlas_to_patient
-    carotid, sinus = (
-        _centre_mm(ear, s.label, apply(pose, usual)) for s, usual in ((CAROTID, (10, -8, -7)), (SINUS, (-10, 22, -5)))
-    )
-    slices = (
-        ("Axial, ossicles", marks["top of malleus head"] + pose[:3, :3] @ (6, 5, -1.5), AXIAL, 32),
-        ("Axial, stapes", marks["stapes footplate"], AXIAL, 24),
-        ("Coronal, oval window", marks["oval window"], CORONAL, 32),
-        ("Coronal, mastoid nerve", marks["stylomastoid foramen"] + pose[:3, :3] @ (0, -0.8, 6), CORONAL, 32),
-        ("Axial, carotid", carotid, AXIAL, 44),
-        ("Axial, sinus", sinus, AXIAL, 52),
-    )
-    sheet = Image.new("RGB", (5 * _TILE, 2 * _TILE), _PAPER)
-    sheet.paste(solid_picture(ear))
-    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(15)
-    for n, (name, centre, axes, width_mm) in enumerate(slices):
-        x, y = (2 + n % 3) * _TILE, n // 3 * _TILE
-        sheet.paste(slice_picture(scan, ear.labels, centre, axes, width_mm, _TILE - 3), (x + 3, y + 1))
-        pen.text((x + 10, y + 6), name, "white", font, stroke_width=2, stroke_fill="black")
-    pen.text((12, 8), title, "white", ImageFont.load_default(20))
-    for n, structure in enumerate(STRUCTURES):
-        x, y = 12 + n // 2 * 150, 2 * _TILE - 50 + n % 2 * 22
-        pen.rectangle((x, y + 2, x + 13, y + 15), tuple(round(255 * c) for c in structure.colour))
-        pen.text((x + 20, y), structure.name, "white", font)
+def overview(ear: Ear, title: str) -> Image.Image:
+    """The 3D view with a key, beside the slices."""
+    sheet = Image.new("RGB", (6 * _TILE, 3 * _TILE), _PAPER)
+    sheet.paste(solid_picture(ear, 3 * _TILE))
+    pen = ImageDraw.Draw(sheet)
+    for n, (caption, picture) in enumerate(structure_slices(ear)[:9]):
+        x, y = (3 + n % 3) * _TILE, n // 3 * _TILE
+        sheet.paste(picture.crop((0, 0, _TILE - 2, _TILE - 2)), (x + 2, y + 1))
+        _write(pen, (x + 10, y + 6), caption)
+    _write(pen, (16, 12), title, 26)
+    for n, name in enumerate(ear.structures):
+        x, y = 16 + n // 2 * 200, 3 * _TILE - 64 + n % 2 * 28
+        pen.rectangle((x, y + 3, x + 17, y + 20), tuple(round(255 * c) for c in BY_NAME[name].colour))
+        _write(pen, (x + 26, y), name, 20)
     return sheet
 
 
-def _centre_mm(ear: Ear, label: int, otherwise_mm: Array) -> Array:
-    index = np.argwhere(ear.labels.array == label)
-    return apply(ear.labels.index_to_mm, np.median(index, 0)) if len(index) else otherwise_mm
+def _write(pen: ImageDraw.ImageDraw, place: tuple[int, int], text: str, size: int = 15) -> None:
+    pen.text(place, text, "white", ImageFont.load_default(size), stroke_width=1, stroke_fill="black")

@@ -22,11 +22,18 @@ def report_of(result: Result) -> dict[str, Any]:
     }
 
 
+def findings_of(ear: Ear) -> dict[str, Any]:
+    return {
+        "structures": {name: asdict(verdict) for name, verdict in ear.structures.items()},
+        "warnings": ear.warnings,
+        "measurements": {name: asdict(measurement) for name, measurement in ear.measurements.items()},
+    }
+
+
 def _ear(ear: Ear) -> dict[str, Any]:
     return {
         "landmarks_lps_mm": {name: point.round(2).tolist() for name, point in ear.landmarks_lps_mm.items()},
-        "structures": {name: asdict(verdict) for name, verdict in ear.structures.items()},
-        "warnings": ear.warnings,
+        **findings_of(ear),
         "atlas_to_lps": ear.pose.atlas_to_patient.round(6).tolist(),
         "atlas_fit": round(ear.pose.fit, 3),
         "scan_voxel_mm": ear.voxel_mm.round(3).tolist(),

@@ -3,6 +3,7 @@
 from ..atlas.calibration import Calibration
 from ..atlas.pose import Pose
 from ..geometry import Array
+from ..options import Options
 from ..scans.scan import Scan, size_text
 from ..structures import Side
 from .checks import POOR_FIT
@@ -12,7 +13,9 @@ _FINE_ENOUGH_MM = 0.7
 _LYING_STRAIGHT_DEGREES = 80
 
 
-def ear_warnings(scan: Scan, pose: Pose, calibration: Calibration, voxel_mm: Array) -> list[str]:
+def ear_warnings(
+    scan: Scan, pose: Pose, calibration: Calibration, voxel_mm: Array, registered: bool = True
+) -> list[str]:
     warnings = []
     if not scan.oriented:
         warnings.append("Side unverified: the file states no orientation, so left and right may be swapped.")
@@ -23,6 +26,8 @@ def ear_warnings(scan: Scan, pose: Pose, calibration: Calibration, voxel_mm: Arr
         )
     if pose.fit < POOR_FIT:
         warnings.append("The ear fits the atlas poorly. Check every structure against the scan.")
+    if not registered:
+        warnings.append("Registration to the chosen micro-CT failed, so the pose is the bundled atlas's.")
     if voxel_mm.max() > _FINE_ENOUGH_MM + 0.01:
         warnings.append(
             f"The voxels are {size_text(voxel_mm)} here. Small structures need {_FINE_ENOUGH_MM} mm or finer."
@@ -34,9 +39,11 @@ def ear_warnings(scan: Scan, pose: Pose, calibration: Calibration, voxel_mm: Arr
     return warnings
 
 
-def notes_on(ears: dict[Side, Ear], asked: tuple[Side, ...], series_count: int, from_landmarks: bool) -> list[str]:
-    notes = []
-    for side in asked:
+def notes_on(ears: dict[Side, Ear], options: Options, series_count: int, from_landmarks: bool) -> list[str]:
+    notes = (
+        [] if options.model == "bundled" else ["The statuses rest on limits that were measured for the bundled model."]
+    )
+    for side in options.sides:
         if side not in ears:
             notes.append(
                 f"The landmarks mark one ear, so the {side} was not looked for."

@@ -65,9 +65,9 @@ def _read_nifti(path: Path) -> Scan:
     damage = (nibabel.filebasedimages.ImageFileError, nibabel.spatialimages.HeaderDataError, zlib.error)
     try:
         image: Any = nibabel.load(path, mmap=False)
-        _check_dimensions(image.shape)
-        if image.get_data_dtype().kind not in "iuf":
+        if image.get_data_dtype().kind not in "iuf" or max(image.shape[4:], default=1) > 1:
             raise UserError(_NOT_GREY)
+        _check_dimensions(image.shape)
         to_mm, oriented = _nifti_geometry(image.header)
         grid = Grid(image.shape[2::-1], to_mm @ affine(np.eye(3)[::-1]))
         check_grid(grid)

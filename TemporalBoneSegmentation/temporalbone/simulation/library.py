@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..geometry import Array, Volume
-from ..structures import BY_LABEL
+from ..structures import STRUCTURES
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,9 @@ class Library:
     def structure_points_mm(self, ear: str) -> dict[int, Array]:
         """The voxels of each structure in a full ear."""
         cube, sinus = self.ears[ear].cube, self.ears[ear].sinus
-        found = {label: (cube, cube.array >> 8 == label) for label in BY_LABEL} | {1: (sinus, sinus.array < 0)}
+        found = {label: (cube, cube.array >> 8 == label) for label in range(1, len(STRUCTURES) + 1)} | {
+            1: (sinus, sinus.array < 0)
+        }
         return {n: np.argwhere(mask) @ v.index_to_mm[:3, :3].T + v.index_to_mm[:3, 3] for n, (v, mask) in found.items()}
 
     def save(self, path: Path) -> None:

@@ -26,7 +26,9 @@ class Scanner:
     @staticmethod
     def of(pixel_mm: float, slice_mm: float, rng: np.random.Generator) -> "Scanner":
         """A scanner with the given voxels, and a random kernel, dose and head position."""
-        pixel_sigma = max(0.1, pixel_mm * rng.uniform(0.4, 1.2 - 0.45 * min(pixel_mm, 1)))
+        pixel_sigma = max(0.1, pixel_mm * rng.uniform(0.4, 1.1 - 0.35 * min(pixel_mm, 1)))
+        if slice_mm >= 0.6 and rng.random() < 0.2:  # A head scan's soft kernel.
+            pixel_sigma = float(np.hypot(pixel_sigma, rng.uniform(0.25, 0.65) * min(slice_mm, 1)))
         slice_sigma = max(pixel_sigma * 0.8, slice_mm * rng.uniform(0.33, 0.62))
         sharpening = rng.uniform(0.2, 1.0) if rng.random() < 0.4 else 0.0
         noise = np.exp(rng.uniform(np.log(20), np.log(190))) * min(1, 0.4 / pixel_mm) * (1 + 0.3 * sharpening)

@@ -15,8 +15,11 @@ from ..simulation.library import Library, Variant
 from ..structures import CANAL, CAROTID, INCUS, INNER_EAR, MALLEUS, NERVE, SINUS, STAPES, STRUCTURES
 from .batches import Batches
 from .cases import Case
-from .loop import Schedule, Trainer
-from .patches import RealPatches, SimulatedPatches
+from .loop import Trainer
+from .patches import Placement
+from .real_patches import RealPatches
+from .schedule import Schedule
+from .simulated_patches import SimulatedPatches
 
 VALIDATION_EARS = ("RT153", "LT169")
 VALIDATION_CASES = ("F09-right", "F10-left")
@@ -71,13 +74,13 @@ class Diet:
 
 DIETS = {
     FINE.name: Diet(
-        Schedule(9000),
+        Schedule(11500, thin_cores=0.06),
         56,
         3,
         0.14,
-        {0: 0.7, NERVE.label: 3.0, INNER_EAR.label: 1.3, MALLEUS.label: 0.6, INCUS.label: 0.6},
+        {0: 0.7, NERVE.label: 2.6, INNER_EAR.label: 1.8, MALLEUS.label: 0.9, CANAL.label: 0.8},
     ),
-    WIDE.name: Diet(Schedule(4000), 48, 3, 0.1, {CAROTID.label: 1.6, CANAL.label: 0.7}),
+    WIDE.name: Diet(Schedule(6000), 48, 3, 0.1, {CAROTID.label: 1.6, CANAL.label: 0.7}),
 }
 
 
@@ -87,18 +90,28 @@ def training_variants(library: Library) -> list[Variant]:
 
 def batches_for(one: Pass, work: Path) -> Batches:
     diet, library = DIETS[one.name], Library.load(work / "library.npz")
-    cases = [Case.load(path) for path in sorted(work.glob("cases/*.npz")) if path.stem not in VALIDATION_CASES]
-    real = RealPatches([case for case in cases if set(case.known) & set(one.labels)], one, {0: 0.1})
-    simulated = SimulatedPatches(library, training_variants(library), one, diet.class_shares)
+    paths = [path for path in sorted(work.glob("cases/*.npz")) if path.stem not in VALIDATION_CASES]
+    paths = [path for path in paths if set(Case.load(path).known) & set(one.labels)]
+    real = RealPatches(
+        paths, Placement(one, diet.window, shares={0: 0.1}), windows_per_volume=1, open_at_once=len(paths)
+    )
+    simulated = SimulatedPatches(
+        library, training_variants(library), Placement(one, diet.window, shares=diet.class_shares)
+    )
     with np.load(work / "probabilities.npz") as data:
         prior = atlas_prior(Volume(data["array"], data["index_to_mm"]), one)
-    sources = [(simulated, 1 - diet.real_share), (real, diet.real_share)]
-    return Batches(one, PLAN.normalisation, prior, sources, diet.window, diet.batch)  # type: ignore[arg-type]
+    return Batches(
+        one, PLAN.normalisation, prior, [(simulated, 1 - diet.real_share), (real, diet.real_share)], diet.batch
+    )
+
+
+def untrained(one: Pass) -> PWD3DNet:
+    network = PWD3DNet(one.architecture)
+    with torch.no_grad():  # Start from what is nearly always right: the background.
+        network.classifier.bias[0] = 4  # type: ignore[index]
+    return network
 
 
 def trainer_for(one: Pass, work: Path, device: torch.device) -> Trainer:
     torch.manual_seed(0)
-    network = PWD3DNet(one.architecture)
-    with torch.no_grad():  # Start from what is nearly always right.
-        network.classifier.bias[0] = 4  # type: ignore[index]
-    return Trainer(network, DIETS[one.name].schedule, work / f"{one.name}.checkpoint", device)
+    return Trainer(untrained(one), DIETS[one.name].schedule, work / f"{one.name}.checkpoint", device)

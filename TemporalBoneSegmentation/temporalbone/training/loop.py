@@ -1,39 +1,25 @@
 """The training loop. It needs only torch and numpy, and a stopped run resumes from its checkpoint."""
 
 import copy
+import pickle
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from torch import nn
+from torch import Tensor, distributed, nn
 from torch.utils.data import DataLoader
 
 from ..errors import UserError
 from ..files import replacing
 from .batches import Batch, Batches
-from .loss import segmentation_loss
+from .loss import core_loss, memory_loss, segmentation_loss, thin_cores
+from .schedule import Schedule
 
 CHECKPOINT_FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Schedule:
-    steps: int
-    learning_rate: float = 0.004
-    warm_up_steps: int = 100
-    decay_share: float = 0.6
-    """The rate falls linearly to zero over this last share of the steps."""
-    frozen_norm_share: float = 0.25
-    """Over this last share, batch norm uses its running statistics, as it will at inference."""
-    weight_decay: float = 0.03
-    cross_entropy: float = 2.0
-    loss_stride: int = 3
-    """The loss looks at every so-manyth voxel. Neighbours say much the same, and cost as much."""
-
-    def rate(self, step: int) -> float:
-        return self.learning_rate * min(1, (step + 1) / self.warm_up_steps, (1 - step / self.steps) / self.decay_share)
+_SAVE_EVERY_S = 60
 
 
 @dataclass(frozen=True)
@@ -50,22 +36,25 @@ class Trainer:
         self.schedule, self.checkpoint, self.device, self.step = schedule, checkpoint, device, 0
         self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
         """A running mean of the network's recent weights: the result of training."""
+        self.start = copy.deepcopy(self.average) if schedule.memory else None
         kernels = [p for p in network.parameters() if p.ndim > 1]
         others = {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0}
-        self.optimiser = torch.optim.AdamW(
-            [{"params": kernels}, others], betas=(0.9, 0.99), weight_decay=schedule.weight_decay
-        )
+        groups = [{"params": kernels}, others]
+        self.optimiser = torch.optim.AdamW(groups, betas=(0.9, schedule.beta2), weight_decay=schedule.weight_decay)
         if checkpoint.exists():
             self._load()
+        together = distributed.is_available() and distributed.is_initialized()
+        self.leads = not together or distributed.get_rank() == 0
+        self._forward = nn.parallel.DistributedDataParallel(self.network) if together else self.network
 
-    def run(self, batches: Batches, workers: int = 0, save_every_s: float = 60) -> Iterator[StepDone]:
+    def run(self, batches: Batches, workers: int = 0, stop_at: int | None = None) -> Generator[StepDone, None, None]:
         """Train to the end of the schedule, yielding after each step. Closing the iterator saves and stops."""
-        steps = range(self.step, self.schedule.steps)
+        steps = range(self.step, self.schedule.steps if stop_at is None else min(stop_at, self.schedule.steps))
         saved = time.monotonic()
         for batch in DataLoader(batches, None, sampler=steps, num_workers=workers):  # type: ignore[arg-type, var-annotated]
-            torch.manual_seed(batches.seed * 10**7 + self.step)
+            torch.manual_seed((batches.seed * 10**7 + self.step) * batches.ranks + batches.rank)
             done = self._step(batch)
-            if time.monotonic() - saved > save_every_s:
+            if time.monotonic() - saved > _SAVE_EVERY_S:
                 saved = time.monotonic()
                 self.save()
             try:
@@ -75,38 +64,63 @@ class Trainer:
         self.save()
 
     def _step(self, batch: Batch) -> StepDone:
-        schedule, (image, prior, truth, known) = self.schedule, (part.to(self.device) for part in batch)
+        schedule, rate = self.schedule, self.schedule.rate(self.step)
         for group in self.optimiser.param_groups:
-            group["lr"] = schedule.rate(self.step)
+            group["lr"] = rate
         self.network.train()
         if self.step >= schedule.steps * (1 - schedule.frozen_norm_share):
             for module in self.network.modules():
                 if isinstance(module, nn.BatchNorm3d):
                     module.eval()
-        with torch.autocast("cuda", torch.bfloat16, enabled=self.device.type == "cuda"):
-            logits = self.network(image, prior)
-        some = slice(self.step % schedule.loss_stride, None, schedule.loss_stride)
-        logits = logits.movedim(1, -1).flatten(1, 3)[:, some].movedim(-1, 1)
-        loss, dice = segmentation_loss(logits, truth.flatten(1)[:, some], known, schedule.cross_entropy)
+        loss, dice = self._loss(*(part.to(self.device) for part in batch))
+        if not loss.isfinite():
+            raise UserError("Training has diverged. Start again in a new folder, with a lower learning_rate.")
         self.optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, error_if_nonfinite=True)
+        nn.utils.clip_grad_norm_(self.network.parameters(), schedule.longest_gradient)
         self.optimiser.step()
         self.step += 1
-        for mean, now in zip(self.average.state_dict().values(), self.network.state_dict().values(), strict=True):
-            if mean.is_floating_point():
-                mean.lerp_(now, max(0.005, min(1.0, 10 / self.step)))
+        with torch.no_grad():
+            for weights, first in zip(
+                self.network.parameters(), self.start.parameters() if self.start else (), strict=False
+            ):
+                weights.lerp_(first, min(1.0, rate * schedule.pull))
+            for mean, now in zip(self.average.state_dict().values(), self.network.state_dict().values(), strict=True):
+                if mean.is_floating_point():
+                    mean.lerp_(now, max(schedule.averaging, min(1.0, 10 / self.step)))
         return StepDone(self.step, schedule.steps, loss.item(), dice.tolist())
 
+    def _loss(self, image: Tensor, prior: Tensor, truth: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
+        schedule, some = self.schedule, slice(self.step % self.schedule.loss_stride, None, self.schedule.loss_stride)
+
+        def logits_of(network: nn.Module) -> Tensor:
+            # Cards before Ampere have no bfloat16, and train in float32.
+            mixed = self.device.type == "cuda" and torch.cuda.get_device_capability(self.device)[0] >= 8
+            with torch.autocast("cuda", torch.bfloat16) if mixed else nullcontext():
+                return network(image, prior).movedim(1, -1).flatten(1, 3)[:, some].movedim(-1, 1)
+
+        logits, wanted = logits_of(self._forward), truth.flatten(1)[:, some]
+        loss, dice = segmentation_loss(logits, wanted, known, schedule.cross_entropy)
+        if schedule.thin_cores:
+            cores = thin_cores(truth).flatten(1)[:, some] & known.gather(1, wanted.long())
+            loss = loss + schedule.thin_cores * core_loss(logits, wanted, cores)
+        if self.start:
+            loss = loss + schedule.memory * memory_loss(logits, logits_of(self.start), known)
+        return loss, dice
+
     def save(self) -> None:
-        parts = {name: getattr(self, name).state_dict() for name in ("network", "average", "optimiser")}
-        with replacing(self.checkpoint) as path:
-            torch.save({"format": CHECKPOINT_FORMAT, "step": self.step, **parts}, path)
+        if self.leads:
+            parts = {name: getattr(self, name).state_dict() for name in ("network", "average", "optimiser")}
+            with replacing(self.checkpoint) as path, path.open("wb") as file:
+                torch.save({"format": CHECKPOINT_FORMAT, "step": self.step, **parts}, file)
 
     def _load(self) -> None:
-        state = torch.load(self.checkpoint, self.device, weights_only=True)
-        if state["format"] > CHECKPOINT_FORMAT:
-            raise UserError("The checkpoint comes from a newer release. Update the software to resume it.")
-        self.step = state["step"]
-        for name in ("network", "average", "optimiser"):
-            getattr(self, name).load_state_dict(state[name])
+        try:
+            state = torch.load(self.checkpoint, "cpu", weights_only=True)
+            if state["format"] > CHECKPOINT_FORMAT:
+                raise UserError("The checkpoint comes from a newer release. Update the software to resume it.")
+            self.step = state["step"]
+            for name in ("network", "average", "optimiser"):
+                getattr(self, name).load_state_dict(state[name])
+        except (RuntimeError, EOFError, KeyError, ValueError, pickle.UnpicklingError) as error:
+            raise UserError("The checkpoint is damaged or of another network. Start again in a new folder.") from error

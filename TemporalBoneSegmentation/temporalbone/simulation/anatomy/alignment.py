@@ -8,7 +8,7 @@ from scipy import linalg, ndimage
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from ...geometry import Array, Volume, affine, apply, fit_rigid
+from ...geometry import Array, Volume, affine, apply, fit_rigid, thin
 from ..fields import covariance
 
 Surfaces = dict[int, Array]
@@ -28,11 +28,6 @@ def surfaces_of(labels: Volume, wanted: Iterable[int]) -> Surfaces:
 
 def moved(surfaces: Surfaces, transform: Array) -> Surfaces:
     return {label: apply(transform, points) for label, points in surfaces.items()}
-
-
-def thin(points: Array, spacing_mm: float) -> Array:
-    """One of the points from each cell of a lattice."""
-    return points[np.unique(np.floor(points / spacing_mm), axis=0, return_index=True)[1]]
 
 
 def align(source: Surfaces, target: Surfaces, start: Array | None = None, rounds: int = 30) -> tuple[Array, float]:

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from ...atlas.finder import find_ears
 from ...atlas.landmarks import read_landmarks
-from ...geometry import MIRROR, Array, Grid, Volume, affine, apply, fit_rigid
+from ...geometry import MIRROR, Array, Grid, Volume, affine, apply, fit_rigid, thin
 from ...itk import from_itk
 from ...resampling import resample, smooth
 from ...structures import INNER_EAR, SINUS, STAPES, STRUCTURES
@@ -19,10 +19,10 @@ from .. import codes, fields
 from ..library import FullEar, Library, Variant
 from ..tissue import typical_hu
 from . import landmarks, sinus, sources, surroundings
-from .alignment import Surfaces, align, align_from_any_pose, fit_warp, match, moved, surfaces_of, thin
+from .alignment import Surfaces, align, align_from_any_pose, fit_warp, match, moved, surfaces_of
 from .frame import ALIGNED_ON, aligned_volumes
 from .tissue_map import structure_labels, tissue_map
-from .variants import donor_labels, variant
+from .variants import donor_labels, reshaping, variant
 
 _RIM_VOXELS = 4
 
@@ -54,9 +54,10 @@ def prepare(data: Sources) -> tuple[Library, list[Variant], dict[str, Case]]:
     cases, placed = _labyrinth_cases(data.labyrinth_ct, mean)
     cases |= {name: _head_case(name, hu) for name, hu in heads.items()}
     named = landmarks.mean_of(placed) | landmarks.mean_of([landmarks.from_shape(ear) for ear in surfaces.values()])
+    whole = _mean_shape([{n: points for n, points in ear.items() if n != STAPES.label} for ear in surfaces.values()])
     return (
         Library(ears, donors, variants, named),
-        [variant(name, ear, "", mean) for name, ear in surfaces.items()],
+        [reshaping(name, ear, whole) for name, ear in surfaces.items()],
         cases,
     )
 

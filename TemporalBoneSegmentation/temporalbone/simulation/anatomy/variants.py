@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...geometry import Array, Grid, Volume
+from ...geometry import Array, Grid, Volume, thin
 from ...structures import CANAL, CAROTID, SINUS
 from ..library import Variant
-from .alignment import Surfaces, fit_warp, match, thin
+from .alignment import Surfaces, fit_warp, match
 from .sources import Mesh
 
 # One standard deviation, in mm, of a shift along x, y and z, and of the radius.
@@ -49,6 +49,12 @@ def variant(ear_name: str, ear: Surfaces, donor_name: str, donor: Surfaces) -> V
     return Variant(
         ear_name, donor_name, all_anchors.astype(np.float32), fit_warp(all_anchors, modes, slack).astype(np.float32)
     )
+
+
+def reshaping(ear_name: str, ear: Surfaces, shape: Surfaces) -> Variant:
+    """The ear with its own structures, warped to another shape."""
+    anchors, shifts = match(shape, ear)
+    return Variant(ear_name, "", anchors, fit_warp(anchors, shifts[None], 0.03))
 
 
 def _outward(points: Array, surface: Array) -> Array:

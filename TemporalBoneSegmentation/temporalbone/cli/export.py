@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..options import ExportFormat, Options
+from . import arguments, terminal
+
+
+def export(
+    result: Annotated[
+        Path, Argument(metavar="DIR", help="A folder that 'segment' wrote, edited or not.", readable=False)
+    ],
+    scan: Annotated[Path, Option(help="The scan that was segmented.", readable=False)],
+    file_format: Annotated[ExportFormat, Option("--format")],
+    output: arguments.Output,
+    side: arguments.Side = "both",
+    series: Annotated[
+        str | None, Option(metavar="ID", help="A DICOM series.", show_default="the one segmented")
+    ] = None,
+    scale: Annotated[float, Option(help="Enlarge the meshes, for printing.")] = 1.0,
+    overwrite: arguments.Overwrite = False,
+) -> None:
+    """Write models for printing, simulator files or DICOM SEG, into a folder for each side."""
+    from ..export.formats import export_result
+
+    with terminal.progress_bar() as progress:
+        sides = export_result(
+            result, scan, file_format, output, Options(side).sides, series, scale, overwrite, progress
+        )
+    terminal.say(
+        f"Exported: {' and '.join(sides)}. The .json file beside each export holds its flags and measurements."
+    )

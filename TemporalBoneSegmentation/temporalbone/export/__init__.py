@@ -1,0 +1,1 @@
+"""Write an ear for printers, simulators and archives: one file a format."""

@@ -1,0 +1,108 @@
+"""A DICOM segmentation on the slices of the source series. It alone, of all exports, carries the patient's identity."""
+
+import warnings
+from pathlib import Path
+
+import highdicom
+import numpy as np
+import pydicom
+from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
+
+from .. import __version__
+from ..errors import UserError
+from ..geometry import Grid, affine
+from ..results.ear import Ear
+from ..scans.dicom_index import Series
+from ..structures import CATEGORY, SIDE_CODES, Structure
+from .bone import labels_on
+
+_MAY_BE_EMPTY = (
+    "PatientID",
+    "PatientName",
+    "PatientBirthDate",
+    "PatientSex",
+    "AccessionNumber",
+    "StudyID",
+    "StudyDate",
+    "StudyTime",
+)
+
+
+def write_dicom_seg(ear: Ear, series: Series, folder: Path) -> None:
+    planes = {}
+    for one in series.slices:
+        axes = np.transpose([np.cross(*one.steps_mm), *one.steps_mm])
+        if (plane := labels_on(ear, Grid((1, *one.shape), affine(axes, one.corner_mm)))[0]).any():
+            planes[one] = plane
+    if not planes:
+        raise UserError("No slice of the series passes through the structures. Give the series that was segmented.")
+    structures, numbers = list(ear.masks), np.zeros(256, np.uint8)
+    numbers[[structure.label for structure in structures]] = range(1, len(structures) + 1)
+    with warnings.catch_warnings(action="ignore"):  # They would quote the header.
+        sources = [
+            pydicom.dcmread(path, stop_before_pixels=True, force=True) for path in dict.fromkeys(s.path for s in planes)
+        ]
+        pixels = numbers[np.stack(list(planes.values()))]
+        if "PerFrameFunctionalGroupsSequence" in sources[0]:  # The pixels must then match all its frames, in its order.
+            if len(sources) > 1:
+                raise UserError(
+                    "DICOM SEG cannot refer to a series of several multi-frame files. Export it as single slices."
+                )
+            frames = np.zeros((int(sources[0].NumberOfFrames), *pixels.shape[1:]), np.uint8)
+            frames[[one.frame for one in planes]] = pixels
+            pixels = frames
+        for source in sources:
+            source.update({key: "" for key in _MAY_BE_EMPTY if key not in source})
+            source.SliceThickness = source.get("SliceThickness") or f"{series.voxel_mm[2]:.6g}"
+        try:
+            segmentation = _segmentation(ear, structures, sources, pixels)
+        except (ValueError, AttributeError, TypeError) as error:
+            raise UserError(
+                "The series lacks attributes that DICOM SEG must refer to. Export it again in full."
+            ) from error
+        segmentation.save_as(folder / f"{ear.pose.side}.dcm")
+
+
+def _segmentation(
+    ear: Ear, structures: list[Structure], sources: list[pydicom.FileDataset], pixels: np.ndarray
+) -> pydicom.Dataset:
+    return highdicom.seg.Segmentation(
+        source_images=sources,
+        pixel_array=pixels,
+        segmentation_type="BINARY",
+        segment_descriptions=[_description(ear, structure, n) for n, structure in enumerate(structures, 1)],
+        series_instance_uid=highdicom.UID(),
+        series_number=900 + (ear.pose.side == "left"),
+        sop_instance_uid=highdicom.UID(),
+        instance_number=1,
+        manufacturer="Temporal Bone Segmentation",
+        manufacturer_model_name="temporalbone",
+        software_versions=__version__,
+        device_serial_number="0",
+        series_description=f"{ear.pose.side.capitalize()} temporal bone, for research and teaching",
+        content_description="Side unverified" if any(w.startswith("Side unverified") for w in ear.warnings) else None,
+    )
+
+
+def _description(ear: Ear, structure: Structure, number: int) -> highdicom.seg.SegmentDescription:
+    verdict = ear.structures[structure.name]
+    category, kind, side = (
+        Code(c.value, c.scheme, c.meaning) for c in (CATEGORY, structure.code, SIDE_CODES[ear.pose.side])
+    )
+    description = highdicom.seg.SegmentDescription(
+        segment_number=number,
+        segment_label=f"{ear.pose.side} {structure.name}",
+        segmented_property_category=category,
+        segmented_property_type=kind,
+        algorithm_type="SEMIAUTOMATIC" if "user" in verdict.reason else "AUTOMATIC",
+        algorithm_identification=highdicom.AlgorithmIdentificationSequence(
+            "PWD-3DNet", codes.DCM.ArtificialIntelligence, __version__
+        ),
+        display_color=highdicom.color.CIELabColor.from_rgb(*(round(255 * c) for c in structure.colour)),
+    )
+    description.SegmentedPropertyTypeCodeSequence[0].SegmentedPropertyTypeModifierCodeSequence = [
+        highdicom.sr.CodedConcept.from_code(side)
+    ]
+    description.SegmentDescription = f"{verdict.status}: {verdict.reason}".strip(": ").replace("³", "3")
+    return description

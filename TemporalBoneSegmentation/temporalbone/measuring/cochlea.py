@@ -1,0 +1,88 @@
+"""Cochlear A, B and H, on the surface of the inner ear."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+from skimage import measure
+
+from ..atlas.atlas import Atlas
+from ..geometry import Array, affine, apply, fit_rigid
+from ..structures import INNER_EAR
+
+
+@dataclass(frozen=True, eq=False)
+class Cochlea:
+    """A surface in the cochlea's own frame: x towards the round window, and z along the modiolus to the apex."""
+
+    points_mm: Array
+    to_atlas: Array
+
+    @staticmethod
+    def fitted(inner_ear_mm: Array, atlas: Atlas) -> "Cochlea | None":
+        """Carry the atlas's axis and round window onto a surface, by matching the two cochleae."""
+        frame = cochlear_frame(atlas.landmarks_mm)
+        probability = atlas.probabilities.having(atlas.probabilities.array[INNER_EAR.label - 1])
+        probability = probability.crop(ndimage.find_objects((probability.array > 0).view(np.uint8))[0])
+        mean = apply(np.linalg.inv(frame) @ probability.index_to_mm, measure.marching_cubes(probability.array, 128)[0])
+        mean = mean[_in_cochlea(mean)]
+        own = apply(np.linalg.inv(frame), inner_ear_mm)
+        if _in_cochlea(own).sum() < 100:
+            return None
+        tree, step, size = KDTree(own), np.eye(4), 1.0
+        for _ in range(20):
+            nearest = own[tree.query(apply(step, mean * size))[1]]
+            step, size = fit_rigid(mean * size, nearest), float(np.sqrt(nearest.var(0).sum() / mean.var(0).sum()))
+        return Cochlea(apply(np.linalg.inv(step), own), frame @ step)
+
+    def wall_mm(self) -> Array:
+        """The cochlea's part of the surface, without the vestibule, in the atlas frame."""
+        return apply(self.to_atlas, self.points_mm[_in_cochlea(self.points_mm)])
+
+    def a_mm(self) -> Array | None:
+        """From the round window, through the modiolar axis, to the far wall."""
+        x, y, z = self.points_mm.T
+        window = self._ends(0, (np.hypot(y, z) < 0.6) & (x > 3.5) & (x < 7.5))
+        wall = self._ends(0, (np.abs(y) < 0.8) & (np.abs(z) < 1.2) & (x < -1) & (x > -5.5))
+        return None if window is None or wall is None else apply(self.to_atlas, [window[1], wall[0]])
+
+    def b_mm(self) -> Array | None:
+        """At right angles to A, in the plane of the basal turn."""
+        x, y, z = self.points_mm.T
+        ends = self._ends(1, (np.abs(x) < 1.0) & (np.abs(y) < 5) & (np.abs(z) < 1.2))
+        return None if ends is None else apply(self.to_atlas, ends)
+
+    def h_mm(self) -> Array | None:
+        """Along the modiolar axis, from the floor of the basal turn to the apex."""
+        x, y, z = self.points_mm.T
+        ends = self._ends(2, (np.hypot(x, y) < 3.5) & (x < 1.5) & (z > -2.5) & (z < 5))
+        return None if ends is None else apply(self.to_atlas, ends)
+
+    def _ends(self, axis: int, chosen: Array) -> Array | None:
+        """The two extremes of some points along an axis, placed on that axis. Each is a mean, to see past the voxels."""
+        values = self.points_mm[chosen, axis]
+        if len(values) < 5:
+            return None
+        return np.outer(
+            [values[values < values.min() + 0.15].mean(), values[values > values.max() - 0.15].mean()], np.eye(3)[axis]
+        )
+
+
+def cochlear_frame(landmarks_mm: dict[str, Array]) -> Array:
+    centre = landmarks_mm["cochlea centre"]
+    axes, scales = np.linalg.qr(
+        np.transpose([landmarks_mm[name] - centre for name in ("cochlear apex", "round window")])
+    )
+    z, x = (axes * np.sign(np.diag(scales))).T
+    return affine(np.transpose([x, np.cross(z, x), z]), centre)
+
+
+def duct_length_mm(a_mm: float) -> float:
+    """Along the organ of Corti (Alexiades et al. 2015)."""
+    return 4.16 * a_mm - 4
+
+
+def _in_cochlea(points_mm: Array) -> Array:
+    x, y, z = points_mm.T
+    return ((np.hypot(x, y) < 4.6) & (x < 3.2) & (z > -2.2)) | ((np.hypot(y + 0.6, z) < 1.8) & (x > 0) & (x < 6.5))

@@ -1,0 +1,26 @@
+"""Points on a structure's surface, and the least distance between two."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..geometry import Array, Volume, apply
+
+
+def surface_mm(mask: Volume) -> Array:
+    """The centres of the voxel faces that bound a mask."""
+    padded = np.pad(mask.array, 1)
+    faces = [indices_of(np.diff(padded, axis=axis)) - 1 + np.eye(3)[axis] / 2 for axis in range(3)]
+    return apply(mask.index_to_mm, np.vstack(faces))
+
+
+def indices_of(mask: Array) -> Array:
+    """As `numpy.argwhere`, but several times faster on a large, mostly empty mask."""
+    return np.transpose(np.unravel_index(np.flatnonzero(mask), mask.shape))
+
+
+def nearest_pair_mm(a: Array, b: Array) -> Array:
+    """The point of `a` and the point of `b` that are closest together."""
+    # A thinned search bounds the distance, which lets the full one give up early on every far point.
+    bound = KDTree(b[:: len(b) // 500 + 1]).query(a[:: len(a) // 500 + 1])[0].min() + 1e-6
+    gaps, nearest = KDTree(b, balanced_tree=False).query(a, distance_upper_bound=bound)
+    return np.array([a[gaps.argmin()], b[nearest[gaps.argmin()]]])

@@ -1,0 +1,115 @@
+"""The `training` folder inside a model that is being trained: prepared cases, checkpoints and logs."""
+
+import hashlib
+import json
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...errors import UserError, explain
+from ...files import replacing
+from ...network.catalogue import PLAN_FILE, WEIGHTS_FILE
+from ...network.model import Model
+from ...progress import Progress
+from .config import Config
+from .listings import Listing
+from .preparation import Preparer
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Workspace:
+    model_folder: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.model_folder / "training"
+
+    @property
+    def prepared(self) -> Path:
+        """Crops of the patients' scans. They are deleted when training ends."""
+        return self.folder / "prepared"
+
+    @property
+    def rehearsal(self) -> Path:
+        return self.prepared / "rehearsal.npz"
+
+    def check(self, identity: dict[str, Any]) -> None:
+        """Allow a new run, or the same run again. Anything else would overwrite what is there."""
+        if not (self.folder / "run.json").exists():
+            taken = [self.model_folder / PLAN_FILE, self.model_folder / WEIGHTS_FILE, *self.folder.glob("[!p]*")]
+            if any(path.exists() for path in taken):
+                raise UserError("The output folder already holds a model. Choose another folder.")
+            return
+        earlier = json.loads((self.folder / "run.json").read_bytes())
+        if earlier["format"] > FORMAT:
+            raise UserError("The run comes from a newer release. Update the software to resume it.")
+        if changed := [key for key in ("cases", "start", "settings") if earlier[key] != identity[key]]:
+            raise UserError(f"The output folder holds a run with other {' and '.join(changed)}. Choose another folder.")
+
+    def prepare(
+        self, listings: list[Listing], faults: list[str], preparer: Preparer, config: Config, progress: Progress
+    ) -> None:
+        """Check every case, and refuse with all the faults at once. Files are named by number, never by patient."""
+        if self.rehearsal.exists():
+            return
+        self.prepared.mkdir(parents=True, exist_ok=True)
+        aside = validation_subjects([listing.subject for listing in listings], config)
+        try:
+            for n, listing in enumerate(listings):
+                progress("Checking the cases", n / len(listings))
+                try:
+                    for name, case in preparer.cases_of(listing):
+                        if listing.subject not in aside or "-" not in name:
+                            case.save(
+                                self.prepared
+                                / f"{'validation' if listing.subject in aside else 'train'}-{n:05}-{name}.npz"
+                            )
+                except (UserError, OSError) as error:
+                    faults = [*faults, f"{listing.name}: {explain(error)}"]
+            if faults:
+                raise UserError(
+                    "Training has not started. Mend or remove these cases:"
+                    + "".join(f"\n  {fault}" for fault in sorted(faults))
+                )
+            preparer.rehearsal().save(self.rehearsal)
+        except BaseException:
+            self.forget_cases()
+            raise
+
+    def begin(self, identity: dict[str, Any]) -> None:
+        with replacing(self.folder / "run.json") as path:
+            path.write_text(json.dumps({"format": FORMAT, **identity}, indent=1) + "\n")
+
+    def cases(self, split: str) -> list[Path]:
+        return sorted(self.prepared.glob(f"{split}-*.npz"))
+
+    def forget_cases(self) -> None:
+        shutil.rmtree(self.prepared, ignore_errors=True)
+
+
+def validation_subjects(subjects: list[str], config: Config) -> set[str]:
+    """Whole subjects, and none if there are fewer than three."""
+    names = sorted(set(subjects))
+    count = max(1, round(config.validation_share * len(names))) if len(names) >= 3 and config.validation_share else 0
+    return {names[n] for n in np.random.default_rng(config.seed).permutation(len(names))[:count]}
+
+
+def identity_of(listings: list[Listing], start: Model | None, config: Config) -> dict[str, Any]:
+    """What must stay the same for a run to resume. The number of steps may change."""
+    cases, weights = hashlib.sha256(), hashlib.sha256()
+    for listing in listings:
+        cases.update(
+            repr((listing.name, listing.scan.is_file() and listing.scan.stat().st_size)).encode(errors="replace")
+        )
+        for path in filter(None, (*listing.labels, listing.landmarks)):
+            cases.update(path.read_bytes())
+    for network in start.networks.values() if start else ():
+        for tensor in network.parameters():
+            weights.update(tensor.detach().numpy().tobytes())
+    settings = {key: value for key, value in asdict(config).items() if key not in ("steps", "workers")}
+    return {"cases": cases.hexdigest(), "start": weights.hexdigest(), "settings": json.loads(json.dumps(settings))}

@@ -1,0 +1,84 @@
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+
+from support.volumes import reordered
+from temporalbone.atlas.calibration import calibrate
+from temporalbone.atlas.finder import find_ears
+from temporalbone.errors import UserError
+from temporalbone.geometry import MIRROR, Grid, Volume, affine, apply, rotation
+from temporalbone.network.devices import CPU
+from temporalbone.resampling import inside, resample
+from temporalbone.scans.reduction import reduced
+from temporalbone.simulation.sample_scan import sample_pose
+
+POSE = sample_pose("left")
+PROBES = np.array([(0, 0, 0), (8, 0, 0), (0, 8, 0), (0, 0, -8)])
+
+
+@pytest.fixture(scope="module")
+def ear(sample):
+    return reduced(sample, 0.7, -1024)
+
+
+@pytest.fixture
+def find(segmenter):
+    return lambda scan: find_ears(scan, segmenter.atlas.template, CPU)
+
+
+def assert_found(ears, **wanted):
+    assert ears.keys() == wanted.keys()
+    for side, pose in wanted.items():
+        np.testing.assert_allclose(apply(ears[side].atlas_to_patient, PROBES), apply(pose, PROBES), atol=0.35)
+
+
+def together(*volumes):
+    corners = np.vstack([volume.grid.corners_mm for volume in volumes])
+    grid = Grid.over(corners.min(0), corners.max(0), 0.8)
+    parts = [np.where(inside(v.grid, grid), resample(v, grid).array, -1000) for v in volumes]
+    return Volume(np.max(parts, 0), grid.index_to_mm)
+
+
+def test_the_side_is_the_ears_handedness_not_the_sign_of_x(ear, find):
+    across = affine(None, (-150, 0, 0))
+    assert_found(find(ear.moved(across)), left=across @ POSE)
+    assert_found(find(ear.moved(MIRROR @ across)), right=MIRROR @ across @ POSE)
+
+
+def test_all_48_axis_orders(ear, find):
+    small = ear.crop(ear.grid.box_around(POSE[None, :3, 3], 22))
+    for order, flips in product(permutations(range(3)), product((0, 1), repeat=3)):
+        assert_found(find(reordered(small, order, flips)), left=POSE)
+
+
+@pytest.mark.parametrize("turn", [(45, 0, 0), (-45, 0, 0), (0, 45, 0), (0, 0, -45), (26, -26, 26), (0, 170, 40)])
+def test_a_turned_head(ear, find, turn):
+    motion = affine(rotation(turn))
+    head = together(ear.moved(motion), ear.moved(motion @ MIRROR))
+    assert_found(find(head), right=motion @ MIRROR @ POSE, left=motion @ POSE)
+
+
+def test_ears_that_cannot_be_one_heads_are_refused(ear, find):
+    with pytest.raises(UserError, match="two left ears"):
+        find(together(ear, ear.moved(affine(None, (-80, 0, 0)))))
+    with pytest.raises(UserError, match="do not face each other"):
+        find(together(ear, ear.moved(affine(None, (150, 0, 0)) @ MIRROR)))
+
+
+def test_bone_with_no_labyrinth_is_no_ear(ear, find):
+    near = np.linalg.norm(ear.grid.points_mm() - POSE[:3, 3], axis=-1) < 11
+    assert not find(ear.having(np.where(near, 1500, ear.array)))
+    assert not find(ear.having(np.random.default_rng(0).normal(0, 500, ear.array.shape)))
+    assert not find(ear.having(np.full(ear.array.shape, np.nan)))
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1, 0), (1, 1024), (0.08, 85), (13, 20000), (0.55, -300), (0.001, 0)])
+def test_any_scale_of_values_is_found_and_brought_to_hu(ear, find, segmenter, gain, offset):
+    scan = ear.having(ear.array * gain + offset)
+    ears = find(scan)
+    assert_found(ears, left=POSE)
+    scale = calibrate(scan, ears["left"], segmenter.atlas.template)
+    assert scale.estimated == (gain != 1)
+    hu = (np.array([40, 1800]) * gain + offset) * scale.gain + scale.offset
+    np.testing.assert_allclose(hu, [40, 1800], atol=90 if scale.estimated else 0)

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from temporalbone.geometry import Grid, Volume
+from temporalbone.results.islands import remove_islands
+from temporalbone.structures import CAROTID, INCUS, INNER_EAR, NERVE, STAPES
+
+
+def boxes(structure, spacing_mm, *spans_mm):
+    """Boxes in a row along x, each given by its start, length and width."""
+    grid = Grid.over((0, 0, 0), (40, 8, 8), spacing_mm)
+    x, y, z = np.moveaxis(grid.points_mm(), -1, 0)
+    mask = np.any([(x > a) & (x < a + length) & (y < width) & (z < width) for a, length, width in spans_mm], 0)
+    return Volume(mask.astype(np.uint8) * np.uint8(structure.label), grid.index_to_mm)
+
+
+@pytest.mark.parametrize("spacing_mm", [0.15, 0.4])
+@pytest.mark.parametrize(
+    ("structure", "kept", "stray"),
+    [
+        pytest.param(STAPES, [(0, 0.4, 0.4)], [], id="a stapes of a few voxels"),
+        pytest.param(STAPES, [(0, 0.8, 1.2), (2, 0.4, 0.4)], [(8.8, 0.4, 0.4)], id="a stapes whose head is apart"),
+        pytest.param(
+            NERVE, [(0, 9, 1.5), (10.5, 1, 0.8), (13, 1, 0.8), (20, 6, 1.5)], [(35, 1, 0.8)], id="a broken nerve"
+        ),
+        pytest.param(INNER_EAR, [(0, 5, 5), (12, 4, 4)], [(30, 1, 1)], id="a cochlea with no link to the vestibule"),
+        pytest.param(CAROTID, [(0, 20, 6)], [(22, 3, 3)], id="marrow beside the carotid"),
+        pytest.param(INCUS, [], [(0, 0.5, 0.5)], id="a speck where there is no incus"),
+    ],
+)
+def test_what_stays_and_what_goes(spacing_mm, structure, kept, stray):
+    before, wanted = boxes(structure, spacing_mm, *kept, *stray), boxes(structure, spacing_mm, (0, 0, 0), *kept)
+    assert (before.array != wanted.array).any() == bool(stray)
+    np.testing.assert_array_equal(remove_islands(before).array, wanted.array)

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from temporalbone.atlas.landmarks import read_landmarks
+from temporalbone.errors import UserError
+from temporalbone.itk import read_volume
+from temporalbone.training.metrics import scores
+
+# Model-labelled centres of the right and left cochlea.
+HEADS = {
+    "cranium.nrrd": ((92.5, 131, 37.5), (157, 131.5, 37)),
+    "tilted-dicom": ((-36, 12, -6), (32, -3, -7)),
+    "thick-4mm.nrrd": ((122, 180, 3), (196, 182, 5)),
+    "eight-bit.nrrd": ((70, 124, 75), (137, 126, 82)),
+}
+
+
+@pytest.mark.parametrize("name", HEADS)
+def test_both_ears_of_a_real_head(shared, segmenter, name):
+    ears = segmenter.segment(shared / "scans" / name).ears
+    for side, cochlea in zip(("right", "left"), HEADS[name], strict=True):
+        assert np.linalg.norm(ears[side].landmarks_lps_mm["cochlea centre"] - cochlea) < 4.5
+        assert ears[side].structures["inner ear"].volume_mm3 > 50
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("chest", "No ear"), ("plastic-skull", "No ear"), ("mri", "MRI"), ("too-coarse", "too coarse")]
+)
+def test_scans_with_no_usable_ear(shared, segmenter, name, cause):
+    with pytest.raises(UserError, match=cause):
+        segmenter.segment(shared / "scans" / f"refuse-{name}.nrrd")
+
+
+@pytest.mark.parametrize("name", ["F09-right", "F10-left"])
+def test_a_specimen_crop_that_training_set_aside(shared, segmenter, name):
+    folder = shared / "labyrinth-ct" / "train"
+    ears = segmenter.segment(folder / f"{name}.nrrd", read_landmarks(folder / f"{name}.mrk.json")).ears
+    assert scores(ears[name[4:]].labels, read_volume(folder / f"{name}-truth.nrrd"))[3].dice > 0.88

@@ -1,0 +1,108 @@
+"""Write DICOM as scanners do."""
+
+import numpy as np
+import pydicom
+from pydicom.dataset import Dataset, FileMetaDataset
+from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, ExplicitVRLittleEndian, generate_uid
+
+from temporalbone.geometry import apply
+
+NAME, PATIENT_ID = "Doe^Jane", "MRN4711"
+
+
+def _text(numbers):
+    return [f"{number:.8g}" for number in numbers]
+
+
+def _image(pixels, number, sop_class, tags):
+    data = Dataset()
+    data.file_meta = FileMetaDataset()
+    data.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+    data.SOPClassUID, data.SOPInstanceUID = sop_class, generate_uid()
+    data.PatientName, data.PatientID, data.PatientBirthDate, data.PatientSex = NAME, PATIENT_ID, "19570101", "F"
+    data.StudyInstanceUID, data.FrameOfReferenceUID, data.Modality = "2.25.1", "2.25.2", "CT"
+    data.StudyDate, data.StudyTime, data.StudyID, data.AccessionNumber = "20200101", "120000", "1", "1"
+    data.SeriesNumber, data.SeriesInstanceUID = number, f"2.25.{100 + number}"
+    data.ImageType = ["ORIGINAL", "PRIMARY", "AXIAL"]
+    data.Rows, data.Columns = pixels.shape[-2:]
+    data.SamplesPerPixel, data.PhotometricInterpretation = 1, "MONOCHROME2"
+    data.BitsAllocated, data.BitsStored, data.HighBit = 16, 16, 15
+    data.PixelRepresentation, data.PixelData = int(pixels.dtype.kind == "i"), pixels.tobytes()
+    data.update(tags)
+    return data
+
+
+def _plane(volume):
+    spacing = volume.grid.spacing_mm
+    across, down = volume.index_to_mm[:3, 2] / spacing[2], volume.index_to_mm[:3, 1] / spacing[1]
+    return _text([*across, *down]), _text(spacing[1:]), f"{spacing[0]:.6g}"
+
+
+def write_series(folder, volume, number=2, keep=None, intercept=lambda n: -1024, **tags):
+    """A file for each slice, with no extension, named against the order of the slices."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for n in range(len(volume.array)) if keep is None else keep:
+        data = _image((volume.array[n] - intercept(n)).astype(np.uint16), number, CTImageStorage, tags)
+        data.ImageOrientationPatient, data.PixelSpacing, data.SliceThickness = _plane(volume)
+        data.ImagePositionPatient = _text(apply(volume.index_to_mm, (n, 0, 0)))
+        data.RescaleSlope, data.RescaleIntercept, data.InstanceNumber = 1, intercept(n), n + 1
+        paths.append(folder / f"S{number}I{n * 7919 % 10007}")
+        pydicom.dcmwrite(paths[-1], data, enforce_file_format=True)
+    return paths
+
+
+def _group(**sequences):
+    group = Dataset()
+    for name, values in sequences.items():
+        item = Dataset()
+        item.update(values)
+        setattr(group, name, [item])
+    return group
+
+
+def write_enhanced(path, volume):
+    """One file, whose frames each have their own intercept."""
+    intercepts = -1024 - np.arange(len(volume.array))
+    data = _image((volume.array - intercepts[:, None, None]).astype(np.uint16), 3, EnhancedCTImageStorage, {})
+    orientation, spacing, thickness = _plane(volume)
+    data.NumberOfFrames = len(volume.array)
+    data.SharedFunctionalGroupsSequence = [
+        _group(
+            PlaneOrientationSequence={"ImageOrientationPatient": orientation},
+            PixelMeasuresSequence={"PixelSpacing": spacing, "SliceThickness": thickness},
+        )
+    ]
+    data.PerFrameFunctionalGroupsSequence = [
+        _group(
+            PlanePositionSequence={"ImagePositionPatient": _text(apply(volume.index_to_mm, (n, 0, 0)))},
+            PixelValueTransformationSequence={"RescaleSlope": 1, "RescaleIntercept": int(intercept)},
+        )
+        for n, intercept in enumerate(intercepts)
+    ]
+    pydicom.dcmwrite(path, data, enforce_file_format=True)
+
+
+def compress(paths, syntax):
+    """Recode files in place with GDCM, in a process of its own: SimpleITK carries another copy of it."""
+    import subprocess
+    import sys
+
+    script = f"""
+import gdcm, sys
+for path in sys.argv[1:]:
+    reader, change, writer = gdcm.ImageReader(), gdcm.ImageChangeTransferSyntax(), gdcm.ImageWriter()
+    reader.SetFileName(path); assert reader.Read()
+    change.SetTransferSyntax(gdcm.TransferSyntax(gdcm.TransferSyntax.{syntax}))
+    change.SetInput(reader.GetImage()); assert change.Change()
+    writer.SetFileName(path + ".new"); writer.SetFile(reader.GetFile()); writer.SetImage(change.GetOutput())
+    assert writer.Write()
+"""
+    subprocess.run([sys.executable, "-c", script, *map(str, paths)], check=True)
+    for path in paths:
+        recoded = path.with_name(path.name + ".new")
+        data, new = pydicom.dcmread(path), pydicom.dcmread(recoded)
+        data["PixelData"], data.file_meta.TransferSyntaxUID = new["PixelData"], new.file_meta.TransferSyntaxUID
+        assert data.file_meta.TransferSyntaxUID.is_compressed
+        data.save_as(path)
+        recoded.unlink()
