@@ -11,6 +11,14 @@ class NoEarError(UserError):
     """The scan was read, but no ear was found in it."""
 
 
+class ModelMissingError(UserError):
+    """A named model has not been added to this computer."""
+
+
+class AlreadyThereError(UserError):
+    """The work would replace a file, and the user has not asked for that."""
+
+
 class Cancelled(Exception):
     """The caller asked for the work to stop."""
 

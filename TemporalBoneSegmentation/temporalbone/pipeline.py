@@ -95,6 +95,7 @@ class Segmenter:
             ),
             warnings=warnings.ear_warnings(scan, pose, scale, voxel_mm, refined is not None),
             voxel_mm=voxel_mm,
+            to_hu=(scale.gain, scale.offset),
             series=scan.series,
             whole_grid=field if self.options.grid == "scan" else None,
         )

@@ -34,25 +34,28 @@ def read_landmarks(path: Path) -> dict[str, Array]:
     try:
         if path.stat().st_size > _LARGEST_FILE_BYTES:
             raise UserError("The landmark file is over 10 MB. Choose the markups file that holds the landmarks alone.")
-        points = [
-            (" ".join(label.lower().replace("_", " ").split()), point) for label, point in parse(path.read_bytes())
-        ]
+        points = parse(path.read_bytes())
     except OSError as error:
         raise UserError(f"The landmark file cannot be opened: {error.strerror}.") from error
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, csv.Error) as error:
         raise UserError("The landmark file is damaged or is not a markups file. Save it again from Slicer.") from error
+    return named_landmarks(points)
+
+
+def named_landmarks(points: list[tuple[str, Array]]) -> dict[str, Array]:
     landmarks: dict[str, Array] = {}
     for label, point in points:
+        label = " ".join(str(label).lower().replace("_", " ").split())
         name = _OTHER_NAMES.get(label, label)
         if name in landmarks:
-            raise UserError(f"The landmark file has '{name}' twice. Give the landmarks of one ear only.")
+            raise UserError(f"'{name}' is there twice. Give the landmarks of one ear only.")
         if name in NAMES:
             if not (np.abs(point) < 1e6).all():
                 raise UserError(f"The landmark '{name}' has no valid position. Place it again.")
             landmarks[name] = point
     if len(landmarks) < 3:
         raise UserError(
-            f"Three named landmarks are needed, and the file has {len(landmarks)}. The names: {', '.join(NAMES)}."
+            f"Three named landmarks are needed, and there are {len(landmarks)}. The names: {', '.join(NAMES)}."
         )
     return landmarks
 

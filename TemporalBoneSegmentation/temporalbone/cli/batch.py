@@ -1,10 +1,10 @@
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import UserError
 from ..options import NAMED, Options
 from . import arguments, terminal
 
@@ -27,32 +27,22 @@ def batch(
 ) -> None:
     """Segment many scans into a folder each, with summary.csv. Run it again to resume."""
     from ..atlas.landmarks import read_landmarks
-    from ..batch.cases import find_cases
     from ..batch.job import Job
-    from ..batch.summary import SUMMARY, earlier_rows, write_summary
+    from ..batch.running import run_batch
     from ..batch.workers import run_locally, run_on_cluster
 
     options = Options(side, _anywhere(model), atlas and _anywhere(atlas), overlap, not no_island_removal, grid, device)
-    cases = find_cases(inputs, output)
-    if landmarks and len(cases) > 1:
-        raise UserError(
-            "Landmarks belong to one scan, and this batch has several. Use 'temporalbone segment' for each."
-        )
     job = Job(output.resolve(), options, read_landmarks(landmarks) if landmarks else None, series, overwrite)
-    output.mkdir(parents=True, exist_ok=True)
-    earlier, finished = earlier_rows(output), {case: job.finished(case) for case in cases}
-    outcomes = [outcome for outcome in finished.values() if outcome]
-    to_do = [case for case, outcome in finished.items() if not outcome]
-    terminal.say(f"Cases: {len(cases)}, of which {len(to_do)} to do.")
-    write_summary(output, outcomes, earlier)
-    with terminal.progress_bar() as progress:
-        for outcome in run_on_cluster(job, to_do, scheduler) if scheduler else run_locally(job, to_do, workers):
-            outcomes.append(outcome)
-            write_summary(output, outcomes, earlier)
-            terminal.say(f"{len(outcomes)}/{len(cases)} {outcome.case.id}: {outcome.failure or 'done'}")
-            progress("Segmenting", len(outcomes) / len(cases))
+    run = partial(run_on_cluster, job, scheduler=scheduler) if scheduler else partial(run_locally, job, workers=workers)
+    with terminal.progress_bar() as bar:
+
+        def progress(line: str, share: float) -> None:
+            terminal.say(line)
+            bar("Segmenting", share)
+
+        outcomes = run_batch(inputs, job, run, progress)
     if failed := sum(bool(outcome.failure) for outcome in outcomes):
-        sys.exit(f"{failed} of {len(cases)} cases failed. {SUMMARY} gives the reasons.")
+        sys.exit(f"{failed} of {len(outcomes)} cases failed. summary.csv gives the reasons.")
 
 
 def _anywhere(name_or_folder: str) -> str:

@@ -22,12 +22,11 @@ def export(
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Write models for printing, simulator files or DICOM SEG, into a folder for each side."""
-    from ..export.formats import export_result
+    from ..export.formats import export_ears
+    from ..results.reopening import reopen
 
     with terminal.progress_bar() as progress:
-        sides = export_result(
-            result, scan, file_format, output, Options(side).sides, series, scale, overwrite, progress
-        )
-    terminal.say(
-        f"Exported: {' and '.join(sides)}. The .json file beside each export holds its flags and measurements."
-    )
+        ears = reopen(result, scan, Options(side).sides, series)
+        export_ears(ears, file_format, output, scan, scale, overwrite, progress)
+    sides = " and ".join(ear.pose.side for ear in ears)
+    terminal.say(f"Exported: {sides}. The .json file beside each export holds its flags and measurements.")

@@ -10,6 +10,7 @@ from ..results.islands import pieces_of
 
 BONE_NAME = "bone"
 BONE_COLOUR = (0.95, 0.89, 0.76)
+SPACING_MM = 0.3
 _CLEARANCE_MM = 0.25
 
 
@@ -56,3 +57,8 @@ def bone_field(ear: Ear, grid: Grid, clear: bool = True) -> Volume:
     if len(counts):
         field[(pieces > 0) & (pieces != counts.argmax() + 1)] = -0.1
     return Volume(field, grid.index_to_mm)
+
+
+def bone_mask(ear: Ear) -> Volume:
+    field = bone_field(ear, region_grid(ear, SPACING_MM), clear=False)
+    return field.having((field.array > 0).view(np.uint8))

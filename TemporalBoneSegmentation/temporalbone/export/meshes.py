@@ -11,9 +11,8 @@ from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 from ..geometry import Array, Volume, apply
 from ..resampling import smooth
 from ..results.ear import Ear
-from .bone import BONE_COLOUR, BONE_NAME, bone_field, region_grid
+from .bone import BONE_COLOUR, BONE_NAME, SPACING_MM, bone_field, region_grid
 
-_BONE_SPACING_MM = 0.3
 _OFF_ZERO = 0.02
 """No voxel is left on the surface itself, where triangles would shrink to points."""
 
@@ -30,7 +29,7 @@ class Part:
 
 def parts_of(ear: Ear, scale: float = 1.0) -> list[Part]:
     """The bone first, then each structure that is drawn."""
-    bone = bone_field(ear, region_grid(ear, _BONE_SPACING_MM))
+    bone = bone_field(ear, region_grid(ear, SPACING_MM))
     surfaces = [(BONE_NAME, BONE_COLOUR, *surface(bone))] if (bone.array > 0).any() else []
     fields = structure_fields(ear.labels)
     surfaces += [(s.name, s.colour, *surface(fields[s.label])) for s in ear.masks]

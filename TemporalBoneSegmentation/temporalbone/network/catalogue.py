@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..errors import UserError
+from ..errors import ModelMissingError
 from ..files import bundled
 
 PLAN_FILE, WEIGHTS_FILE = "model.json", "weights.safetensors"
@@ -26,7 +26,7 @@ def model_folder(name_or_folder: str | Path) -> Path:
     if name_or_folder != RELEASED:
         return Path(name_or_folder)
     if not is_added(RELEASED):
-        raise UserError(
+        raise ModelMissingError(
             f"The model {RELEASED} is not on this computer yet. Get it with: temporalbone models add {RELEASED}"
         )
     return added_folder(RELEASED)

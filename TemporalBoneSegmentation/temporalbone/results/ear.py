@@ -43,6 +43,8 @@ class Ear:
     warnings: list[str]
     voxel_mm: Array
     """The scan's true voxel size at this ear, smallest first."""
+    to_hu: tuple[float, float] = (1.0, 0.0)
+    """The gain and offset that turn the scan's values into Hounsfield units."""
     series: str | None = None
     whole_grid: Grid | None = None
     """The scan's own grid, if the labels are a part of it and are to be written on all of it."""

@@ -26,7 +26,7 @@ def check_destination(folder: Path, overwrite: bool) -> None:
         )
 
 
-def write_result(result: Result, folder: Path, overwrite: bool = False) -> None:
+def write_result(result: Result, folder: Path, overwrite: bool = False, page: bool = True) -> None:
     """Every file is complete before any takes its place, and the report comes last: with it, a result is whole."""
     from .page import page_of  # It needs torch, which a refusal should not wait for.
 
@@ -35,7 +35,9 @@ def write_result(result: Result, folder: Path, overwrite: bool = False) -> None:
     with ExitStack() as stack:
         report = json.dumps(report_of(result), indent=1, allow_nan=False)
         stack.enter_context(replacing(folder / REPORT)).write_text(report + "\n", "ascii")
-        stack.enter_context(replacing(folder / PAGE)).write_text(page_of(result), "utf-8")
+        if page:
+            html = page_of(list(result.ears.values()), str(result.options.for_report()["model"]), result.notes)
+            stack.enter_context(replacing(folder / PAGE)).write_text(html, "utf-8")
         for side, ear in result.ears.items():
             path = stack.enter_context(replacing(folder / f"{side}.seg.nrrd"))
             write_segmentation(path, ear.labels, side, [BY_NAME[name] for name in ear.structures], ear.whole_grid)

@@ -9,7 +9,7 @@ from PIL import Image
 from .. import __version__
 from ..structures import BY_NAME, Side
 from . import pictures
-from .ear import Ear, Result
+from .ear import Ear
 from .report import PURPOSE
 
 _STYLE = """
@@ -38,14 +38,13 @@ _LIMITS = (
 )
 
 
-def page_of(result: Result) -> str:
-    notes = "".join(f"<p>{escape(note)}</p>" for note in result.notes)
-    ears = "".join(_section(side, ear) for side, ear in result.ears.items())
-    model = _MODELS[str(result.options.for_report()["model"])]
+def page_of(ears: list[Ear], model_name: str, notes: list[str]) -> str:
+    remarks, model = "".join(f"<p>{escape(note)}</p>" for note in notes), _MODELS[model_name]
+    sections = "".join(_section(ear.pose.side, ear) for ear in ears)
     return (
         f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         f"<title>Temporal bone report</title><style>{_STYLE}</style>"
-        f"<h1>Temporal bone report</h1><p><b>{PURPOSE}</b> Made by temporalbone {__version__}.</p>{notes}{ears}"
+        f"<h1>Temporal bone report</h1><p><b>{PURPOSE}</b> Made by temporalbone {__version__}.</p>{remarks}{sections}"
         f"<h2>The model and its limits</h2><p>{escape(model)}</p><p>{escape(_LIMITS)}</p></html>\n"
     )
 

@@ -1,8 +1,8 @@
 """Open a result folder again, with its scan, as the user has left it."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +27,7 @@ from .segments import read_segments
 _OTHER_SCAN = "The scan is not the one that was segmented, or it has been moved since. Give the same scan and series."
 
 
-def reopen(
-    folder: Path, scan_path: Path, sides: tuple[Side, ...], series: str | None = None
-) -> Iterator[tuple[Ear, Scan]]:
+def reopen(folder: Path, source: Path | Scan, sides: tuple[Side, ...], series: str | None = None) -> list[Ear]:
     """The ears, with their volumes and measurements taken afresh."""
     try:
         report = json.loads((folder / REPORT).read_bytes())
@@ -42,13 +40,16 @@ def reopen(
         raise UserError(f"The folder's {REPORT} is damaged. Segment the scan again.") from error
     if not entries:
         raise UserError(f"The result has no {sides[0]} ear.")
-    atlas, scans = Atlas.load(), {}
+    atlas, read, ears = Atlas.load(), lru_cache(1)(read_scan), []
     for side, entry in entries.items():
-        wanted = series or (entry["series"] if scan_path.is_dir() else None)
-        if wanted not in scans:
-            scans = {wanted: read_scan(scan_path, wanted)}
-        ear = _ear(folder / f"{side}.seg.nrrd", side, entry, scans[wanted], atlas)
-        yield replace(ear, measurements=measure(ear, atlas)), scans[wanted]
+        scan = (
+            source
+            if isinstance(source, Scan)
+            else read(source, series or (entry["series"] if source.is_dir() else None))
+        )
+        ear = _ear(folder / f"{side}.seg.nrrd", side, entry, scan, atlas)
+        ears.append(replace(ear, measurements=measure(ear, atlas)))
+    return ears
 
 
 def _ear(path: Path, side: Side, entry: dict[str, Any], scan: Scan, atlas: Atlas) -> Ear:
@@ -79,7 +80,9 @@ def _ear(path: Path, side: Side, entry: dict[str, Any], scan: Scan, atlas: Atlas
         name: _after_editing(before.get(name), volumes.get(name, 0.0)) for name in BY_NAME if name in before | volumes
     }
     landmarks = {name: np.array(point) for name, point in entry["landmarks_lps_mm"].items()}
-    return Ear(pose, labels, hu, landmarks, verdicts, entry["warnings"], np.array(entry["scan_voxel_mm"]), scan.series)
+    return Ear(
+        pose, labels, hu, landmarks, verdicts, entry["warnings"], np.array(entry["scan_voxel_mm"]), series=scan.series
+    )
 
 
 def _after_editing(before: Verdict | None, volume_mm3: float) -> Verdict:

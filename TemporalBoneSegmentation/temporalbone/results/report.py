@@ -37,5 +37,6 @@ def _ear(ear: Ear) -> dict[str, Any]:
         "atlas_to_lps": ear.pose.atlas_to_patient.round(6).tolist(),
         "atlas_fit": round(ear.pose.fit, 3),
         "scan_voxel_mm": ear.voxel_mm.round(3).tolist(),
+        "to_hu": {"gain": ear.to_hu[0], "offset": ear.to_hu[1] + 0.0},
         "series": ear.series,
     }

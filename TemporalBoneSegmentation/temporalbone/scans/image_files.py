@@ -34,13 +34,26 @@ def _check_dimensions(sizes: tuple[int, ...]) -> None:
         raise UserError("The file holds a 4D image. Export the one volume that you want segmented.")
 
 
-def _read_with_itk(path: Path) -> Scan:
+def states_orientation(path: Path) -> bool:
+    """False for an image file whose header does not say which way the patient lies."""
+    if not (is_image_file(path) and path.is_file()):
+        return True
+    if path.name.lower().endswith((".nii", ".nii.gz")):
+        import nibabel
+
+        image: Any = nibabel.load(path)
+        return _nifti_geometry(image.header)[1]
     nrrd = path.suffix.lower() in (".nrrd", ".nhdr")
     with path.open("rb") as file:
         header = re.split(rb"\r?\n\r?\n" if nrrd else rb"ElementDataFile", file.read(2**16))[0]
     stated = (
         rb"(?im)^space: *(left|right|ras|las|lps)" if nrrd else rb"(?m)^\s*(TransformMatrix|Orientation|Rotation)\s*="
     )
+    return bool(re.search(stated, header))
+
+
+def _read_with_itk(path: Path) -> Scan:
+    nrrd, oriented = path.suffix.lower() in (".nrrd", ".nhdr"), states_orientation(path)
     reader = sitk.ImageFileReader()
     reader.SetImageIO("NrrdImageIO" if nrrd else "MetaImageIO")
     try:
@@ -55,7 +68,7 @@ def _read_with_itk(path: Path) -> Scan:
             array = shared_array(reader.Execute())
     except RuntimeError as error:
         raise UserError(_DAMAGED) from error
-    return Scan(Volume(array.reshape(grid.shape), grid.index_to_mm), oriented=bool(re.search(stated, header)))
+    return Scan(Volume(array.reshape(grid.shape), grid.index_to_mm), oriented)
 
 
 def _read_nifti(path: Path) -> Scan:

@@ -1,6 +1,7 @@
 """A scan as read, and the limits on what is read."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -32,6 +33,18 @@ class Scan:
             distance = np.abs(np.arange(grid.shape[0]) - apply(grid.mm_to_index, point_mm)[0]) * spacing[0]
             spacing[0] = self.gaps_mm[distance <= distance.min() + reach_mm].max()
         return np.sort(spacing)
+
+    def save(self, path: Path) -> None:
+        """For handing over to another process. It is no lasting format."""
+        gaps_mm = np.empty(0) if self.gaps_mm is None else self.gaps_mm
+        np.savez(path, array=self.volume.array, index_to_mm=self.volume.index_to_mm, gaps_mm=gaps_mm)
+
+    @staticmethod
+    def load(path: Path) -> "Scan":
+        with np.load(path) as data:
+            return Scan(
+                Volume(data["array"], data["index_to_mm"]), gaps_mm=data["gaps_mm"] if data["gaps_mm"].size else None
+            )
 
 
 def check_grid(grid: Grid) -> None:

@@ -45,7 +45,7 @@ class Placement:
     def sampler(self, points_mm: Mapping[int, Array], field: Grid | None = None) -> Sampler:
         box = np.array([self.one.low_mm, self.one.high_mm])
         if field is not None:
-            box = np.clip(box, field.corners_mm.min(0), field.corners_mm.max(0) + [[-1e-3], [0]])
+            box = np.clip(box, field.corners_mm.min(0), field.corners_mm.max(0) - np.array([[1e-3], [0]]))
         # One point from each 1.5 mm cell: thin parts then centre nearly as many windows as thick ones.
         drawn = {
             n: thin(p, 1.5) if self.kind == "balanced" else p for n, p in points_mm.items() if n in self.one.labels

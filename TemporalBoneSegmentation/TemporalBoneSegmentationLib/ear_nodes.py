@@ -1,0 +1,147 @@
+"""An ear in the scene: a segmentation node that carries its part of the report."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+
+from temporalbone.errors import UserError
+from temporalbone.geometry import Array, apply
+from temporalbone.structures import Side
+
+from .volumes import RAS_LPS, nodes_of
+
+REPORT_FORMAT = 1
+_REPORT = "TemporalBone.Report"
+_SCAN = "TemporalBoneScan"
+
+
+@dataclass(frozen=True)
+class EarNode:
+    node: Any
+
+    @property
+    def report(self) -> dict[str, Any]:
+        """As `report.json`, with this ear alone."""
+        return dict(json.loads(self.node.GetAttribute(_REPORT)))
+
+    @property
+    def side(self) -> Side:
+        side: Side = next(iter(self.report["ears"]))
+        return side
+
+    @property
+    def findings(self) -> dict[str, Any]:
+        return dict(self.report["ears"][self.side])
+
+    @property
+    def scan(self) -> Any:
+        """The volume node that was segmented, if it is still in the scene."""
+        return self.node.GetNodeReference(_SCAN)
+
+    @property
+    def to_world(self) -> Array:
+        """From the segmentation as it was made, in LPS, to where it now lies in the scene."""
+        matrix = vtk.vtkMatrix4x4()
+        if (parent := self.node.GetParentTransformNode()) and parent.IsTransformToWorldLinear():
+            parent.GetMatrixTransformToWorld(matrix)
+        return slicer.util.arrayFromVTKMatrix(matrix) @ RAS_LPS
+
+    @property
+    def atlas_to_world(self) -> Array:
+        return self.to_world @ np.array(self.findings["atlas_to_lps"])
+
+    def landmark_ras_mm(self, name: str) -> Array:
+        return apply(self.to_world, self.findings["landmarks_lps_mm"][name])
+
+    def write_segmentation(self, path: Path) -> None:
+        """As the user has edited it and sees it. The node's own storage is left alone."""
+        copy, storage, transform = (
+            slicer.vtkMRMLSegmentationNode(),
+            slicer.vtkMRMLSegmentationStorageNode(),
+            vtk.vtkGeneralTransform(),
+        )
+        copy.GetSegmentation().DeepCopy(self.node.GetSegmentation())
+        if parent := self.node.GetParentTransformNode():
+            parent.GetTransformToWorld(transform)
+            copy.ApplyTransform(transform)
+        storage.SetFileName(str(path))
+        if not storage.WriteData(copy):
+            raise UserError(
+                "The segmentation could not be written. Check the disk's free space, and that it is not empty."
+            )
+
+    def write_result(self, folder: Path) -> None:
+        """A result folder of this one ear, in world space."""
+        report, moved = self.report, RAS_LPS @ self.to_world
+        ear = report["ears"][self.side]
+        ear["atlas_to_lps"] = (moved @ ear["atlas_to_lps"]).tolist()
+        ear["landmarks_lps_mm"] = {
+            name: apply(moved, point).tolist() for name, point in ear["landmarks_lps_mm"].items()
+        }
+        folder.mkdir()
+        (folder / "report.json").write_text(json.dumps(report))
+        self.write_segmentation(folder / f"{self.side}.seg.nrrd")
+
+
+def ears_in_scene() -> list[EarNode]:
+    ears = [EarNode(node) for node in nodes_of("vtkMRMLSegmentationNode") if node.GetAttribute(_REPORT)]
+    return [ear for ear in ears if ear.report["format"] <= REPORT_FORMAT]
+
+
+def ear_of(node: Any) -> EarNode:
+    if node is None or not node.GetAttribute(_REPORT):
+        raise UserError("Segment a scan first, and choose one of its ears.")
+    if EarNode(node).scan is None:
+        raise UserError("The scan of this ear is no longer in the scene. Load it, and segment it again.")
+    return EarNode(node)
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """If the block fails, remove the nodes that it added."""
+    before = {node.GetID() for node in nodes_of("vtkMRMLNode")}
+    try:
+        yield
+    except BaseException:
+        for node in nodes_of("vtkMRMLNode"):
+            if node.GetID() not in before and slicer.mrmlScene.IsNodePresent(node):
+                slicer.mrmlScene.RemoveNode(node)
+        raise
+
+
+def add_ears(folder: Path, scan: Any) -> dict[Side, Any]:
+    """New nodes for a result folder. Earlier results of the scan are hidden, and never changed."""
+    if not slicer.mrmlScene.IsNodePresent(scan):
+        raise UserError("The scan was removed from the scene while it was being segmented.")
+    report, earlier = json.loads((folder / "report.json").read_bytes()), ears_in_scene()
+    with all_or_nothing():
+        nodes = {side: _add_ear(folder, report | {"ears": {side: ear}}, scan) for side, ear in report["ears"].items()}
+    for ear in earlier:
+        if ear.scan is scan and ear.side in nodes:
+            ear.node.SetDisplayVisibility(False)
+    return nodes
+
+
+def _add_ear(folder: Path, report: dict[str, Any], scan: Any) -> Any:
+    (side,) = report["ears"]
+    node = slicer.mrmlScene.AddNewNodeByClass(
+        "vtkMRMLSegmentationNode", slicer.mrmlScene.GenerateUniqueName(f"{side.capitalize()} ear")
+    )
+    node.CreateDefaultDisplayNodes()
+    # The storage node stays out of the scene, so that Slicer knows the result is not saved yet.
+    storage = slicer.vtkMRMLSegmentationStorageNode()
+    storage.SetFileName(str(folder / f"{side}.seg.nrrd"))
+    if not storage.ReadData(node, True):
+        raise UserError("The result could not be read back. Check the disk's free space.")
+    node.SetAttribute(_REPORT, json.dumps(report))
+    node.SetNodeReferenceID(_SCAN, scan.GetID())
+    node.CreateClosedSurfaceRepresentation()
+    node.GetDisplayNode().SetOpacity2DFill(0.3)
+    return node

@@ -1,0 +1,96 @@
+"""What can be added to the scene for an ear: its measurements, its bone and the atlas."""
+
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+
+from temporalbone.files import bundled
+from temporalbone.geometry import Volume, apply
+
+from .ear_nodes import EarNode, all_or_nothing
+from .volumes import RAS_LPS, add_volume, nodes_of
+
+_ATLAS = "TemporalBone.Atlas"
+
+
+def add_measurements(ear: EarNode, findings: dict[str, Any]) -> Any:
+    """A table, and a folder of locked markups that show where each length was taken. Returns the table."""
+    scene, name = slicer.mrmlScene, slicer.mrmlScene.GenerateUniqueName(f"{ear.node.GetName()} measurements")
+    rows = [
+        (f"{key} volume", v["volume_mm3"] or None, "mm3", v["status"], v["reason"])
+        for key, v in findings["structures"].items()
+    ]
+    rows += [(key, m["value_mm"], "mm", m["status"], m["reason"]) for key, m in findings["measurements"].items()]
+    with all_or_nothing():
+        table, hierarchy = scene.AddNewNodeByClass("vtkMRMLTableNode", name), scene.GetSubjectHierarchyNode()
+        table.SetUseColumnTitleAsColumnHeader(True)
+        for title, values in zip(
+            ("Measurement", "Value", "Unit", "Status", "Reason"), zip(*rows, strict=True), strict=True
+        ):
+            column = vtk.vtkStringArray()
+            column.SetName(title)
+            for value in values:
+                column.InsertNextValue("" if value is None else str(value))
+            table.AddColumn(column)
+        folder = hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), name)
+        hierarchy.CreateItem(folder, table)
+        for key, measurement in findings["measurements"].items():
+            if points := measurement["points_lps_mm"]:
+                hierarchy.CreateItem(folder, _add_line(f"{ear.side} {key}", apply(RAS_LPS, points)))
+    return table
+
+
+def _add_line(name: str, points_ras_mm: np.ndarray) -> Any:
+    node = slicer.mrmlScene.AddNewNodeByClass(
+        "vtkMRMLMarkupsLineNode" if len(points_ras_mm) == 2 else "vtkMRMLMarkupsCurveNode", name
+    )
+    node.CreateDefaultDisplayNodes()
+    slicer.util.updateMarkupsControlPointsFromArray(node, points_ras_mm)
+    node.SetLocked(True)
+    display = node.GetDisplayNode()
+    display.SetUseGlyphScale(False)
+    display.SetGlyphSize(0.4)
+    display.SetTextScale(1.8)
+    display.SetOccludedVisibility(True)
+    return node
+
+
+def add_bone(ear: EarNode, mask: Volume) -> Any:
+    """A segmentation of its own, so that the bone's large grid does not burden the structures'."""
+    name = slicer.mrmlScene.GenerateUniqueName(f"{ear.node.GetName()} bone")
+    with all_or_nothing():
+        node, holder = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", name), add_volume(mask, "bone")
+        node.CreateDefaultDisplayNodes()
+        node.SetReferenceImageGeometryParameterFromVolumeNode(holder)
+        node.GetSegmentation().AddEmptySegment("bone", "bone", (0.95, 0.89, 0.76))
+        slicer.util.updateSegmentBinaryLabelmapFromArray(mask.array, node, "bone", holder)
+        slicer.mrmlScene.RemoveNode(holder)
+        node.GetDisplayNode().SetOpacity2DFill(0.1)
+        node.GetDisplayNode().SetOpacity3D(0.3)
+    return node
+
+
+def show_atlas(ear: EarNode | None) -> None:
+    """Lay the atlas over the scan in the slice views, as it was registered. None takes it away."""
+    from temporalbone.itk import read_volume
+
+    for node in nodes_of("vtkMRMLScalarVolumeNode"):
+        if node.GetAttribute(_ATLAS):
+            slicer.mrmlScene.RemoveNode(node)
+    if ear is None:
+        return
+    template = read_volume(bundled("models", "atlas", "template.nrrd"))
+    node = add_volume(template.moved(RAS_LPS @ ear.atlas_to_world), "Atlas")
+    node.SetAttribute(_ATLAS, ear.side)
+    display = node.GetDisplayNode()
+    for temporary in (node, display):
+        temporary.SetSaveWithScene(False)
+    node.SetHideFromEditors(True)
+    display.SetAutoWindowLevel(False)
+    display.SetWindowLevelMinMax(0, 2000)
+    display.SetAndObserveColorNodeID("vtkMRMLColorTableNodeCyan")
+    for composite in nodes_of("vtkMRMLSliceCompositeNode"):
+        composite.SetForegroundVolumeID(node.GetID())
+        composite.SetForegroundOpacity(0.4)

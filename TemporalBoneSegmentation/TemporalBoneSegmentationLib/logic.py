@@ -1,0 +1,138 @@
+"""Segment, measure and export from scripts or from the panel. Nothing here needs a widget or a window."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import slicer
+from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
+
+from temporalbone.atlas.landmarks import named_landmarks
+from temporalbone.errors import UserError
+from temporalbone.geometry import apply
+from temporalbone.options import ExportFormat, Options
+from temporalbone.scans.scan import Scan
+from temporalbone.structures import Side
+from temporalbone.tasks import RESULT, SCAN
+
+from . import extra_nodes, volumes
+from .child import Task, TaskHost
+from .ear_nodes import EarNode, add_ears, ear_of
+
+
+class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, TaskHost):
+    """Each `start_` method returns a running `Task`: set its callbacks, or block on its `wait()`."""
+
+    def __init__(self) -> None:
+        ScriptedLoadableModuleLogic.__init__(self)
+        TaskHost.__init__(self)
+        self.moduleName = "TemporalBoneSegmentation"
+        self._observer = slicer.mrmlScene.AddObserver(slicer.mrmlScene.StartCloseEvent, lambda *event: self.cancel())
+
+    def close(self) -> None:
+        self.cancel()
+        slicer.mrmlScene.RemoveObserver(self._observer)
+
+    def segment(self, volume: Any, options: Options | None = None, landmarks: Any = None) -> dict[Side, Any]:
+        """Block, and return a new segmentation node for each ear, by side. Raises `UserError` with the cause."""
+        return dict(self.start_segmenting(volume, options, landmarks).wait())
+
+    def start_segmenting(self, volume: Any, options: Options | None = None, landmarks: Any = None) -> Task:
+        """`landmarks` is a point list with three or more named landmarks of one ear."""
+
+        def prepare(folder: Path) -> dict[str, Any]:
+            placed = named_landmarks(placed_points_lps_mm(landmarks)) if landmarks else {}
+            volumes.scan_of(volume).save(folder / SCAN)
+            points = {name: point.tolist() for name, point in placed.items()}
+            return {
+                "task": "segment",
+                "options": asdict(options or Options()),
+                "landmarks": points,
+                "source": volumes.source_file(volume),
+            }
+
+        return self._launch(prepare, lambda folder, answer: add_ears(folder / RESULT, volume))
+
+    def start_batch(
+        self, inputs: Sequence[Path], output: Path, options: Options | None = None, overwrite: bool = False
+    ) -> Task:
+        """As `temporalbone batch`, on files. The result is the number of cases that failed."""
+        request = {
+            "task": "batch",
+            "inputs": list(inputs),
+            "output": output,
+            "options": asdict(options or Options()),
+            "overwrite": overwrite,
+        }
+        return self._launch(lambda folder: request, lambda folder, failed: failed)
+
+    def start_measuring(self, ear: Any) -> Task:
+        """Measure an ear's segmentation as it is now. The result is a new table node."""
+        return self._on_ear(
+            ear, {"task": "measure"}, lambda folder, findings: extra_nodes.add_measurements(EarNode(ear), findings)
+        )
+
+    def start_finding_bone(self, ear: Any) -> Task:
+        """The result is a new segmentation node with the bone around an ear."""
+        return self._on_ear(
+            ear,
+            {"task": "bone"},
+            lambda folder, _: extra_nodes.add_bone(EarNode(ear), Scan.load(folder / "bone.npz").volume),
+        )
+
+    def start_exporting(
+        self, ear: Any, file_format: ExportFormat, output: Path, scale: float = 1.0, overwrite: bool = False
+    ) -> Task:
+        """As `temporalbone export`, for an ear's segmentation as it is now."""
+        request = {"task": "export", "format": file_format, "output": output, "scale": scale, "overwrite": overwrite}
+        return self._on_ear(ear, request, lambda folder, _: output)
+
+    def start_report(self, ear: Any, path: Path, overwrite: bool = False) -> Task:
+        """Write the one-page report of an ear's segmentation as it is now."""
+        if Path(path).exists() and not overwrite:
+            raise UserError("A file of that name already exists. Choose another name.")
+        request = {"task": "report", "path": path, "model": ear_of(ear).report["options"]["model"]}
+        return self._on_ear(ear, request, lambda folder, _: path)
+
+    def start_adding_model(self, source: Path | None = None) -> Task:
+        """Download the model nikan2021, or take it from a folder. Show `temporalbone.release.files.NOTICE` first."""
+        return self._launch(lambda folder: {"task": "add_model", "source": source}, lambda folder, _: None)
+
+    def _on_ear(self, node: Any, request: dict[str, Any], collect: Callable[[Path, Any], Any]) -> Task:
+        def prepare(folder: Path) -> dict[str, Any]:
+            ear = ear_of(node)
+            ear.write_result(folder / RESULT)
+            if request.get("format") == "dicom-seg":
+                return request | {"dicom": _copy_dicom(ear.scan, folder / "dicom")}
+            volumes.scan_of(ear.scan).save(folder / SCAN)
+            return request
+
+        return self._launch(prepare, collect)
+
+
+def placed_points_lps_mm(markups: Any) -> list[tuple[str, Any]]:
+    placed = [
+        n
+        for n in range(markups.GetNumberOfControlPoints())
+        if markups.GetNthControlPointPositionStatus(n) == markups.PositionDefined
+    ]
+    return [
+        (markups.GetNthControlPointLabel(n), apply(volumes.RAS_LPS, list(markups.GetNthControlPointPositionWorld(n))))
+        for n in placed
+    ]
+
+
+def _copy_dicom(scan: Any, folder: Path) -> Path:
+    """The files that a volume was loaded from, which Slicer's database may keep anywhere."""
+    uids, database = (scan.GetAttribute("DICOM.instanceUIDs") or "").split(), getattr(slicer, "dicomDatabase", None)
+    files = {database.fileForInstance(uid) for uid in uids} if database else set()
+    if not files or not all(files):
+        raise UserError(
+            "DICOM SEG refers to the source series. Load the scan through the DICOM module, and segment that."
+        )
+    folder.mkdir()
+    for n, file in enumerate(sorted(files)):
+        shutil.copyfile(file, folder / str(n))
+    return folder

@@ -1,0 +1,75 @@
+"""Show one task's progress and outcome."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import slicer
+from slicer.i18n import tr as _
+
+from temporalbone.errors import explain
+
+from .. import dependencies
+from ..child import Task
+
+
+def confirm(question: str) -> bool:
+    return bool(slicer.util.confirmOkCancelDisplay(question))
+
+
+class Activity:
+    def __init__(
+        self, bar: Any, label: Any, stop_button: Any, start_buttons: list[Any], stop: Callable[[], None]
+    ) -> None:
+        self.bar, self.label, self.stop_button, self.start_buttons = bar, label, stop_button, start_buttons
+        stop_button.connect("clicked()", stop)
+        self._show_busy(False)
+        self.say("")
+
+    def run(
+        self,
+        start: Callable[[], Task],
+        on_success: Callable[[Any], None],
+        recover: Callable[[Exception], bool] = lambda error: False,
+    ) -> Task | None:
+        """Install what is missing, with consent, and start. `recover` may take over a failure by returning True."""
+
+        def ended(then: Callable[..., None]) -> Callable[..., None]:
+            def end(*outcome: Any) -> None:
+                self._show_busy(False)
+                self.say("")
+                then(*outcome)
+
+            return end
+
+        def failed(error: Exception) -> None:
+            if not recover(error):
+                self.fail(error)
+
+        self._show_busy(True)
+        self._progress(_("Preparing"), 0.0)
+        try:
+            dependencies.ensure(confirm)
+            task = start()
+        except Exception as error:
+            ended(failed)(error)
+            return None
+        task.on_progress, task.on_success, task.on_failure = self._progress, ended(on_success), ended(failed)
+        task.on_cancel = ended(lambda: self.say(_("Stopped.")))
+        return task
+
+    def say(self, text: str, colour: str = "") -> None:
+        self.label.text = f'<span style="white-space: pre-wrap; color: {colour}">{escape(text)}</span>'
+        self.label.visible = bool(text)
+
+    def fail(self, error: Exception) -> None:
+        self.say(explain(error), "#d0342c")
+
+    def _progress(self, stage: str, share: float) -> None:
+        self.bar.value = round(100 * share)
+        self.say(stage)
+
+    def _show_busy(self, busy: bool) -> None:
+        self.bar.visible = self.stop_button.visible = busy
+        for button in self.start_buttons:
+            button.enabled = not busy

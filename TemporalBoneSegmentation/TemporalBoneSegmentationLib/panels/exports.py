@@ -1,0 +1,77 @@
+"""Measure and export the chosen ear, as the user has edited it."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from temporalbone.errors import AlreadyThereError
+from temporalbone.options import MESH_FORMATS, ExportFormat
+
+from ..logic import TemporalBoneSegmentationLogic
+from .activity import Activity, confirm
+from .models import ask_for_folder
+from .results import ResultPanel
+
+_FORMATS: tuple[ExportFormat, ...] = get_args(ExportFormat)
+
+
+class ExportPanel:
+    def __init__(self, ui: Any, logic: TemporalBoneSegmentationLogic, activity: Activity, results: ResultPanel) -> None:
+        self.ui, self.logic, self.activity, self.results = ui, logic, activity, results
+        ui.measureButton.connect(
+            "clicked()", lambda: activity.run(lambda: logic.start_measuring(results.node), self._show_table)
+        )
+        ui.boneButton.connect(
+            "clicked()", lambda: activity.run(lambda: logic.start_finding_bone(results.node), self._added)
+        )
+        ui.reportButton.connect("clicked()", self._report)
+        ui.exportButton.connect("clicked()", self._ask_and_export)
+        ui.formatBox.connect(
+            "currentIndexChanged(int)", lambda index: ui.scaleBox.setEnabled(_FORMATS[index] in MESH_FORMATS)
+        )
+
+    def _added(self, node: Any) -> None:
+        self.activity.say(_("Added to the scene: {name}.").format(name=node.GetName()))
+
+    def _saved(self, path: Path) -> None:
+        self.activity.say(_("Saved: {path}").format(path=path))
+
+    def _show_table(self, table: Any) -> None:
+        self._added(table)
+        if layouts := slicer.app.layoutManager():
+            layouts.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpTableView)
+        slicer.app.applicationLogic().GetSelectionNode().SetActiveTableID(table.GetID())
+        slicer.app.applicationLogic().PropagateTableSelection()
+
+    def _report(self) -> None:
+        # The dialog itself asks before a file is replaced.
+        if name := qt.QFileDialog.getSaveFileName(None, _("Save the report"), "report.html", "HTML (*.html)"):
+            self.activity.run(
+                lambda: self.logic.start_report(self.results.node, Path(name), overwrite=True), self._saved
+            )
+
+    def _ask_and_export(self) -> None:
+        if folder := ask_for_folder(_("Export into this folder")):
+            file_format = _FORMATS[self.ui.formatBox.currentIndex]
+            self._export(
+                self.results.node, file_format, folder, self.ui.scaleBox.value if file_format in MESH_FORMATS else 1.0
+            )
+
+    def _export(
+        self, node: Any, file_format: ExportFormat, folder: Path, scale: float, overwrite: bool = False
+    ) -> None:
+        def replace_if_wanted(error: Exception) -> bool:
+            if again := isinstance(error, AlreadyThereError) and confirm(
+                _("The folder already holds this export. Replace it?")
+            ):
+                self._export(node, file_format, folder, scale, overwrite=True)
+            return again
+
+        self.activity.run(
+            lambda: self.logic.start_exporting(node, file_format, folder, scale, overwrite),
+            self._saved,
+            replace_if_wanted,
+        )

@@ -1,0 +1,46 @@
+"""Place named landmarks, for an ear that is not found or a specimen."""
+
+from typing import Any
+
+import slicer
+from slicer.i18n import tr as _
+
+from temporalbone.atlas.landmarks import NAMES
+
+
+class LandmarkPanel:
+    def __init__(self, ui: Any) -> None:
+        self.ui = ui
+        for name in NAMES:
+            ui.landmarkBox.addItem(name)
+        ui.placeButton.connect("clicked()", self._place)
+        # Landmarks belong to one scan. A new choice of scan must not inherit them.
+        ui.volumeSelector.connect(
+            "currentNodeChanged(vtkMRMLNode*)", lambda node: ui.landmarkSelector.setCurrentNode(None)
+        )
+        ui.landmarkSelector.connect("currentNodeChanged(vtkMRMLNode*)", self._say_if_used)
+
+    def _say_if_used(self, node: Any) -> None:
+        self.ui.segmentButton.text = _("Segment from landmarks") if node else _("Segment")
+
+    def _place(self) -> None:
+        """The next click in a view places the chosen landmark, or moves it."""
+        ui, name = self.ui, NAMES[self.ui.landmarkBox.currentIndex]
+        node = ui.landmarkSelector.currentNode()
+        if node is None:
+            node = slicer.mrmlScene.AddNewNodeByClass(
+                "vtkMRMLMarkupsFiducialNode", slicer.mrmlScene.GenerateUniqueName("Ear landmarks")
+            )
+            node.CreateDefaultDisplayNodes()
+            ui.landmarkSelector.setCurrentNode(node)
+        index = node.GetControlPointIndexByLabel(name)
+        index = node.AddControlPoint((0, 0, 0), name) if index < 0 else index
+        node.UnsetNthControlPointPosition(index)
+        node.SetControlPointPlacementStartIndex(index)
+        selection, interaction = (
+            slicer.app.applicationLogic().GetSelectionNode(),
+            slicer.app.applicationLogic().GetInteractionNode(),
+        )
+        selection.SetReferenceActivePlaceNodeClassName(node.GetClassName())
+        selection.SetActivePlaceNodeID(node.GetID())
+        interaction.SwitchToSinglePlaceMode()

@@ -1,0 +1,105 @@
+"""The statuses of the ears, and the buttons that turn the views to one."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import slicer
+from slicer.i18n import tr as _
+
+from temporalbone.structures import BY_NAME
+
+from .. import extra_nodes, views
+from ..ear_nodes import EarNode, ears_in_scene
+
+_COLOURS = {"good": "#2e8b3d", "check": "#c77700", "not drawn": "#d0342c"}
+
+
+class ResultPanel:
+    def __init__(self, ui: Any) -> None:
+        self.ui, self.ears = ui, list[EarNode]()
+        ui.earBox.connect("activated(int)", lambda index: self._on_ear(self._switch))
+        ui.atlasBox.connect("clicked(bool)", lambda shown: extra_nodes.show_atlas(self.ear if shown else None))
+        ui.editButton.connect("clicked()", lambda: self._on_ear(_open_editor))
+        for button, view in ((ui.surgicalButton, "surgical"), (ui.lateralButton, "lateral")):
+            button.connect("clicked()", self._action(_look, view))
+        for button, plane in (
+            (ui.poschlButton, "Pöschl"),
+            (ui.stenversButton, "Stenvers"),
+            (ui.cochlearButton, "cochlear"),
+        ):
+            button.connect("clicked()", self._action(views.turn_slices, plane))
+
+    @property
+    def ear(self) -> EarNode | None:
+        return self.ears[self.ui.earBox.currentIndex] if self.ears else None
+
+    @property
+    def node(self) -> Any:
+        return self.ear and self.ear.node
+
+    def refresh(self, chosen: Any = None) -> None:
+        """List the scene's ears, keeping the choice unless a node is given."""
+        ui, before = self.ui, self.node
+        self.ears = ears_in_scene()
+        ui.earBox.clear()
+        for ear in self.ears:
+            ui.earBox.addItem(ear.node.GetName())
+        nodes = [ear.node for ear in self.ears]
+        ui.earBox.currentIndex = nodes.index(chosen or before) if (chosen or before) in nodes else len(nodes) - 1
+        ui.resultSection.visible = ui.exportSection.visible = bool(nodes)
+        ui.addCaseButton.enabled = bool(nodes)
+        self._describe()
+        if self.node is not before and ui.atlasBox.checked:
+            ui.atlasBox.checked = False
+            extra_nodes.show_atlas(None)
+
+    def _describe(self) -> None:
+        """The chosen ear in full, and enough of the scan's other ear that its doubts are not missed."""
+        if (ear := self.ear) is None:
+            return
+        others = [other for other in self.ears if other.scan is ear.scan and other.side != ear.side][-1:]
+        lines = [f"<b style='color: {_COLOURS['check']}'>{escape(text)}</b>" for text in ear.findings["warnings"]]
+        lines += [escape(text) for text in (*ear.report["notes"], *map(_summary, others))]
+        rows = "".join(_row(name, verdict) for name, verdict in ear.findings["structures"].items())
+        self.ui.findingsLabel.text = f"<table cellspacing='3'>{rows}</table>" + "".join(
+            f"<p>{line}</p>" for line in lines
+        )
+
+    def _switch(self, ear: EarNode) -> None:
+        self._describe()
+        views.show_ear(ear)
+        extra_nodes.show_atlas(ear if self.ui.atlasBox.checked else None)
+
+    def _action(self, act: Callable[[EarNode, str], None], name: str) -> Callable[[], None]:
+        return lambda: self._on_ear(lambda ear: act(ear, name))
+
+    def _on_ear(self, act: Callable[[EarNode], None]) -> None:
+        if self.ear:
+            act(self.ear)
+
+
+def _row(name: str, verdict: dict[str, Any]) -> str:
+    swatch = "#" + bytes(round(255 * value) for value in BY_NAME[name].colour).hex()
+    status = f"<b style='color: {_COLOURS[verdict['status']]}'>{escape(verdict['status'])}</b>"
+    reason = verdict["reason"] and f": {escape(verdict['reason'])}"
+    return f"<tr><td style='color: {swatch}'>&#9632;</td><td style='white-space: nowrap'>{escape(name)}</td><td>{status}{reason}</td></tr>"
+
+
+def _summary(ear: EarNode) -> str:
+    doubtful = [name for name, verdict in ear.findings["structures"].items() if verdict["status"] != "good"]
+    text = _("{ear}: check {names}.") if doubtful else _("{ear}: every structure is good.")
+    return str(text.format(ear=ear.node.GetName(), names=", ".join(doubtful)))
+
+
+def _look(ear: EarNode, view: str) -> None:
+    ear.node.SetDisplayVisibility(True)
+    views.see_through_bone(ear)
+    views.look(ear, view)
+
+
+def _open_editor(ear: EarNode) -> None:
+    slicer.util.selectModule("SegmentEditor")
+    editor = slicer.util.getModuleWidget("SegmentEditor").editor
+    editor.setSegmentationNode(ear.node)
+    editor.setSourceVolumeNode(ear.scan)

@@ -1,0 +1,55 @@
+"""The input, the options and the Segment button."""
+
+from typing import Any
+
+import slicer
+
+from temporalbone.errors import ModelMissingError, NoEarError
+from temporalbone.options import DeviceChoice, Options, SideChoice
+
+from .. import startup, views
+from ..ear_nodes import EarNode
+from ..logic import TemporalBoneSegmentationLogic
+from .activity import Activity
+from .models import ModelList
+from .results import ResultPanel
+
+_SIDES: tuple[SideChoice, ...] = ("both", "left", "right")
+_DEVICES: tuple[DeviceChoice, ...] = ("auto", "cpu", "cuda", "mps")
+
+
+def chosen_device(ui: Any) -> DeviceChoice:
+    return _DEVICES[ui.deviceBox.currentIndex]
+
+
+class SegmentPanel:
+    def __init__(
+        self, ui: Any, logic: TemporalBoneSegmentationLogic, activity: Activity, models: ModelList, results: ResultPanel
+    ) -> None:
+        self.ui, self.logic, self.activity, self.models, self.results = ui, logic, activity, models, results
+        ui.segmentButton.connect("clicked()", self.segment)
+        ui.loadFileButton.connect("clicked()", lambda: slicer.util.openAddVolumeDialog())
+        ui.loadDicomButton.connect("clicked()", lambda: slicer.util.selectModule("DICOM"))
+        ui.sampleButton.connect("clicked()", lambda: ui.volumeSelector.setCurrentNode(startup.load_sample()))
+
+    def segment(self) -> None:
+        ui = self.ui
+        options = Options(
+            side=_SIDES[ui.sideBox.currentIndex],
+            model=self.models.chosen,
+            overlap=None if ui.overlapBox.value < 0 else ui.overlapBox.value,
+            remove_islands=ui.islandsBox.checked,
+            device=chosen_device(ui),
+        )
+        volume, landmarks = ui.volumeSelector.currentNode(), ui.landmarkSelector.currentNode()
+        self.activity.run(lambda: self.logic.start_segmenting(volume, options, landmarks), self._show, self._recover)
+
+    def _show(self, nodes: dict[str, Any]) -> None:
+        first = next(iter(nodes.values()))
+        self.results.refresh(first)
+        views.show_ear(EarNode(first))
+
+    def _recover(self, error: Exception) -> bool:
+        if isinstance(error, NoEarError):
+            self.ui.landmarkSection.collapsed = False
+        return isinstance(error, ModelMissingError) and self.models.download(self.segment)

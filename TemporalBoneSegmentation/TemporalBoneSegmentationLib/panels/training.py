@@ -1,0 +1,82 @@
+"""The Train section."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from slicer.i18n import tr as _
+
+from temporalbone.errors import AlreadyThereError, UserError
+
+from ..child import Task
+from ..training_logic import TemporalBoneTrainingLogic
+from .activity import Activity, confirm
+from .curves import curves
+from .models import ModelList, ask_for_folder
+from .results import ResultPanel
+from .segmenting import chosen_device
+
+_REDRAW_EVERY_S = 2
+
+
+class TrainingPanel:
+    def __init__(self, ui: Any, logic: TemporalBoneTrainingLogic, models: ModelList, results: ResultPanel) -> None:
+        self.ui, self.logic, self.models, self.results = ui, logic, models, results
+        self.activity = Activity(ui.trainBar, ui.trainLabel, ui.stopButton, [ui.trainButton], logic.stop)
+        self.updates, self.drawn_at, self.trained = list[dict[str, Any]](), 0.0, ""
+        ui.trainButton.connect("clicked()", self._train)
+        ui.addCaseButton.connect("clicked()", self._add_case)
+        ui.useModelButton.connect("clicked()", lambda: models.choose(self.trained))
+        ui.casesButton.connect("clicked()", lambda: _browse(ui.casesEdit, _("The folder of cases")))
+        ui.outputButton.connect("clicked()", lambda: _browse(ui.outputEdit, _("The new model's folder")))
+        ui.outputEdit.connect("textChanged(QString)", lambda text: self._name_button())
+        ui.curvesLabel.visible = ui.useModelButton.visible = False
+
+    def _name_button(self) -> None:
+        begun = bool(self.ui.outputEdit.text) and Path(self.ui.outputEdit.text, "training", "run.json").exists()
+        self.ui.trainButton.text = _("Resume") if begun else _("Start training")
+
+    def _train(self) -> None:
+        def start() -> Task:
+            cases, output = _folder(self.ui.casesEdit), _folder(self.ui.outputEdit)
+            self.updates = self.logic.history(output)
+            return self.logic.start(
+                cases, output, self.models.chosen, self.ui.stepsBox.value, device=chosen_device(self.ui)
+            )
+
+        self.ui.useModelButton.visible = False
+        if task := self.activity.run(start, self._finished):
+            task.on_update = self._updated
+
+    def _updated(self, update: dict[str, Any]) -> None:
+        self.updates.append(update)
+        if update["dice"] or time.monotonic() - self.drawn_at > _REDRAW_EVERY_S:
+            self.drawn_at = time.monotonic()
+            self.ui.curvesLabel.setPixmap(curves(self.updates))
+            self.ui.curvesLabel.visible = True
+            self._name_button()
+
+    def _finished(self, folder: Path) -> None:
+        self.trained, self.ui.useModelButton.visible = str(folder), True
+        self.activity.say(_("The model is trained."))
+
+    def _add_case(self, overwrite: bool = False) -> None:
+        try:
+            name = self.logic.add_case(self.results.node, _folder(self.ui.casesEdit), overwrite)
+            self.activity.say(_("Added as {name}.").format(name=name))
+        except AlreadyThereError as error:
+            if confirm(f"{error} {_('Replace it?')}"):
+                self._add_case(overwrite=True)
+        except Exception as error:
+            self.activity.fail(error)
+
+
+def _browse(edit: Any, title: str) -> None:
+    if folder := ask_for_folder(title):
+        edit.text = str(folder)
+
+
+def _folder(edit: Any) -> Path:
+    if not Path(edit.text).is_absolute():
+        raise UserError("Choose the folder of cases, and a folder for the new model.")
+    return Path(edit.text)

@@ -1,0 +1,39 @@
+"""The test behind Slicer's Reload and Test button. It downloads and installs nothing."""
+
+import numpy as np
+import slicer
+from slicer.ScriptedLoadableModule import ScriptedLoadableModuleTest
+
+from temporalbone.structures import STRUCTURES, TERMINOLOGY
+
+from . import dependencies, startup, volumes
+from .logic import TemporalBoneSegmentationLogic
+
+
+class TemporalBoneSegmentationTest(ScriptedLoadableModuleTest):
+    def setUp(self) -> None:
+        slicer.mrmlScene.Clear()
+
+    def runTest(self) -> None:
+        for test in (self.test_sample_and_terminology, self.test_segmenting):
+            self.setUp()
+            test()
+
+    def test_sample_and_terminology(self) -> None:
+        from temporalbone.simulation.sample_scan import sample_scan
+
+        self.assertEqual(startup.load_terminology(), TERMINOLOGY)
+        in_scene = volumes.scan_of(startup.load_sample()).volume
+        np.testing.assert_allclose(in_scene.index_to_mm, sample_scan("left").index_to_mm, atol=1e-6)
+
+    def test_segmenting(self) -> None:
+        if missing := dependencies.missing():
+            self.skipTest(f"Segmenting was not tested: click Segment once to install {', '.join(missing)}.")
+        self.delayDisplay("Segmenting a simulated left ear")
+        ears = TemporalBoneSegmentationLogic().segment(startup.load_sample())
+        self.assertEqual(list(ears), ["left"])
+        for structure in STRUCTURES:
+            self.assertTrue(
+                slicer.util.arrayFromSegmentBinaryLabelmap(ears["left"], structure.id).any(), structure.name
+            )
+        self.delayDisplay("All eight structures were drawn")

@@ -1,0 +1,103 @@
+"""Train a model from scripts or from the panel. The loop runs in a child process."""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from temporalbone.errors import AlreadyThereError, UserError
+from temporalbone.files import replacing
+from temporalbone.geometry import apply
+from temporalbone.options import DeviceChoice
+
+from . import volumes
+from .child import Task, TaskHost
+from .ear_nodes import ear_of
+
+_SUBJECT = "TemporalBone.Subject"
+_MARKUPS_SCHEMA = (
+    "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/"
+    "markups-schema-v1.0.3.json#"
+)
+
+
+class TemporalBoneTrainingLogic(TaskHost):
+    """Training works on files, so it goes on when the scene is closed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._request: dict[str, Any] | None = None
+
+    def start(
+        self,
+        cases: Path,
+        output: Path,
+        start: str | None = None,
+        steps: int | None = None,
+        config: Path | str | None = None,
+        scans: Path | None = None,
+        device: DeviceChoice = "auto",
+    ) -> Task:
+        """As `temporalbone train`. The task's `on_update` gets each step, and its result is the model's folder."""
+        settings = {"start": start, "steps": steps, "config": config, "scans": scans, "device": device}
+        self._request = {"task": "train", "cases": cases, "output": output, **settings}
+        return self.resume()
+
+    def stop(self) -> None:
+        """Finish the step, save a checkpoint and end. The task then counts as cancelled."""
+        if self.task:
+            self.task.ask_to_stop()
+
+    def resume(self) -> Task:
+        """Go on with the last run. After restarting Slicer, call `start` with the same arguments instead."""
+        if (request := self._request) is None:
+            raise UserError("There is no run to resume. Start one.")
+        return self._launch(lambda folder: request, lambda folder, answer: Path(request["output"]))
+
+    @staticmethod
+    def history(output: Path) -> list[dict[str, Any]]:
+        """The updates of a run so far, from its folder."""
+        from temporalbone.training.lab.history import read_history
+
+        return [vars(update) for update in read_history(Path(output) / "training")]
+
+    @staticmethod
+    def add_case(node: Any, cases: Path, overwrite: bool = False) -> str:
+        """Save an ear's scan, corrected segmentation and landmarks as a case. Returns its name, which is a number."""
+        from temporalbone.itk import write_volume
+
+        ear, cases = ear_of(node), Path(cases)
+        scan, key = volumes.scan_of(ear.scan).volume, f"{_SUBJECT}.{_digest(cases)}"
+        free = (f"subject-{n:03}" for n in count(1) if not any(cases.glob(f"subject-{n:03}-*")))
+        subject = ear.scan.GetAttribute(key) or next(free)  # Both ears of a scan are one subject.
+        name = f"{subject}-{ear.side}"
+        if not overwrite and any(cases.glob(f"{name}.*")):
+            raise AlreadyThereError(f"This ear is in the folder already, as {name}.")
+        points = {
+            label: apply(volumes.RAS_LPS, ear.landmark_ras_mm(label)) for label in ear.findings["landmarks_lps_mm"]
+        }
+        marks = [
+            {"label": label, "position": point.tolist()} for label, point in points.items() if scan.grid.contains(point)
+        ]
+        cases.mkdir(parents=True, exist_ok=True)
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            replacing(cases / f"{name}.nrrd") as scan_path,
+            replacing(cases / f"{name}.seg.nrrd") as labels_path,
+            replacing(cases / f"{name}.mrk.json") as marks_path,
+        ):
+            write_volume(scan, scan_path)
+            ear.write_segmentation(Path(folder, "labels.seg.nrrd"))
+            shutil.copyfile(Path(folder, "labels.seg.nrrd"), labels_path)
+            markup = {"type": "Fiducial", "coordinateSystem": "LPS", "controlPoints": marks}
+            marks_path.write_text(json.dumps({"@schema": _MARKUPS_SCHEMA, "markups": [markup]}, indent=1))
+        ear.scan.SetAttribute(key, subject)
+        return name
+
+
+def _digest(folder: Path) -> str:
+    return hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:8]

@@ -1,0 +1,118 @@
+"""Turn Slicer's views to an ear. These act on the views' nodes, so they are harmless without a window."""
+
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+
+from temporalbone.geometry import Array, apply, rotation
+from temporalbone.measuring.planes import PLANES
+
+from .ear_nodes import EarNode
+from .volumes import nodes_of
+
+_BONE_WINDOW_HU = (-1000, 2600)
+_SLICE_WIDTH_MM = 60
+_FOCUS_MM = (-3, 6, -4)
+_SEE_THROUGH = "TemporalBone.SeeThrough"
+# In the atlas frame, where -x is lateral for both ears: where the camera stands, and which way is up.
+_CAMERAS = {
+    "lateral": ((-1, 0, 0), (0, 0, 1)),
+    # The patient lies supine with the head turned, and the surgeon sits behind the ear.
+    "surgical": (rotation((0, 0, -15)) @ (-1, 0, 0), (0, -1, 0)),
+}
+
+
+def show_ear(ear: EarNode) -> None:
+    """Centre the views on the ear, in a bone window."""
+    ear.node.SetDisplayVisibility(True)
+    if scan := ear.scan:
+        scan.CreateDefaultDisplayNodes()
+        scan.GetDisplayNode().SetAutoWindowLevel(False)
+        scan.GetDisplayNode().SetWindowLevelMinMax(*(_stored(ear, hu) for hu in _BONE_WINDOW_HU))
+        for composite in nodes_of("vtkMRMLSliceCompositeNode"):
+            composite.SetBackgroundVolumeID(scan.GetID())
+    for node in nodes_of("vtkMRMLSliceNode"):
+        _zoom(node)
+        node.JumpSliceByCentering(*ear.landmark_ras_mm("oval window").tolist())
+    look(ear, "lateral")
+
+
+def look(ear: EarNode, view: str) -> None:
+    """Point the 3D cameras: 'lateral' or 'surgical'."""
+    pose = ear.atlas_to_world
+    focus, (away, up) = apply(pose, _FOCUS_MM), (pose[:3, :3] @ axis for axis in _CAMERAS[view])
+    for node in nodes_of("vtkMRMLCameraNode"):
+        camera = node.GetCamera()
+        camera.SetFocalPoint(focus.tolist())
+        camera.SetPosition((focus + 140 * away).tolist())
+        camera.SetViewUp(up.tolist())
+        camera.OrthogonalizeViewUp()
+        camera.SetParallelScale(38)
+        camera.SetClippingRange(1, 1000)
+        node.ResetClippingRange()
+
+
+def turn_slices(ear: EarNode, plane: str) -> None:
+    """Turn the first slice view to the 'Pöschl', 'Stenvers' or 'cochlear' plane, and the next two at right angles."""
+    normal, up = (ear.atlas_to_world[:3, :3] @ axis for axis in PLANES[plane][1:])
+    up = up - normal * (up @ normal) / (normal @ normal)
+    right, up, normal = (axis / np.linalg.norm(axis) for axis in (np.cross(up, normal), up, normal))
+    # As in Slicer's own planes, the patient's right is on the left of the picture.
+    right, normal = (-right, -normal) if right[0] > 0 else (right, normal)
+    frames = ((right, up, normal), (normal, up, -right), (right, normal, -up))
+    for node, axes in zip(nodes_of("vtkMRMLSliceNode"), frames, strict=False):
+        matrix: Array = np.eye(4)
+        matrix[:3] = np.transpose([*axes, apply(ear.atlas_to_world, PLANES[plane][0])])
+        node.SetXYZOrigin(0, 0, 0)
+        node.GetSliceToRAS().DeepCopy(matrix.ravel().tolist())
+        _zoom(node)
+        node.UpdateMatrices()
+
+
+def see_through_bone(ear: EarNode) -> None:
+    """Render the scan's bone faintly, around this ear alone. The user's own renderings keep their settings."""
+    for node in nodes_of("vtkMRMLNode"):
+        if node.GetAttribute(_SEE_THROUGH) and slicer.mrmlScene.IsNodePresent(node):
+            slicer.mrmlScene.RemoveNode(node)
+    if ear.scan is None:
+        return
+    opacity, colour = vtk.vtkPiecewiseFunction(), vtk.vtkColorTransferFunction()
+    for hu, amount in ((300, 0.0), (900, 0.022), (2500, 0.03)):
+        opacity.AddPoint(_stored(ear, hu), amount)
+        colour.AddRGBPoint(_stored(ear, hu), 0.95, 0.89, 0.76)
+    look_of_bone, box = _add("vtkMRMLVolumePropertyNode"), _add("vtkMRMLMarkupsROINode")
+    look_of_bone.SetScalarOpacity(opacity)
+    look_of_bone.SetColor(colour)
+    look_of_bone.GetVolumeProperty().SetInterpolationTypeToLinear()
+    look_of_bone.GetVolumeProperty().ShadeOn()
+    box.CreateDefaultDisplayNodes()
+    box.SetDisplayVisibility(False)
+    box.SetCenter(apply(ear.atlas_to_world, _FOCUS_MM).tolist())
+    box.SetSize(66, 72, 58)
+    display = _add("vtkMRMLGPURayCastVolumeRenderingDisplayNode")
+    display.SetAndObserveVolumePropertyNodeID(look_of_bone.GetID())
+    display.SetAndObserveROINodeID(box.GetID())
+    display.SetCroppingEnabled(True)
+    display.SetFollowVolumeDisplayNode(False)
+    ear.scan.AddAndObserveDisplayNodeID(display.GetID())
+    display.SetVisibility(True)
+
+
+def _add(class_name: str) -> Any:
+    node = slicer.mrmlScene.AddNewNodeByClass(class_name, "See-through bone")
+    node.SetAttribute(_SEE_THROUGH, "1")
+    return node
+
+
+def _zoom(node: Any) -> None:
+    width, height, depth = node.GetFieldOfView()
+    factor = _SLICE_WIDTH_MM / max(min(width, height), 1e-3)
+    node.SetFieldOfView(width * factor, height * factor, depth)
+
+
+def _stored(ear: EarNode, hu: float) -> float:
+    """The scan's own value for a CT number."""
+    scale = ear.findings["to_hu"]
+    return float((hu - scale["offset"]) / scale["gain"])

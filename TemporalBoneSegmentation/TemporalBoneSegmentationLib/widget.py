@@ -1,0 +1,76 @@
+"""The module's panel. Each section has its own class in `panels`."""
+
+from typing import Any
+
+import slicer
+from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
+from slicer.util import VTKObservationMixin
+
+from temporalbone.files import bundled
+
+from .logic import TemporalBoneSegmentationLogic
+from .panels.activity import Activity
+from .panels.exports import ExportPanel
+from .panels.landmarks import LandmarkPanel
+from .panels.models import ModelList
+from .panels.results import ResultPanel
+from .panels.segmenting import SegmentPanel
+from .panels.settings import Settings
+from .panels.training import TrainingPanel
+from .training_logic import TemporalBoneTrainingLogic
+
+
+class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
+    def __init__(self, parent: Any = None) -> None:
+        ScriptedLoadableModuleWidget.__init__(self, parent)
+        VTKObservationMixin.__init__(self)
+        self.moduleName = "TemporalBoneSegmentation"
+
+    def setup(self) -> None:
+        ScriptedLoadableModuleWidget.setup(self)
+        panel, scene = (
+            slicer.util.loadUI(str(bundled("Resources", "UI", "TemporalBoneSegmentation.ui"))),
+            slicer.mrmlScene,
+        )
+        self.layout.addWidget(panel)
+        self.ui = ui = slicer.util.childWidgetVariables(panel)
+        panel.setMRMLScene(scene)
+        self.logic, self.training_logic = TemporalBoneSegmentationLogic(), TemporalBoneTrainingLogic()
+        working = [
+            ui.segmentButton,
+            ui.exportButton,
+            ui.measureButton,
+            ui.boneButton,
+            ui.reportButton,
+            ui.getModelButton,
+        ]
+        self.activity = Activity(ui.progressBar, ui.statusLabel, ui.cancelButton, working, self.logic.cancel)
+        self.models = ModelList(ui, self.logic, self.activity)
+        self.results = ResultPanel(ui)
+        self.sections = (
+            SegmentPanel(ui, self.logic, self.activity, self.models, self.results),
+            LandmarkPanel(ui),
+            ExportPanel(ui, self.logic, self.activity, self.results),
+            TrainingPanel(ui, self.training_logic, self.models, self.results),
+        )
+        self.settings = Settings(ui, self.logic, self.models)
+        for event in (scene.EndCloseEvent, scene.EndImportEvent):
+            self.addObserver(scene, event, self._scene_replaced)
+        self.addObserver(scene, scene.NodeRemovedEvent, self._node_removed)
+        self._scene_replaced()
+
+    def enter(self) -> None:
+        self.results.refresh()
+
+    def cleanup(self) -> None:
+        self.logic.close()
+        self.training_logic.cancel()
+        self.removeObservers()
+
+    def _scene_replaced(self, *event: Any) -> None:
+        self.settings.restore()
+        self.results.refresh()
+
+    def _node_removed(self, *event: Any) -> None:
+        if not slicer.mrmlScene.IsBatchProcessing():
+            self.results.refresh()

@@ -1,0 +1,152 @@
+"""The engine as Slicer's child process: a request in a folder, and marked lines of JSON on standard output.
+
+Importing this needs only the standard library, so that the process can give its ID at once.
+"""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .errors import Cancelled, explain
+from .options import Options
+
+if TYPE_CHECKING:
+    from .results.ear import Ear
+    from .scans.scan import Scan
+
+MARK, REQUEST, STOP, SCAN, RESULT = "@temporalbone ", "request.json", "stop", "scan.npz", "result"
+
+Request = dict[str, Any]
+
+
+def serve(folder: Path) -> int:
+    _say(pid=os.getpid())
+    try:
+        request = json.loads((folder / REQUEST).read_bytes())
+        _say(result=_TASKS[request["task"]](folder, request))
+    except Cancelled:
+        _say(stopped=True)
+    except Exception as error:
+        _say(error=explain(error), kind=type(error).__name__)
+        return 1
+    return 0
+
+
+def _say(**message: object) -> None:
+    """Once Slicer has gone, this fails, which ends the work."""
+    print(MARK + json.dumps(message), flush=True)
+
+
+def _progress(stage: str, share: float) -> None:
+    _say(stage=stage, share=share)
+
+
+def _scan(folder: Path, request: Request) -> "Scan":
+    from .scans.image_files import states_orientation
+    from .scans.scan import Scan
+
+    source = request.get("source")
+    return replace(Scan.load(folder / SCAN), oriented=source is None or states_orientation(Path(source)))
+
+
+def _ears(folder: Path, request: Request) -> list["Ear"]:
+    from .results.reopening import reopen
+    from .structures import SIDES
+
+    return reopen(folder / RESULT, Path(request["dicom"]) if request.get("dicom") else _scan(folder, {}), SIDES)
+
+
+def _segment(folder: Path, request: Request) -> None:
+    _progress("Starting", 0.0)
+    import numpy as np
+
+    from .pipeline import Segmenter
+    from .results.folder import write_result
+
+    landmarks_mm = {name: np.array(point) for name, point in request["landmarks"].items()}
+    result = Segmenter(Options(**request["options"])).segment(_scan(folder, request), landmarks_mm, None, _progress)
+    write_result(result, folder / RESULT, page=False)
+
+
+def _batch(folder: Path, request: Request) -> int:
+    from .batch.job import Job
+    from .batch.running import run_batch
+
+    job = Job(Path(request["output"]).resolve(), Options(**request["options"]), overwrite=request["overwrite"])
+    # Slicer's launcher cannot start further workers, so the cases run here, one after another.
+    outcomes = run_batch([Path(path) for path in request["inputs"]], job, lambda cases: map(job, cases), _progress)
+    return sum(bool(outcome.failure) for outcome in outcomes)
+
+
+def _measure(folder: Path, request: Request) -> dict[str, Any]:
+    from .results.report import findings_of
+
+    _progress("Measuring", 0.2)
+    return findings_of(_ears(folder, request)[0])
+
+
+def _bone(folder: Path, request: Request) -> None:
+    from .export.bone import bone_mask
+    from .scans.scan import Scan
+
+    _progress("Finding the bone", 0.2)
+    Scan(bone_mask(_ears(folder, request)[0])).save(folder / "bone.npz")
+
+
+def _export(folder: Path, request: Request) -> None:
+    from .export.formats import export_ears
+
+    _progress("Reading the segmentation", 0.0)
+    dicom = Path(request["dicom"]) if request.get("dicom") else None
+    export_ears(
+        _ears(folder, request),
+        request["format"],
+        Path(request["output"]),
+        dicom,
+        request["scale"],
+        request["overwrite"],
+        _progress,
+    )
+
+
+def _report(folder: Path, request: Request) -> None:
+    from .files import replacing
+    from .results.page import page_of
+
+    _progress("Drawing the report", 0.2)
+    with replacing(Path(request["path"])) as path:
+        path.write_text(page_of(_ears(folder, request), request["model"], []), "utf-8")
+
+
+def _add_model(folder: Path, request: Request) -> None:
+    from .release.adding import add_released_model
+
+    add_released_model(Path(request["source"]) if request["source"] else None, _progress)
+
+
+def _train(folder: Path, request: Request) -> None:
+    def progress(stage: str, share: float) -> None:
+        _progress(stage, share)
+        if (folder / STOP).exists():
+            raise Cancelled
+
+    progress("Starting", 0.0)
+    from .training.lab.config import Config
+    from .training.lab.run import train
+
+    config = Config.load(request["config"]) if request["config"] else Config()
+    config = replace(config, steps=request["steps"] or config.steps, workers=0)
+    cases, output, scans = Path(request["cases"]), Path(request["output"]), request["scans"] and Path(request["scans"])
+    with closing(train(cases, output, config, request["start"], scans, request["device"], progress)) as updates:
+        for update in updates:
+            _say(update=asdict(update))
+            progress(f"Training the {update.network} network", update.step / update.steps)
+
+
+_TASKS: dict[str, Callable[[Path, Request], object]] = {
+    task.__name__[1:]: task for task in (_segment, _batch, _measure, _bone, _export, _report, _add_model, _train)
+}
