@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument("--model", default="bundled")
     arguments = parser.parse_args()
     segmenter, found = Segmenter(Options(model=arguments.model)), defaultdict(list)
-    for n, protocol, scan, truth in validation_scans(arguments.work, list(PROTOCOLS), arguments.ears):
+    for n, protocol, scan, truth in validation_scans(arguments.work, list(PROTOCOLS), range(arguments.ears)):
         (ear,) = segmenter.segment(scan).ears.values()
         found[protocol].append(scores(ear.labels, truth))
         if protocol[1] <= 0.7:

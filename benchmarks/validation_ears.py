@@ -19,12 +19,12 @@ Protocol = tuple[float, float]
 
 
 def validation_scans(
-    work: Path, protocols: list[Protocol], ears: int, degraded: bool = False
+    work: Path, protocols: list[Protocol], ears: range, degraded: bool = False
 ) -> Iterator[tuple[int, Protocol, Scan, Volume]]:
     """Each ear under each protocol, with its truth. Degraded ones have disease, artefacts and up to 4 times the noise."""
     folder, library = work / "validation", None
     folder.mkdir(exist_ok=True)
-    for ear in range(ears):
+    for ear in ears:
         paths = {p: folder / f"{'degraded' if degraded else 'normal'}-{ear}-{p[0]}-{p[1]}.npz" for p in protocols}
         if missing := {protocol: path for protocol, path in paths.items() if not path.exists()}:
             library = library or Library.load(work / "library.npz")

@@ -9,7 +9,7 @@ import vtk
 from temporalbone.geometry import Array, apply, rotation
 from temporalbone.measuring.planes import PLANES
 
-from .ear_nodes import EarNode
+from .ear_nodes import EarNode, ears_in_scene
 from .volumes import nodes_of
 
 _BONE_WINDOW_HU = (-1000, 2600)
@@ -26,7 +26,6 @@ _CAMERAS = {
 
 def show_ear(ear: EarNode) -> None:
     """Centre the views on the ear, in a bone window."""
-    ear.node.SetDisplayVisibility(True)
     if scan := ear.scan:
         scan.CreateDefaultDisplayNodes()
         scan.GetDisplayNode().SetAutoWindowLevel(False)
@@ -41,6 +40,10 @@ def show_ear(ear: EarNode) -> None:
 
 def look(ear: EarNode, view: str) -> None:
     """Point the 3D cameras: 'lateral' or 'surgical'."""
+    ear.node.SetDisplayVisibility(True)
+    for other in ears_in_scene():  # The far ear would show through, and could be taken for a part of this one.
+        if display := other.node.GetDisplayNode():
+            display.SetVisibility3D(other.node is ear.node)
     pose = ear.atlas_to_world
     focus, (away, up) = apply(pose, _FOCUS_MM), (pose[:3, :3] @ axis for axis in _CAMERAS[view])
     for node in nodes_of("vtkMRMLCameraNode"):
@@ -79,7 +82,7 @@ def see_through_bone(ear: EarNode) -> None:
     if ear.scan is None:
         return
     opacity, colour = vtk.vtkPiecewiseFunction(), vtk.vtkColorTransferFunction()
-    for hu, amount in ((300, 0.0), (900, 0.022), (2500, 0.03)):
+    for hu, amount in ((300, 0.0), (900, 0.035), (2500, 0.045)):
         opacity.AddPoint(_stored(ear, hu), amount)
         colour.AddRGBPoint(_stored(ear, hu), 0.95, 0.89, 0.76)
     look_of_bone, box = _add("vtkMRMLVolumePropertyNode"), _add("vtkMRMLMarkupsROINode")

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from .errors import Cancelled, explain
 from .options import Options
+from .process import tune_process
 
 if TYPE_CHECKING:
     from .results.ear import Ear
@@ -25,6 +26,7 @@ Request = dict[str, Any]
 
 def serve(folder: Path) -> int:
     _say(pid=os.getpid())
+    tune_process()
     try:
         request = json.loads((folder / REQUEST).read_bytes())
         _say(result=_TASKS[request["task"]](folder, request))

@@ -25,7 +25,7 @@ def bare(monkeypatch, tmp_path):
     utilities = types.SimpleNamespace(PyTorchUtilsLogic=lambda: types.SimpleNamespace(installTorch=install_torch))
     monkeypatch.setitem(sys.modules, "PyTorchUtils", utilities)
     monkeypatch.setattr(
-        dependencies, "installed", lambda name: name in state.versions and Version(state.versions[name]) or None
+        dependencies, "installed", lambda name: (name in state.versions and Version(state.versions[name])) or None
     )
     monkeypatch.setattr(slicer.util, "pip_install", state.pip.append)
     monkeypatch.setattr(slicer.app, "slicerUserSettingsFilePath", str(tmp_path / "Slicer.ini"))

@@ -93,7 +93,6 @@ def _summary(ear: EarNode) -> str:
 
 
 def _look(ear: EarNode, view: str) -> None:
-    ear.node.SetDisplayVisibility(True)
     views.see_through_bone(ear)
     views.look(ear, view)
 

@@ -4,10 +4,11 @@ from functools import cache
 
 import numpy as np
 import torch
+from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.nn import functional
 
-from ..geometry import MIRROR, Array, Grid, Volume, affine, rotation
+from ..geometry import MIRROR, Array, Grid, Volume, affine
 from ..resampling import index_to_unit, inside, resample, smooth
 from ..scans.reduction import reduced
 from ..structures import SIDES
@@ -25,22 +26,23 @@ def turns(limit_degrees: float) -> Array:
     """Rotations up to a limit that leave none more than about 12 degrees away, then the same for a left ear."""
     corners = np.moveaxis(np.mgrid[-9:10, -9:10, -9:10], 0, -1).reshape(-1, 3)
     vectors = 21.0 * np.vstack([corners, corners + 0.5])
-    right = np.array([rotation(vector) for vector in vectors[np.linalg.norm(vectors, axis=1) <= limit_degrees]])
+    right = Rotation.from_rotvec(vectors[np.linalg.norm(vectors, axis=1) <= limit_degrees], degrees=True).as_matrix()
     return np.vstack([right, MIRROR[:3, :3] @ right])
 
 
 class Search:
     def __init__(self, scan: Volume, limits: tuple[float, float], template: Volume, device: torch.device) -> None:
-        corners, reach = scan.grid.corners_mm, RADIUS_MM + 2 * SPACING_MM
+        coarse, reach = reduced(scan, SPACING_MM, *limits), RADIUS_MM + 2 * SPACING_MM
+        coarse = coarse.crop(_around(coarse.array > np.interp(0.4, (0, 1), limits), reach / coarse.grid.spacing_mm))
+        corners = coarse.grid.corners_mm
         self.grid = Grid.over(corners.min(0) - reach, corners.max(0) + reach, SPACING_MM)
-        coarse = reduced(scan, SPACING_MM, *limits)
         blur = np.sqrt(np.maximum(_BLUR_MM**2 - coarse.grid.spacing_mm**2 / 5, 0))
         values = (resample(smooth(coarse, blur), self.grid).array - limits[0]) / (limits[1] - limits[0]) - 0.4
-        self.in_view = inside(scan.grid, self.grid, device).flatten()
+        self.in_view = inside(coarse.grid, self.grid, device).flatten()
         self.values = torch.from_numpy(values).to(device).flatten() * self.in_view
         density = smooth(Volume(values, self.grid.index_to_mm), 2.5).array
         self.density = torch.from_numpy(density).to(device).flatten().masked_fill(~self.in_view, -np.inf)
-        self.template = smooth(template, _BLUR_MM, 1.0)
+        self.template = smooth(template, _BLUR_MM)
 
         # A quarter of the voxels, on a body-centred lattice, is enough at this blur.
         steps = np.moveaxis(np.mgrid[-9:10, -9:10, -9:10], 0, -1).reshape(-1, 3)
@@ -90,7 +92,7 @@ class Search:
             matrices = torch.tensor(turns(limit_degrees) @ to_unit[:3, :3].T, dtype=torch.float32)
             where = torch.tensor(self.ball_mm, dtype=torch.float32) @ matrices + torch.tensor(to_unit[:3, 3]).float()
             image = torch.from_numpy(self.template.array).expand(2, 1, -1, -1, -1)
-            balls = functional.grid_sample(image, where.unflatten(0, (2, 1, -1)), "bilinear", "border", False).flatten(
+            balls = functional.grid_sample(image, where.unflatten(0, (2, 1, -1)), "nearest", "border", False).flatten(
                 0, 3
             )
             self._balls[limit_degrees] = functional.normalize(balls - balls.mean(1, keepdim=True)).T.to(
@@ -110,3 +112,13 @@ class Search:
         # A part of the ball matches by chance more easily than the whole.
         fits[cut] *= spread.clamp(min=1e-3).rsqrt() * share**0.15 * (share >= _LEAST_IN_VIEW)
         return fits
+
+
+def _around(dense: Array, margin: Array) -> tuple[slice, ...]:
+    """The box that holds the dense voxels, with a margin. The rest of a scan is air and the couch."""
+    spans = [np.flatnonzero(dense.any(others)) for others in ((1, 2), (0, 2), (0, 1))]
+    if not spans[0].size:
+        return (slice(None),) * 3
+    return tuple(
+        slice(max(0, span[0] - int(rim)), span[-1] + int(rim) + 1) for span, rim in zip(spans, margin, strict=True)
+    )

@@ -17,7 +17,7 @@ from .model import Model
 from .plan import Pass, Windows
 from .windows import blended, stitched
 
-_FAINT = 0.03
+FAINT = 0.03
 """A structure's probabilities are kept in the box where they pass this."""
 
 
@@ -89,7 +89,7 @@ class Predictor:
         probabilities, full = self._run(one, image, lambda share: progress("Running the network", share))
         clouds = []
         for label, values in zip(one.labels, probabilities[1:], strict=True):
-            if box := _box((values > _FAINT * full) & seen):
+            if box := _box((values > FAINT * full) & seen):
                 weight = 1 / sum(label in other.labels for other in self.plan.passes)
                 clouds.append(Cloud(label, values[box] / full, grid.crop(box), weight))
         return clouds

@@ -5,14 +5,24 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .architecture import Architecture, Level
-from .upsampling import enlarge
+from .upsampling import WHOLE, Box, enlarge
+
+_REACH = 3
+"""How many half-size voxels away the classifier and the last enlargement can look."""
+
+
+def convolve(values: Tensor, weight: Tensor, bias: Tensor | None, stride: int, padding: int) -> Tensor:
+    if weight.shape[2:] == (1, 1, 1):  # As a matrix product, it is several times faster on a CPU.
+        return functional.linear(values.movedim(1, -1), weight.flatten(1), bias).movedim(-1, 1)
+    if values.is_cpu and not torch.is_grad_enabled() and torch.backends.mkldnn.is_available():
+        # Left to choose, torch gives small inputs to a kernel that is several times slower.
+        return torch.mkldnn_convolution(values, weight, bias, [padding] * 3, [stride] * 3, [1] * 3, 1)
+    return functional.conv3d(values, weight, bias, stride, padding)
 
 
 class Conv(nn.Conv3d):
     def forward(self, values: Tensor) -> Tensor:
-        if self.kernel_size == (1, 1, 1):  # As a matrix product, it is several times faster on a CPU.
-            return functional.linear(values.movedim(1, -1), self.weight.flatten(1), self.bias).movedim(-1, 1)
-        return super().forward(values)
+        return convolve(values, self.weight, self.bias, self.stride[0], int(self.padding[0]))
 
 
 class Unit(nn.Module):
@@ -20,15 +30,21 @@ class Unit(nn.Module):
 
     def __init__(self, plan: Architecture, inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> None:
         super().__init__()
-        uneven = plan.pad_after and stride == 2
-        self.padding = (kernel // 2 - 1, kernel // 2) * 3 if uneven else None
-        self.conv = Conv(inputs, outputs, kernel, stride, 0 if uneven else kernel // 2, bias=False)
+        # One more voxel of padding, with the first output dropped, moves the padding's odd voxel to the end.
+        self.dropped = int(plan.pad_after and stride == 2)
+        self.conv = Conv(inputs, outputs, kernel, stride, kernel // 2 + self.dropped, bias=False)
         self.norm: nn.Module = nn.BatchNorm3d(outputs, momentum=0.02)
         self.activation: nn.Module = nn.PReLU(init=0.1) if plan.activation == "prelu" else nn.ReLU(inplace=True)
 
     def forward(self, values: Tensor, bias: Tensor | None = None) -> Tensor:
-        values = self.norm(self.conv(functional.pad(values, self.padding) if self.padding else values))
-        return self.activation(values if bias is None else values + bias)
+        values = self.conv(values)
+        values = self.norm(values[..., 1:, 1:, 1:] if self.dropped else values)
+        return self.activation(values if bias is None else values.add_(bias))
+
+
+def joined(maps: list[Tensor]) -> Tensor:
+    """Concatenate along the channels. The result is channels-last, whatever the parts are."""
+    return torch.cat([one.movedim(1, -1) for one in maps], -1).movedim(-1, 1)
 
 
 class Stack(nn.Module):
@@ -39,10 +55,11 @@ class Stack(nn.Module):
         self.units = nn.ModuleList(Unit(plan, inputs + n * level.growth, level.growth) for n in range(level.units))
         self.outputs = inputs + level.units * level.growth
 
-    def forward(self, values: Tensor) -> Tensor:
+    def forward(self, values: Tensor, skip: nn.Module) -> tuple[Tensor, Tensor]:
+        """All the feature maps, and what the skip convolution makes of them."""
         for unit in self.units:
             values = torch.cat([values, unit(values)], 1)
-        return values
+        return values, skip(values)
 
 
 class PWD3DNet(nn.Module):
@@ -77,22 +94,31 @@ class PWD3DNet(nn.Module):
             nn.init.zeros_(self.detail.weight)
             nn.init.zeros_(self.detail.bias)
 
-    def forward(self, image: Tensor, atlas: Tensor | None = None) -> Tensor:
-        """Logits for a (batch, 1, i, j, k) image. `atlas` holds the probabilities at its even voxels."""
+    def forward(self, image: Tensor, atlas: Tensor | None = None, within: Box | None = None) -> Tensor:
+        """Logits for a (batch, 1, i, j, k) image, or only for a box of it. `atlas` holds the probabilities at its even voxels."""
         prior = self.atlas(atlas.movedim(1, -1)).movedim(-1, 1) if self.atlas and atlas is not None else None
-        values = self.first(image, prior).contiguous(memory_format=torch.channels_last_3d)
-        features = []
+        values, features = self.first(image, prior), []
+        half = tuple(slice(max(0, p.start // 2 - _REACH), p.stop // 2 + _REACH) for p in within) if within else WHOLE
         if self.image_norm:
-            features.append(self.image_norm(functional.avg_pool3d(image, 3, 2, ceil_mode=True)))
-            values = torch.cat([features[0], values], 1)
+            pooled = self.image_norm(functional.avg_pool3d(image, 3, 2, ceil_mode=True))
+            values, features = joined([pooled, values]), [pooled[(..., *half)]]
+        values = values.contiguous(memory_format=torch.channels_last_3d)
         for depth, (stack, skip) in enumerate(zip(self.stacks, self.skips, strict=True)):
-            values = stack(self.downs[depth - 1](values) if depth else values)
-            coarse = self.dropout(skip(values)) if depth else skip(values)
-            features.append(enlarge(coarse, 2**depth, self.plan.upsampling))
-        values = self.mixing(torch.cat(features, 1))
-        logits = enlarge(self.classifier(values), 2, self.plan.upsampling)
+            values, skipped = stack(self.downs[depth - 1](values) if depth else values, skip)
+            features.append(enlarge(self.dropout(skipped) if depth else skipped, 2**depth, self.plan.upsampling, half))
+        logits = self._classify(self.mixing(joined(features)))
+        if within:
+            return logits[
+                (..., *(slice(p.start - 2 * h.start, p.stop - 2 * h.start) for p, h in zip(within, half, strict=True)))
+            ]
+        return logits
+
+    def _classify(self, features: Tensor) -> Tensor:
+        logits = enlarge(self.classifier(features), 2, self.plan.upsampling)
         if self.detail:
-            batch, _, i, j, k = values.shape
-            offsets = self.detail(values.movedim(1, -1)).reshape(batch, i, j, k, 2, 2, -1).permute(0, 1, 4, 2, 5, 3, 6)
-            logits = logits + offsets.reshape(batch, 2 * i, 2 * j, 2 * k, -1).movedim(-1, 1)
+            batch, _, i, j, k = features.shape
+            offsets = (
+                self.detail(features.movedim(1, -1)).reshape(batch, i, j, k, 2, 2, -1).permute(0, 1, 4, 2, 5, 3, 6)
+            )
+            logits.movedim(1, -1).view(offsets.shape).add_(offsets)
         return logits

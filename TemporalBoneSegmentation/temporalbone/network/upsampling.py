@@ -3,6 +3,9 @@
 import torch
 from torch import Tensor
 
+Box = tuple[slice, ...]
+WHOLE: Box = (slice(None),) * 3
+
 
 def _matrix(length: int, factor: int, kind: str, like: Tensor) -> Tensor:
     position = torch.arange(length * factor, device=like.device) / factor
@@ -16,14 +19,14 @@ def _matrix(length: int, factor: int, kind: str, like: Tensor) -> Tensor:
     return (weights @ held.float()).to(like.dtype)
 
 
-def enlarge(values: Tensor, factor: int, kind: str) -> Tensor:
-    """Enlarge (batch, channel, i, j, k) values, linearly or with a cubic B-spline. The result is channels-last."""
-    batch, channels, *shape = values.shape
+def enlarge(values: Tensor, factor: int, kind: str, part: Box = WHOLE) -> Tensor:
+    """A part of (batch, channel, i, j, k) values, enlarged linearly or with a cubic B-spline. It is channels-last."""
     if factor == 1:
-        return values
-    values = values.permute(0, 2, 3, 4, 1)
-    for axis, length in reversed(list(enumerate(shape))):
-        before = batch * torch.Size(shape[:axis]).numel()
-        matrix = _matrix(length, factor, kind, values)
-        values = torch.bmm(matrix.expand(before, -1, -1), values.reshape(before, length, -1))
-    return values.reshape(batch, *(n * factor for n in shape), channels).permute(0, 4, 1, 2, 3)
+        return values[(..., *part)]
+    values = values.movedim(1, -1)
+    for axis in (3, 2, 1):
+        shape, before = values.shape, values.shape[:axis].numel()
+        matrix = _matrix(shape[axis], factor, kind, values)[part[axis - 1]]
+        values = torch.bmm(matrix.expand(before, -1, -1), values.reshape(before, shape[axis], -1))
+        values = values.view(*shape[:axis], len(matrix), *shape[axis + 1 :])
+    return values.movedim(-1, 1)

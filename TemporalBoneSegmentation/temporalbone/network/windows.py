@@ -10,10 +10,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from .plan import Windows
+from .upsampling import Box
 
-Box = tuple[slice, ...]
-Network = Callable[[Tensor, Tensor], Tensor]
-"""From a batch of images and their half-size atlas channels to logits."""
+Network = Callable[[Tensor, Tensor, Box | None], Tensor]
+"""From a batch of images and their half-size atlas channels to logits: all of them, or those of a box."""
 
 
 def window_starts(length: int, windows: Windows) -> list[int]:
@@ -34,14 +34,29 @@ def _shares(length: int, windows: Windows) -> dict[int, Tensor]:
 
 
 def _logits(
-    network: Network, image: Tensor, prior: Tensor, boxes: list[Box], batch: int, progress: Callable[[float], None]
+    network: Network,
+    image: Tensor,
+    prior: Tensor,
+    boxes: list[Box],
+    batch: int,
+    progress: Callable[[float], None],
+    border: int = 0,
 ) -> Iterator[tuple[Box, Tensor]]:
+    """Each window's logits and their place, less a border on every side that lies inside the image."""
     for first in range(0, len(boxes), batch):
         progress(first / len(boxes))
         group = boxes[first : first + batch]
         halves = [(slice(None), *(slice(part.start // 2, part.stop // 2) for part in box)) for box in group]
         images, priors = torch.stack([image[box] for box in group]), torch.stack([prior[half] for half in halves])
-        yield from zip(group, network(images[:, None], priors), strict=True)
+        starts, stops = np.moveaxis([[(part.start, part.stop) for part in box] for box in group], -1, 0)
+        lows, highs = border * (starts > 0), stops - starts - border * (stops < image.shape)
+        wanted = _box(lows.min(0), highs.max(0)) if border else None
+        for start, low, high, logits in zip(starts, lows, highs, network(images[:, None], priors, wanted), strict=True):
+            yield _box(start + low, start + high), logits[(slice(None), *_box(low - lows.min(0), high - lows.min(0)))]
+
+
+def _box(low: np.ndarray, high: np.ndarray) -> Box:
+    return tuple(map(slice, low.tolist(), high.tolist()))
 
 
 def _boxes(corners: Iterable[Sequence[int]], shape: Sequence[int], size: int) -> list[Box]:
@@ -107,14 +122,10 @@ def stitched(
         )
     boxes, whole = _boxes(release_corners(image.shape, windows), image.shape, windows.size), None
     no_prior = image.new_empty((0, *image.shape))
-    for box, logits in _logits(network, image, no_prior, boxes, batch, progress):
-        cuts = [
-            (windows.overlap * (p.start > 0), windows.overlap * (p.stop < n))
-            for p, n in zip(box, image.shape, strict=True)
-        ]
-        kept = keep(logits[(slice(None), *(slice(a, windows.size - b) for a, b in cuts))])
+    for box, logits in _logits(network, image, no_prior, boxes, batch, progress, windows.overlap):
+        kept = keep(logits)
         if whole is None:
             whole = kept.new_zeros((*kept.shape[:-3], *image.shape))
-        whole[(..., *(slice(p.start + a, p.stop - b) for p, (a, b) in zip(box, cuts, strict=True)))] = kept
+        whole[(..., *box)] = kept
     assert whole is not None
     return whole[(..., *original)]

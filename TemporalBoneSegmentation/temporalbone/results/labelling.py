@@ -1,17 +1,20 @@
 """Interpolate probabilities once onto the output grid, and only then choose each voxel's label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 import torch
-from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+from torch.nn import functional
 
-from ..geometry import Array, Grid, Volume, affine, apply
+from ..geometry import Array, Grid, Volume, affine, apply, box_corners
 from ..network.devices import CPU
-from ..network.prediction import Cloud
-from ..resampling import inside, sample
+from ..network.prediction import FAINT, Cloud
+from ..resampling import index_to_unit
 
 _MARGIN_MM = 2.0
+_BLOCK = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,7 @@ class Labelling:
 def fine_grid(scan: Grid, points_mm: Array, spacing_mm: float) -> Grid:
     """Cubic voxels around the points, along the scan's axes. The order in which a file stores those plays no part."""
     axes = scan.index_to_mm[:3, :3] / scan.spacing_mm
-    axes = axes[:, linear_sum_assignment(np.abs(axes), maximize=True)[1]]
+    axes = max((axes[:, order] for order in permutations(range(3))), key=lambda ordered: np.abs(ordered).trace())
     u, _, vt = np.linalg.svd(axes * np.where(np.diag(axes) < 0, -1, 1))  # The nearest axes that are at right angles.
     frame = affine(u @ vt, scan.corners_mm.mean(0))
     local = apply(np.linalg.inv(frame), points_mm)
@@ -45,29 +48,57 @@ def label_voxels(
     clouds: list[Cloud], atlas_to_patient: Array, grid: Grid, field_of_view: Grid, device: torch.device = CPU
 ) -> Labelling:
     """The likeliest class of each voxel. The background has whatever probability the structures leave."""
-    labels = torch.zeros(grid.shape, dtype=torch.uint8, device=device)
-    best, total = torch.zeros(grid.shape, device=device), torch.zeros(grid.shape, device=device)
-    parts = {}
-    for label in sorted({cloud.label for cloud in clouds}):
-        own = [cloud for cloud in clouds if cloud.label == label]
-        box = grid.box_around(apply(atlas_to_patient, np.vstack([cloud.grid.corners_mm for cloud in own])))
-        part = grid.crop(box)
-        if 0 in part.shape:
-            continue
-        probability = torch.zeros(part.shape, device=device)
-        for cloud in own:
-            values = sample(
-                cloud.values[None].to(device), atlas_to_patient @ cloud.grid.index_to_mm, part, padding="zeros"
-            )[0]
-            probability.add_(values, alpha=cloud.weight)
-        probability *= inside(field_of_view, part, device)
-        labels[box].masked_fill_(probability > best[box], label)
-        best[box] = torch.maximum(best[box], probability)
-        total[box] += probability
-        parts[label] = (box, probability)
-    labels.masked_fill_(total.add_(best) <= 1, 0)
+    clouds = [
+        replace(cloud, values=cloud.values.to(device), grid=cloud.grid.moved(atlas_to_patient)) for cloud in clouds
+    ]
+    # The grid is mostly empty, so the work is done in blocks, and only in those that a structure comes near.
+    blocks = Grid(
+        tuple(-(-n // _BLOCK) for n in grid.shape), grid.index_to_mm @ affine(np.eye(3) * _BLOCK, (_BLOCK - 1) / 2)
+    )
+    near = {
+        n: torch.zeros(blocks.shape, dtype=torch.bool, device=device) for n in sorted({cloud.label for cloud in clouds})
+    }
+    for cloud in clouds:
+        _mark_blocks(near[cloud.label], blocks, cloud)
+    busy = torch.stack([torch.zeros(blocks.shape, dtype=torch.bool, device=device), *near.values()]).any(0)
+    voxels = busy.nonzero()[:, None] * _BLOCK + torch.cartesian_prod(*[torch.arange(_BLOCK, device=device)] * 3)
+    index = voxels.float()
+    seen = (_in_unit(index, grid, field_of_view).abs_() <= 1).all(-1)
+
+    chosen = torch.zeros(seen.shape, dtype=torch.uint8, device=device)
+    best, total, parts = torch.zeros(seen.shape, device=device), torch.zeros(seen.shape, device=device), {}
+    for label, own in near.items():
+        rows = own[busy].nonzero()[:, 0]
+        probability = seen[rows] * sum(_at(index[rows], grid, c) * c.weight for c in clouds if c.label == label)
+        chosen[rows] = chosen[rows].masked_fill_(probability > best[rows], label)
+        best[rows], total[rows] = torch.maximum(best[rows], probability), total[rows] + probability
+        parts[label] = rows, probability
+    chosen.masked_fill_(total + best <= 1, 0)
+
     confidence = {}
-    for label, (box, probability) in parts.items():
-        if count := int((drawn := labels[box] == label).sum()):
+    for label, (rows, probability) in parts.items():
+        if count := int((drawn := chosen[rows] == label).sum()):
             confidence[label] = float(2 * (probability * drawn).sum() / (probability.sum() + count))
-    return Labelling(Volume(labels.cpu().numpy(), grid.index_to_mm), confidence)
+    labels = np.zeros(np.multiply(blocks.shape, _BLOCK), np.uint8)
+    labels[tuple(voxels[chosen > 0].cpu().numpy().T)] = chosen[chosen > 0].cpu().numpy()
+    return Labelling(Volume(labels[tuple(map(slice, grid.shape))].copy(), grid.index_to_mm), confidence)
+
+
+def _mark_blocks(marks: Tensor, blocks: Grid, cloud: Cloud) -> None:
+    """Mark each block that comes within half a voxel of a place where the cloud is not faint."""
+    to_blocks = cloud.values.new_tensor(blocks.mm_to_index @ cloud.grid.index_to_mm)
+    places = (cloud.values > FAINT).nonzero().float() @ to_blocks[:3, :3].T + to_blocks[:3, 3]
+    last, half = torch.tensor(blocks.shape, device=marks.device) - 1, to_blocks[:3, :3].abs().sum(1).cpu().numpy() / 2
+    for corner in box_corners(-half, half):
+        marks[tuple((places + places.new_tensor(corner)).round().long().clamp(min=0).minimum(last).T)] = True
+
+
+def _in_unit(index: Tensor, grid: Grid, other: Grid) -> Tensor:
+    """Indices of one grid, in the coordinates that run from -1 to 1 across another."""
+    matrix = index.new_tensor(index_to_unit(other.shape) @ other.mm_to_index @ grid.index_to_mm)
+    return (index @ matrix[:3, :3].T).add_(matrix[:3, 3])
+
+
+def _at(index: Tensor, grid: Grid, cloud: Cloud) -> Tensor:
+    where = _in_unit(index, grid, cloud.grid)[None, None]
+    return functional.grid_sample(cloud.values[None, None], where, "bilinear", "zeros", False)[0, 0, 0]

@@ -12,7 +12,7 @@ from .ear import Ear
 
 _COLOURS = np.array([(0, 0, 0), *(structure.colour for structure in ALL_STRUCTURES)])
 _TILE = 300
-_PAPER = (24, 26, 32)
+_PAPER = (136, 148, 178)
 _WINDOW_HU = (-1000, 2400)
 _WIDTH_MM = {SINUS: 50, CAROTID: 40, EAR_CANAL: 40, CANAL: 30, INNER_EAR: 30, NERVE: 30}
 # The direction of view, then down and right in the picture, as radiologists hold them.

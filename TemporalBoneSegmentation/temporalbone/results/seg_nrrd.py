@@ -28,7 +28,9 @@ def write_segmentation(
 def _header(grid: Grid, side: Side, structures: list[Structure]) -> str:
     sizes, ijk_to_ras = grid.shape[::-1], np.diag([-1, -1, 1, 1]) @ grid.index_to_mm[:, [2, 1, 0, 3]]
     # Slicer edits on the reference geometry. Without this one it would take the CT's, and thick slices ruin ossicles.
-    reference = "".join(f"{value};" for value in (*ijk_to_ras.ravel().tolist(), *(n for size in sizes for n in (0, size - 1))))
+    reference = "".join(
+        f"{value};" for value in (*ijk_to_ras.ravel().tolist(), *(n for size in sizes for n in (0, size - 1)))
+    )
     lines = [
         "NRRD0004",
         "type: unsigned char",

@@ -33,4 +33,6 @@ def test_the_tuned_copy_computes_the_same_and_heeds_the_atlas(segmenter):
         torch.testing.assert_close(
             for_inference(network, CPU)(image, atlas), network(image, atlas), atol=2e-3, rtol=1e-3
         )
+        box = (slice(7, 10), slice(0, 13), slice(11, 32))
+        torch.testing.assert_close(network(image, atlas, box), network(image, atlas)[(..., *box)], atol=2e-3, rtol=1e-3)
         assert (network(image, atlas) - network(image, atlas * 0)).abs().max() > 1

@@ -10,7 +10,7 @@ from temporalbone.network.windows import blended, window_starts
 sides = st.integers(1, 5).map(lambda n: 8 * n)
 
 
-def voxelwise(image, prior):
+def voxelwise(image, prior, within=None):
     for axis in (2, 3, 4):
         prior = prior.repeat_interleave(2, axis)
     return torch.cat([image, prior], 1)
@@ -34,7 +34,7 @@ def test_windows_cover_the_axis_with_the_overlap_asked_for(eighths, overlap):
 def test_windows_that_disagree_fade_into_each_other():
     votes = iter([9.0, -9.0])
 
-    def network(image, prior):
+    def network(image, prior, within=None):
         return torch.cat([image * 0, image * 0 + next(votes)], 1)
 
     line = blended(network, torch.zeros(48, 8, 8), torch.zeros(0, 24, 4, 4), Windows(32, 8))[1, :, 0, 0]

@@ -122,6 +122,7 @@ def _scene(home):
         for node in (slicer.vtkMRMLSliceNode(), slicer.vtkMRMLSliceCompositeNode()):
             node.SetLayoutName(name)
             scene.AddNode(node)
+        scene.GetSingletonNode(name, "vtkMRMLSliceNode").GetSliceToRAS().SetElement(0, 0, -1)
     for node in (slicer.vtkMRMLViewNode(), slicer.vtkMRMLCameraNode()):
         node.SetLayoutName("1")
         scene.AddNode(node)

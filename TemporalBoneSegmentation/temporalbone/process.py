@@ -1,0 +1,11 @@
+"""Settings for a process that the software has to itself. They must be made before torch is imported."""
+
+import gc
+import os
+
+
+def tune_process() -> None:
+    # Huge pages, where Linux offers them, spare a page fault for every 4 kB of every large tensor.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    # Importing torch makes a million objects, which the collector would go through again and again.
+    gc.set_threshold(200_000)
