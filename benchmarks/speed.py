@@ -3,7 +3,6 @@
 usage: python benchmarks/speed.py HEAD_CT [PART ...]     parts: segment large window loop gpu
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -88,9 +87,8 @@ def large(scan: Path, small_s: float) -> None:
         finer = Volume(array, volume.index_to_mm @ affine(np.eye(3) / 10 ** (1 / 3), 0.5 / 10 ** (1 / 3) - 0.5))
         sitk.WriteImage(to_itk(finer), path := str(Path(folder, "large.nrrd")), True, 1)
         took, peak = segmenting(Path(path))
-    print(
-        f"ten times the voxels: {took:.1f} s, {took / small_s:.2f} times as long, {peak - array.nbytes / 2**30:.2f} GB above the scan"
-    )
+    above = peak - array.nbytes / 2**30
+    print(f"ten times the voxels: {took:.1f} s, {took / small_s:.2f} times as long, {above:.2f} GB above the scan")
 
 
 def one_loop(name: str) -> None:
@@ -133,9 +131,7 @@ def main(scan: str, *parts: str) -> None:
     parts = parts or ("segment", "large", "window", "loop", *(["gpu"] if torch.cuda.is_available() else []))
     plain, matrix = seconds(plain_window), torch.rand(3000, 3000)
     peak = 2 * 3000**3 / 1e9 / seconds(lambda: matrix @ matrix)
-    print(
-        f"{os.cpu_count()} cores, {torch.get_num_threads()} threads: matrix product {peak:.0f} GFLOP/s, plain window {plain:.2f} s"
-    )
+    print(f"{torch.get_num_threads()} threads: matrix product {peak:.0f} GFLOP/s, plain window {plain:.2f} s")
     if {"segment", "large"} & set(parts):
         took, gigabytes = segmenting(Path(scan))
         print(f"segment: {took:.1f} s, {took / plain:.1f} plain windows, {gigabytes:.2f} GB")
@@ -146,9 +142,7 @@ def main(scan: str, *parts: str) -> None:
         with torch.inference_mode():
             kept, whole = (seconds(partial(network, image, None, box)) for box in ((slice(36, 108),) * 3, None))
         print(f"tuned window: {kept:.2f} s for what is kept, {plain / kept:.1f} times as fast as plain")
-        print(
-            f"  with its discarded border too: {whole:.2f} s, {plain / whole:.1f} times, {WINDOW_GFLOP / whole / peak:.0%} of peak"
-        )
+        print(f"  with its border: {whole:.2f} s, {plain / whole:.1f} times, {WINDOW_GFLOP / whole / peak:.0%} of peak")
     if "loop" in parts:
         for name in ("ours", "monai"):
             _, gigabytes, took_s = process(__file__, "--loop", name)

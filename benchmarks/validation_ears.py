@@ -21,7 +21,7 @@ Protocol = tuple[float, float]
 def validation_scans(
     work: Path, protocols: list[Protocol], ears: range, degraded: bool = False
 ) -> Iterator[tuple[int, Protocol, Scan, Volume]]:
-    """Each ear under each protocol, with its truth. Degraded ones have disease, artefacts and up to 4 times the noise."""
+    """Each ear under each protocol, with its truth. Degraded ones have fluid, artefacts and up to 4 x the noise."""
     folder, library = work / "validation", None
     folder.mkdir(exist_ok=True)
     for ear in ears:

@@ -20,9 +20,7 @@ from temporalbone.tasks import MARK, REQUEST, STOP
 from . import dependencies
 
 _WORKER = Path(__file__).resolve().parents[1] / "Scripts" / "worker.py"
-_DIED = (
-    "The process that does the work ended unexpectedly, perhaps for lack of memory. Close other programs and try again."
-)
+_DIED = "The working process ended unexpectedly, perhaps for lack of memory. Close other programs and try again."
 
 
 class Task:

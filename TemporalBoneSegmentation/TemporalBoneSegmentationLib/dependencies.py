@@ -69,8 +69,8 @@ def ensure(consent: Callable[[str], bool]) -> None:
     if not (names := missing()):
         return
     question = (
-        f"These Python packages are needed: {', '.join(names)}.\n\nDownload and install them now? This happens once and "
-        "may take several minutes; torch with GPU support is several GB. No scan leaves this computer."
+        f"These Python packages are needed: {', '.join(names)}.\n\nDownload and install them now? This happens once "
+        "and may take several minutes; torch with GPU support is several GB. No scan leaves this computer."
     )
     if not consent(question):
         raise UserError(f"Nothing was installed, and these packages are needed: {', '.join(names)}.")

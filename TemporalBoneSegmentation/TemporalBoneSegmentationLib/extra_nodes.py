@@ -10,7 +10,7 @@ from temporalbone.files import bundled
 from temporalbone.geometry import Volume, apply
 
 from .ear_nodes import EarNode, all_or_nothing
-from .volumes import RAS_LPS, add_volume, nodes_of
+from .volumes import RAS_LPS, add_volume, nodes_of, remove_volume
 
 _ATLAS = "TemporalBone.Atlas"
 
@@ -66,7 +66,7 @@ def add_bone(ear: EarNode, mask: Volume) -> Any:
         node.SetReferenceImageGeometryParameterFromVolumeNode(holder)
         node.GetSegmentation().AddEmptySegment("bone", "bone", (0.95, 0.89, 0.76))
         slicer.util.updateSegmentBinaryLabelmapFromArray(mask.array, node, "bone", holder)
-        slicer.mrmlScene.RemoveNode(holder)
+        remove_volume(holder)
         node.GetDisplayNode().SetOpacity2DFill(0.1)
         node.GetDisplayNode().SetOpacity3D(0.3)
     return node
@@ -78,7 +78,7 @@ def show_atlas(ear: EarNode | None) -> None:
 
     for node in nodes_of("vtkMRMLScalarVolumeNode"):
         if node.GetAttribute(_ATLAS):
-            slicer.mrmlScene.RemoveNode(node)
+            remove_volume(node)
     if ear is None:
         return
     template = read_volume(bundled("models", "atlas", "template.nrrd"))

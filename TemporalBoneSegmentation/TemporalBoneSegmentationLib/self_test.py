@@ -33,7 +33,6 @@ class TemporalBoneSegmentationTest(ScriptedLoadableModuleTest):
         ears = TemporalBoneSegmentationLogic().segment(startup.load_sample())
         self.assertEqual(list(ears), ["left"])
         for structure in STRUCTURES:
-            self.assertTrue(
-                slicer.util.arrayFromSegmentBinaryLabelmap(ears["left"], structure.id).any(), structure.name
-            )
+            surface = ears["left"].GetClosedSurfaceInternalRepresentation(structure.id)
+            self.assertGreater(surface.GetNumberOfPoints(), 20, structure.name)
         self.delayDisplay("All eight structures were drawn")

@@ -84,6 +84,11 @@ def add_volume(volume: Volume, name: str) -> Any:
     return node
 
 
+def remove_volume(node: Any) -> None:
+    slicer.mrmlScene.RemoveNode(node.GetDisplayNode())
+    slicer.mrmlScene.RemoveNode(node)
+
+
 def nodes_of(class_name: str) -> list[Any]:
     return list(slicer.util.getNodesByClass(class_name))
 

@@ -88,7 +88,7 @@ class Grid:
 
     def contains(self, points_mm: ArrayLike) -> Array:
         index = apply(self.mm_to_index, points_mm)
-        return ((index >= -0.5) & (index <= np.subtract(self.shape, 0.5))).all(-1)
+        return np.asarray(((index >= -0.5) & (index <= np.subtract(self.shape, 0.5))).all(-1))
 
     def moved(self, transform: Array) -> "Grid":
         return Grid(self.shape, transform @ self.index_to_mm)
@@ -121,7 +121,7 @@ class Volume:
         return Volume(self.array, transform @ self.index_to_mm)
 
     def crop(self, box: tuple[slice, ...]) -> "Volume":
-        return Volume(self.array[(..., *box)], self.grid.crop(box).index_to_mm)
+        return Volume(self.array[..., box[0], box[1], box[2]], self.grid.crop(box).index_to_mm)
 
     def padded(self, voxels: ArrayLike) -> "Volume":
         """With zeros added on every side."""

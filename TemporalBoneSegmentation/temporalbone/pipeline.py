@@ -26,6 +26,7 @@ from .results.ear import REGION, Ear, Result
 from .results.islands import ISLAND_RULES
 from .scans.reading import Candidate, candidates
 from .scans.scan import Scan, check_grid
+from .structures import Side
 
 
 class Segmenter:
@@ -54,7 +55,7 @@ class Segmenter:
         if isinstance(source, Scan):
             check_grid(source.volume.grid)
         scans = [Candidate(lambda: source)] if isinstance(source, Scan) else candidates(source, series)
-        sides, ears = self.options.sides, {}
+        sides, ears = self.options.sides, dict[Side, Ear]()
         for scan, pose in locate(scans, sides, landmarks_mm, self.atlas, self.devices, portion(progress, 0, 0.3)):
             start, width = 0.3 + 0.7 * len(ears) / len(sides), 0.7 / len(sides)
             ears[pose.side] = self.segment_ear(scan, pose, portion(progress, start, start + width))

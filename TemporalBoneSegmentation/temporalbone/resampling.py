@@ -77,6 +77,12 @@ def gaussian_matrix(length: int, sigma: float, step: int = 1) -> Tensor:
     return weights / weights.sum(1, keepdim=True)
 
 
+def blurred(values: Tensor, sigmas: Array) -> Tensor:
+    """Gaussian smoothing of the last three axes, by so many voxels along each."""
+    pairs = zip(values.shape[-3:], sigmas.tolist(), strict=True)
+    return along(values, [gaussian_matrix(length, sigma).to(values.device) for length, sigma in pairs])
+
+
 def smooth(volume: Volume, sigma_mm: float | Array, spacing_mm: float = 0.0) -> Volume:
     """Blur a volume, and drop as many voxels as keeps it at least as fine as `spacing_mm`."""
     grid = volume.grid

@@ -1,8 +1,10 @@
+import contextlib
 import json
 import os
 import signal
 import sys
 import types
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -12,6 +14,9 @@ import slicer
 from support.host import application, pictures, scene
 from support.host.application import click, wait_until
 from support.volumes import least_dice
+from temporalbone.atlas.pose import Pose
+from temporalbone.geometry import MIRROR, apply
+from temporalbone.results.folder import write_result
 from temporalbone.structures import STRUCTURES
 
 
@@ -68,12 +73,15 @@ def test_the_interpreter_itself_is_ended(panel, volume, how):
     before = scene.node_ids()
     click(panel.ui.segmentButton)
     wait_until(lambda: how == "at once" or "Starting" in panel.ui.statusLabel.text)
+    if how != "at once":  # Stopped, it cannot end by itself.
+        os.kill(panel.logic.task.pid, signal.SIGSTOP)
     {"close the scene": slicer.mrmlScene.Clear, "quit": lambda: slicer.app.emit("aboutToQuit()")}.get(
         how, lambda: click(panel.ui.cancelButton)
     )()
     pid = panel.logic.task.pid
     assert pid
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    with contextlib.suppress(psutil.NoSuchProcess):
+        wait_until(lambda: psutil.Process(pid).status() == psutil.STATUS_ZOMBIE)
     assert "Stopped" in panel.ui.statusLabel.text
     assert panel.ui.segmentButton.enabled
     assert scene.node_ids() <= before
@@ -142,10 +150,21 @@ def test_a_scene_keeps_its_settings_results_and_fine_grid(ear, panel, tmp_path):
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
-def test_the_views_are_right_for_each_side(ear, volume, panel, side):
+def test_the_views_are_right_for_each_side(panel, sample, result, tmp_path, side):
+    from TemporalBoneSegmentationLib import ear_nodes, volumes
+
+    flip, left = MIRROR if side == "right" else np.eye(4), result.ears["left"]
+    landmarks = {name: apply(flip, point) for name, point in left.landmarks_lps_mm.items()}
+    ear = replace(
+        left,
+        pose=Pose(flip @ left.pose.atlas_to_patient, 1),
+        labels=left.labels.moved(flip),
+        landmarks_lps_mm=landmarks,
+    )
+    write_result(replace(result, ears={side: ear}), tmp_path, page=False)
+    ear_nodes.add_ears(tmp_path, volumes.add_volume(sample.moved(flip), "CT"))
+    panel.enter()
     lateral = np.array([1 if side == "right" else -1, 0, 0])
-    if side == "right":
-        ear.SetAndObserveTransformNodeID(scene.put_under(volume, np.diag([-1.0, 1, 1, 1])).GetID())
     camera = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCameraNode").GetCamera()
     for button, up in ((panel.ui.surgicalButton, (0, 1, 0)), (panel.ui.lateralButton, (0, 0, 1))):
         click(button)

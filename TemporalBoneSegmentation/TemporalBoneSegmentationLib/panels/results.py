@@ -83,7 +83,8 @@ def _row(name: str, verdict: dict[str, Any]) -> str:
     swatch = "#" + bytes(round(255 * value) for value in BY_NAME[name].colour).hex()
     status = f"<b style='color: {_COLOURS[verdict['status']]}'>{escape(verdict['status'])}</b>"
     reason = verdict["reason"] and f": {escape(verdict['reason'])}"
-    return f"<tr><td style='color: {swatch}'>&#9632;</td><td style='white-space: nowrap'>{escape(name)}</td><td>{status}{reason}</td></tr>"
+    cells = f"<td style='color: {swatch}'>&#9632;</td><td style='white-space: nowrap'>{escape(name)}&nbsp;</td>"
+    return f"<tr>{cells}<td>{status}{reason}</td></tr>"
 
 
 def _summary(ear: EarNode) -> str:

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..geometry import MIRROR, Array, Grid, Volume, affine
-from ..resampling import index_to_unit, inside, resample, smooth
+from ..resampling import blurred, index_to_unit, inside, sample, smooth
 from ..scans.reduction import reduced
 from ..structures import SIDES
 from .pose import Pose
@@ -37,11 +37,11 @@ class Search:
         corners = coarse.grid.corners_mm
         self.grid = Grid.over(corners.min(0) - reach, corners.max(0) + reach, SPACING_MM)
         blur = np.sqrt(np.maximum(_BLUR_MM**2 - coarse.grid.spacing_mm**2 / 5, 0))
-        values = (resample(smooth(coarse, blur), self.grid).array - limits[0]) / (limits[1] - limits[0]) - 0.4
+        values = blurred(torch.tensor(coarse.array, device=device), blur / coarse.grid.spacing_mm)
+        values = (sample(values[None], coarse.index_to_mm, self.grid)[0] - limits[0]) / (limits[1] - limits[0]) - 0.4
         self.in_view = inside(coarse.grid, self.grid, device).flatten()
-        self.values = torch.from_numpy(values).to(device).flatten() * self.in_view
-        density = smooth(Volume(values, self.grid.index_to_mm), 2.5).array
-        self.density = torch.from_numpy(density).to(device).flatten().masked_fill(~self.in_view, -np.inf)
+        self.values = values.flatten() * self.in_view
+        self.density = blurred(values, 2.5 / self.grid.spacing_mm).flatten().masked_fill(~self.in_view, -np.inf)
         self.template = smooth(template, _BLUR_MM)
 
         # A quarter of the voxels, on a body-centred lattice, is enough at this blur.
@@ -62,7 +62,7 @@ class Search:
             torch.cat([b.values for b in best]).cpu().numpy(),
             torch.cat([b.indices for b in best]).cpu().numpy(),
         )
-        centres_mm, poses = self._to_mm(centres), []
+        centres_mm, poses = self._to_mm(centres), list[Pose]()
         while len(poses) < wanted and fits.size and fits.max() > 0:
             n = fits.argmax()
             poses.append(Pose(affine(turns(limit_degrees)[which[n]], centres_mm[n]), float(fits[n])))

@@ -65,7 +65,7 @@ def run_on_cluster(job: Job, cases: list[BatchCase], scheduler: str) -> Iterator
     with client:
         futures = {client.submit(job, case, key=f"{case.id}-{client.id}"): case for case in cases}
         for future in distributed.as_completed(futures):
-            error = future.exception()
+            fault = future.exception()
             unable = "Its worker could not run it. Install the same release of temporalbone on every worker."
-            failure = _DIED if isinstance(error, distributed.KilledWorker) else unable
-            yield Outcome(futures[future], failure=failure) if error else future.result()
+            failure = _DIED if isinstance(fault, distributed.KilledWorker) else unable
+            yield Outcome(futures[future], failure=failure) if fault else future.result()

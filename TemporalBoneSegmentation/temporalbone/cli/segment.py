@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument
 
+from ..errors import UserError
 from ..options import Options
 from . import arguments, terminal
 
@@ -23,7 +24,7 @@ def segment(
 ) -> None:
     """Find the ears in a CT, and write a segmentation of each and a report."""
     from ..atlas.landmarks import read_landmarks
-    from ..results.folder import check_destination, write_result
+    from ..results.folder import REPORT, check_destination, write_result
 
     check_destination(output, overwrite)
     landmarks_mm = read_landmarks(landmarks) if landmarks else None
@@ -31,6 +32,13 @@ def segment(
         from ..pipeline import Segmenter
 
         segmenter = Segmenter(Options(side, model, atlas, overlap, not no_island_removal, grid, device))
-        result = segmenter.segment(scan, landmarks_mm, series, progress)
+        try:
+            result = segmenter.segment(scan, landmarks_mm, series, progress)
+        except UserError as error:
+            if (output / REPORT).exists():
+                raise UserError(
+                    f"{error}\nThe output folder still holds its earlier result, which is not of this run."
+                ) from error
+            raise
     write_result(result, output, overwrite)
     terminal.show(result)

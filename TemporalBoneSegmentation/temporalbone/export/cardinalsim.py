@@ -39,7 +39,8 @@ def write_cardinalsim(ear: Ear, folder: Path) -> None:
     shared |= {"SeriesDescription": f"{side} temporal bone", "Laterality": side[0].upper()}  # type: ignore[dict-item]
     for n, plane in enumerate(hu_on(ear, grid)):
         image = _slice(plane, apply(grid.index_to_mm, (n, 0, 0)), n + 1)
-        image.update(shared)
+        for key, value in shared.items():
+            setattr(image, key, value)
         image.save_as(series / f"IMG{n + 1:04}.dcm")
 
 

@@ -53,7 +53,8 @@ def write_dicom_seg(ear: Ear, series: Series, folder: Path) -> None:
             frames[[one.frame for one in planes]] = pixels
             pixels = frames
         for source in sources:
-            source.update({key: "" for key in _MAY_BE_EMPTY if key not in source})
+            for key in _MAY_BE_EMPTY:
+                setattr(source, key, source.get(key, ""))
             source.SliceThickness = source.get("SliceThickness") or f"{series.voxel_mm[2]:.6g}"
         try:
             segmentation = _segmentation(ear, structures, sources, pixels)

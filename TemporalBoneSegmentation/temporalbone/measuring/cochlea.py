@@ -60,7 +60,7 @@ class Cochlea:
         return None if ends is None else apply(self.to_atlas, ends)
 
     def _ends(self, axis: int, chosen: Array) -> Array | None:
-        """The two extremes of some points along an axis, placed on that axis. Each is a mean, to see past the voxels."""
+        """The two extremes of some points along an axis, placed on it. Each is a mean, to see past the voxels."""
         values = self.points_mm[chosen, axis]
         if len(values) < 5:
             return None

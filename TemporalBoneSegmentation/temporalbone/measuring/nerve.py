@@ -12,7 +12,7 @@ _FUNDUS_MM = (4.0, -1.5, 1.0)
 
 
 def centre_line_mm(nerve: Volume) -> Array:
-    """Points about 0.5 mm apart, from the canal's fundus to the stylomastoid foramen. The mask is in the atlas frame."""
+    """Points about 0.5 mm apart, from the canal's fundus to the stylomastoid foramen, in the atlas frame."""
     spacing, index = nerve.grid.spacing_mm, indices_of(nerve.array)
     points = apply(nerve.index_to_mm, index)
     ends = [_end(points, index, -np.linalg.norm(points - _FUNDUS_MM, axis=1)), _end(points, index, -points[:, 2])]

@@ -34,13 +34,13 @@ def for_inference(network: PWD3DNet, device: torch.device) -> PWD3DNet:
             unit.conv, unit.norm = fuse_conv_bn_eval(unit.conv, unit.norm), nn.Identity()
     network.stacks = nn.ModuleList(map(RegroupedStack, network.stacks, network.skips))  # type: ignore[arg-type]
     layout = torch.contiguous_format if device.type == "mps" else torch.channels_last_3d
-    return network.to(device, memory_format=layout)  # type: ignore[call-overload, no-any-return]
+    return network.to(device, memory_format=layout)  # type: ignore[call-overload]
 
 
 def in_batches(run: Callable[[int], Tensor], windows: Windows, device: torch.device) -> Tensor:
     """Run a window loop with as many windows a batch as fit. On CUDA, it runs in mixed precision."""
     on_cuda = device.type == "cuda"
-    batch = torch.cuda.mem_get_info(device)[0] // (_GPU_BYTES_A_VOXEL * windows.size**3) if on_cuda else 1
+    batch = torch.cuda.mem_get_info()[0] // (_GPU_BYTES_A_VOXEL * windows.size**3) if on_cuda else 1
     batch = min(max(batch, 1), _LARGEST_BATCH)
     while True:
         try:

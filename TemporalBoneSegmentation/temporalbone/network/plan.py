@@ -88,6 +88,14 @@ class Plan:
     """The atlas in whose pose the networks see an ear: 'bundled' or 'nikan2021'."""
     islands: Literal["by volume", "largest"] = "by volume"
 
+    def __post_init__(self) -> None:
+        if (
+            self.atlas not in ("bundled", "nikan2021")
+            or self.islands not in ("by volume", "largest")
+            or not self.passes
+        ):
+            raise ValueError("a plan needs a known atlas, a known island rule and a pass")
+
     @property
     def spacing_mm(self) -> float:
         return min(one.spacing_mm for one in self.passes)
@@ -108,7 +116,7 @@ class Plan:
 
 def _pass(data: dict[str, Any]) -> Pass:
     levels = tuple(Level(**level) for level in data["architecture"]["levels"])
-    parts = {
+    parts: dict[str, Any] = {
         "architecture": Architecture(**data["architecture"] | {"levels": levels}),
         "windows": Windows(**data["windows"]),
     }

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .architecture import Architecture, Level
-from .upsampling import WHOLE, Box, enlarge
+from .upsampling import WHOLE, Box, enlarge, in_box
 
 _REACH = 3
 """How many half-size voxels away the classifier and the last enlargement can look."""
@@ -95,22 +95,21 @@ class PWD3DNet(nn.Module):
             nn.init.zeros_(self.detail.bias)
 
     def forward(self, image: Tensor, atlas: Tensor | None = None, within: Box | None = None) -> Tensor:
-        """Logits for a (batch, 1, i, j, k) image, or only for a box of it. `atlas` holds the probabilities at its even voxels."""
+        """Logits for a (batch, 1, i, j, k) image, or a box of it. `atlas` holds probabilities at its even voxels."""
         prior = self.atlas(atlas.movedim(1, -1)).movedim(-1, 1) if self.atlas and atlas is not None else None
         values, features = self.first(image, prior), []
         half = tuple(slice(max(0, p.start // 2 - _REACH), p.stop // 2 + _REACH) for p in within) if within else WHOLE
         if self.image_norm:
             pooled = self.image_norm(functional.avg_pool3d(image, 3, 2, ceil_mode=True))
-            values, features = joined([pooled, values]), [pooled[(..., *half)]]
+            values, features = joined([pooled, values]), [in_box(pooled, half)]
         values = values.contiguous(memory_format=torch.channels_last_3d)
         for depth, (stack, skip) in enumerate(zip(self.stacks, self.skips, strict=True)):
             values, skipped = stack(self.downs[depth - 1](values) if depth else values, skip)
             features.append(enlarge(self.dropout(skipped) if depth else skipped, 2**depth, self.plan.upsampling, half))
         logits = self._classify(self.mixing(joined(features)))
         if within:
-            return logits[
-                (..., *(slice(p.start - 2 * h.start, p.stop - 2 * h.start) for p, h in zip(within, half, strict=True)))
-            ]
+            pairs = zip(within, half, strict=True)
+            return in_box(logits, tuple(slice(p.start - 2 * h.start, p.stop - 2 * h.start) for p, h in pairs))
         return logits
 
     def _classify(self, features: Tensor) -> Tensor:

@@ -7,6 +7,11 @@ Box = tuple[slice, ...]
 WHOLE: Box = (slice(None),) * 3
 
 
+def in_box(values: Tensor, box: Box) -> Tensor:
+    """A box of the last three axes."""
+    return values[..., box[0], box[1], box[2]]
+
+
 def _matrix(length: int, factor: int, kind: str, like: Tensor) -> Tensor:
     position = torch.arange(length * factor, device=like.device) / factor
     nodes = torch.arange(-1, length + 2, device=like.device)
@@ -22,7 +27,7 @@ def _matrix(length: int, factor: int, kind: str, like: Tensor) -> Tensor:
 def enlarge(values: Tensor, factor: int, kind: str, part: Box = WHOLE) -> Tensor:
     """A part of (batch, channel, i, j, k) values, enlarged linearly or with a cubic B-spline. It is channels-last."""
     if factor == 1:
-        return values[(..., *part)]
+        return in_box(values, part)
     values = values.movedim(1, -1)
     for axis in (3, 2, 1):
         shape, before = values.shape, values.shape[:axis].numel()

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from .plan import Windows
-from .upsampling import Box
+from .upsampling import Box, in_box
 
 Network = Callable[[Tensor, Tensor, Box | None], Tensor]
 """From a batch of images and their half-size atlas channels to logits: all of them, or those of a box."""
@@ -48,7 +48,7 @@ def _logits(
         group = boxes[first : first + batch]
         halves = [(slice(None), *(slice(part.start // 2, part.stop // 2) for part in box)) for box in group]
         images, priors = torch.stack([image[box] for box in group]), torch.stack([prior[half] for half in halves])
-        starts, stops = np.moveaxis([[(part.start, part.stop) for part in box] for box in group], -1, 0)
+        starts, stops = np.transpose([[(part.start, part.stop) for part in box] for box in group], (2, 0, 1))
         lows, highs = border * (starts > 0), stops - starts - border * (stops < image.shape)
         wanted = _box(lows.min(0), highs.max(0)) if border else None
         for start, low, high, logits in zip(starts, lows, highs, network(images[:, None], priors, wanted), strict=True):
@@ -126,6 +126,6 @@ def stitched(
         kept = keep(logits)
         if whole is None:
             whole = kept.new_zeros((*kept.shape[:-3], *image.shape))
-        whole[(..., *box)] = kept
+        in_box(whole, box).copy_(kept)
     assert whole is not None
-    return whole[(..., *original)]
+    return in_box(whole, original)

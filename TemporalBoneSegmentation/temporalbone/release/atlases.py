@@ -13,16 +13,28 @@ _NAMES = (
     "stapes footplate",
 )
 _LANDMARKS_RAS_MM = {
-    "left": [(0.866, 3.865, 1.234), (-7.21, 4.033, -15.496), (-5.359, 4.201, 2.302), (-2.331, -4.044, 3.726), (-1.369, 0.798, -2.326)],
-    "right": [(25.122, 0.854, 17.538), (37.802, -8.203, -1.596), (31.462, 1.76, 19.049), (26.571, -6.21, 23.58), (27.51, -2.971, 15.02)],
-}  # fmt: skip
+    "left": [
+        (0.866, 3.865, 1.234),
+        (-7.21, 4.033, -15.496),
+        (-5.359, 4.201, 2.302),
+        (-2.331, -4.044, 3.726),
+        (-1.369, 0.798, -2.326),
+    ],
+    "right": [
+        (25.122, 0.854, 17.538),
+        (37.802, -8.203, -1.596),
+        (31.462, 1.76, 19.049),
+        (26.571, -6.21, 23.58),
+        (27.51, -2.971, 15.02),
+    ],
+}
 _BOX_RAS_MM = {"left": [(-10, -8, -11.6), (23.3, 18.5, 9.6)], "right": [(7, -17, 6.4), (40.3, 9.5, 27.6)]}
 _TO_LPS = np.array([-1, -1, 1])
 _ANTERIOR_RIGHT_SUPERIOR = np.array([(0, -1, 0), (-1, 0, 0), (0, 0, 1)], float).T
 
 
 def landmarks_mm(side: Side) -> dict[str, Array]:
-    return dict(zip(_NAMES, _LANDMARKS_RAS_MM[side] * _TO_LPS, strict=True))
+    return dict(zip(_NAMES, np.multiply(_LANDMARKS_RAS_MM[side], _TO_LPS), strict=True))
 
 
 def box_mm(side: Side) -> Array:
@@ -34,7 +46,7 @@ def from_bundled(side: Side, bundled_landmarks_mm: dict[str, Array]) -> Array:
     """From the bundled atlas's frame into that of the authors' atlas for a side."""
     flip = MIRROR if side == "left" else np.eye(4)
     ours = apply(flip, [bundled_landmarks_mm[name] for name in _NAMES])
-    return fit_rigid(ours, _LANDMARKS_RAS_MM[side] * _TO_LPS) @ flip
+    return fit_rigid(ours, np.multiply(_LANDMARKS_RAS_MM[side], _TO_LPS)) @ flip
 
 
 def network_axes(side: Side, bundled_landmarks_mm: dict[str, Array]) -> Array:

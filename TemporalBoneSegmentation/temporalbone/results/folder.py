@@ -32,6 +32,9 @@ def write_result(result: Result, folder: Path, overwrite: bool = False, page: bo
 
     check_destination(folder, overwrite)
     folder.mkdir(parents=True, exist_ok=True)
+    for name in RESULT_FILES:  # What a killed run left unfinished.
+        for path in folder.glob(f".{name}.*.part"):
+            path.unlink(missing_ok=True)
     with ExitStack() as stack:
         report = json.dumps(report_of(result), indent=1, allow_nan=False)
         stack.enter_context(replacing(folder / REPORT)).write_text(report + "\n", "ascii")

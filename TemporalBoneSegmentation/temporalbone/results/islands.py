@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from skimage import measure
 
 from ..geometry import Array, Volume, apply
+from ..measuring.surfaces import indices_of
 from ..structures import CANAL, CAROTID, EAR_CANAL, INCUS, INNER_EAR, MALLEUS, NERVE, SINUS, STAPES
 
 
@@ -21,6 +22,7 @@ class Rule:
     """The largest piece stays too, if it has this much."""
 
 
+_LARGEST_CELL_MM3 = 10
 RULES = {
     SINUS.label: Rule(300, least_mm3=20),
     NERVE.label: Rule(2, reach_mm=2.5, least_mm3=0.3),
@@ -41,30 +43,51 @@ def pieces_of(mask: Array, connectivity: int = 3) -> tuple[Array, Array]:
 
 
 def remove_islands(labels: Volume) -> Volume:
-    array = labels.array.copy()
-    for label, box in enumerate(ndimage.find_objects(array), 1):
-        if box is not None:
-            pieces, counts = pieces_of(array[box] == label)
-            keep = _kept(Volume(pieces, labels.index_to_mm), counts * labels.grid.voxel_mm3, RULES[label])
-            if not keep.all():
-                array[box][np.r_[False, ~keep][pieces]] = 0
+    array, boxes = labels.array.copy(), dict(enumerate(ndimage.find_objects(labels.array), 1))
+    for label, box in boxes.items():
+        if box is None:
+            continue
+        pieces, counts = pieces_of(array[box] == label)
+        volumes_mm3, rule = counts * labels.grid.voxel_mm3, RULES[label]
+        keep = volumes_mm3 >= rule.alone_mm3
+        keep[volumes_mm3.argmax()] |= volumes_mm3.max() >= rule.least_mm3
+        if rule.reach_mm and len(keep) > 1:
+            index = indices_of(pieces)
+            points, owner = apply(labels.crop(box).index_to_mm, index), pieces[tuple(index.T)] - 1
+            keep = _with_neighbours(points, owner, keep, rule.reach_mm + labels.grid.spacing_mm.max())
+            if label == NERVE.label:
+                canal = labels.crop(boxes.get(CANAL.label) or box)
+                canal_mm = apply(canal.index_to_mm, indices_of(canal.array == CANAL.label))
+                keep &= ~_beside_the_nerve([points[owner == n] for n in range(len(keep))], volumes_mm3, canal_mm)
+        if not keep.all():
+            array[box][np.r_[False, ~keep][pieces]] = 0
     return labels.having(array)
 
 
-def _kept(pieces: Volume, volumes_mm3: Array, rule: Rule) -> Array:
-    keep = volumes_mm3 >= rule.alone_mm3
-    keep[volumes_mm3.argmax()] |= volumes_mm3.max() >= rule.least_mm3
-    if keep.all() or not rule.reach_mm:
-        return keep
-    index = np.argwhere(pieces.array)
-    points, owner = apply(pieces.index_to_mm, index), pieces.array[tuple(index.T)] - 1
-    reach, added = rule.reach_mm + pieces.grid.spacing_mm.max(), keep.copy()
+def _with_neighbours(points_mm: Array, owner: Array, keep: Array, reach_mm: float) -> Array:
+    keep, added = keep.copy(), keep
     while added.any() and not keep.all():
         waiting = ~keep[owner]
-        near = KDTree(points[added[owner]]).query(points[waiting], distance_upper_bound=reach)[0] < np.inf
+        near = KDTree(points_mm[added[owner]]).query(points_mm[waiting], distance_upper_bound=reach_mm)[0] < np.inf
         added = np.isin(np.arange(len(keep)), owner[waiting][near])
         keep |= added
     return keep
+
+
+def _beside_the_nerve(pieces_mm: list[Array], volumes_mm3: Array, canal_mm: Array) -> Array:
+    """Small pieces that lie along the side of the largest, as wet mastoid cells do, and not beyond one of its ends."""
+    main = pieces_mm[volumes_mm3.argmax()]
+    along = main @ np.linalg.svd(main - main.mean(0), full_matrices=False)[2][0]
+    to_end, tree, beside = (
+        np.minimum(along - along.min(), along.max() - along),
+        KDTree(main),
+        np.zeros(len(pieces_mm), bool),
+    )
+    for n in np.flatnonzero(volumes_mm3 < min(_LARGEST_CELL_MM3, volumes_mm3.max() / 4)):
+        # The nerve doubles back at the geniculate ganglion, so a piece near the canal's fundus is always spared.
+        at_canal = len(canal_mm) and KDTree(pieces_mm[n]).query(canal_mm, distance_upper_bound=3.0)[0].min() < np.inf
+        beside[n] = not at_canal and np.median(to_end[tree.query(pieces_mm[n])[1]]) > 1.8
+    return beside
 
 
 def keep_largest(labels: Volume) -> Volume:

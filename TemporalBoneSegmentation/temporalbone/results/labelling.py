@@ -29,7 +29,7 @@ def fine_grid(scan: Grid, points_mm: Array, spacing_mm: float) -> Grid:
     axes = scan.index_to_mm[:3, :3] / scan.spacing_mm
     axes = max((axes[:, order] for order in permutations(range(3))), key=lambda ordered: np.abs(ordered).trace())
     u, _, vt = np.linalg.svd(axes * np.where(np.diag(axes) < 0, -1, 1))  # The nearest axes that are at right angles.
-    frame = affine(u @ vt, scan.corners_mm.mean(0))
+    frame = affine(u @ vt)
     local = apply(np.linalg.inv(frame), points_mm)
     low, high = np.floor((local.min(0) - _MARGIN_MM) / spacing_mm), np.ceil((local.max(0) + _MARGIN_MM) / spacing_mm)
     return Grid.over(low * spacing_mm, high * spacing_mm, spacing_mm).moved(frame)

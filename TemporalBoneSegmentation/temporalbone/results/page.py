@@ -14,27 +14,30 @@ from .report import PURPOSE
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1b1e24; max-width: 62em; margin: 2em auto; padding: 0 1em }
-h1 { margin-bottom: 0 } h2 { border-bottom: 2px solid; margin-top: 1.6em } h3 { margin-bottom: .3em; break-after: avoid }
+h1 { margin-bottom: 0 } h2 { border-bottom: 2px solid; margin-top: 1.6em }
+h3 { margin-bottom: .3em; break-after: avoid }
 table { border-collapse: collapse; width: 100% } tr, figure { break-inside: avoid }
 th, td { text-align: left; vertical-align: top; padding: .22em .6em .22em 0; border-bottom: 1px solid #ccd }
 td:not(:last-child), th { white-space: nowrap } td:last-child { width: 55% }
 td:nth-child(2), th:nth-child(2) { text-align: right; padding-right: 1.4em }
-i { display: inline-block; width: .8em; height: .8em; margin-right: .5em; border: 1px solid #555; print-color-adjust: exact }
+i { display: inline-block; width: .8em; height: .8em; margin-right: .5em; border: 1px solid #555 }
+i { print-color-adjust: exact }
 .check { color: #8a4b00; font-weight: 600 } .not { color: #a3121b; font-weight: 600 }
 .warning { border-left: 4px solid #c77700; padding-left: .7em }
 .pictures { display: grid; grid-template-columns: repeat(4, 1fr); gap: .5em; margin-top: 1em }
-figure { margin: 0; font-size: .8em } figure:first-child { grid-area: span 2 / span 2 } img { width: 100%; display: block }
+figure { margin: 0; font-size: .8em } figure:first-child { grid-area: span 2 / span 2 }
+img { width: 100%; display: block }
 @media print { body { font-size: 9pt; margin: 0 } section + section { break-before: page } }
 """
 _MODELS = {
-    "bundled": "The bundled model learnt mostly from CT simulated from a few adult ears. Its accuracy on patients has not "
-    "been measured, and its sigmoid sinus is model-labelled, with no independent truth.",
+    "bundled": "The bundled model learnt mostly from CT simulated from a few adult ears. Its accuracy on patients "
+    "has not been measured, and its sigmoid sinus is model-labelled, with no independent truth.",
     "nikan2021": "The model is the one released by Nikan et al. (2021). This project has not measured its accuracy.",
     "custom": "The model was supplied by the user. This project has not measured its accuracy.",
 }
 _LIMITS = (
-    "The chorda tympani, the jugular bulb and the dura are not drawn. Left and right come from the scan's header: a mirrored "
-    "header cannot be detected. A status of good means that no check failed, not that the outline is right."
+    "The chorda tympani, the jugular bulb and the dura are not drawn. Left and right come from the scan's header: "
+    "a mirrored header cannot be detected. A status of good means that no check failed, not that the outline is right."
 )
 
 

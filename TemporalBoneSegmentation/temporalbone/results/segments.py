@@ -75,7 +75,7 @@ def _listed(header: dict[str, str]) -> _Listed:
     for prefix in (key.removesuffix("ID") for key in header if re.fullmatch(r"Segment\d+_ID", key)):
         entry = re.search(r"TerminologyEntry:([^|]*)", header.get(prefix + "Tags", ""))
         codes = [tuple(part.split("^")[:2]) for part in entry[1].split("~")] if entry else []
-        coded = next((_BY_CODE[code] for code in codes[2:3] if code in _BY_CODE), None)  # type: ignore[index]
+        coded = next((_BY_CODE[code] for code in codes[2:3] if code in _BY_CODE), None)
         structure = coded or _BY_ID.get(header[prefix + "ID"]) or structure_named(header.get(prefix + "Name", ""))
         side = next((side for side, code in SIDE_CODES.items() if (code.scheme, code.value) in codes[3:4]), None)
         layer = int(header.get(prefix + "Layer", 0 if prefix + "LabelValue" in header else prefix[7:-1]))

@@ -50,7 +50,7 @@ def spread_points(points: Array, shape: Sequence[int], transform: Array) -> Tens
 
 def smooth_noise(grid: Grid, size_mm: float, rng: np.random.Generator) -> Tensor:
     """Noise of about unit variance, in blobs of the given size."""
-    counts = np.ceil(grid.shape * grid.spacing_mm / size_mm).astype(int) + 1
+    counts = np.ceil(grid.spacing_mm * grid.shape / size_mm).astype(int) + 1
     return spread(1.8 * rng.standard_normal(counts), grid.shape)
 
 

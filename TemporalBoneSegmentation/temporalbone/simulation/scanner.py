@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..geometry import Array, Grid, affine, apply, rotation
-from ..resampling import along, gaussian_matrix, positions, sample
+from ..resampling import blurred, positions, sample
 from . import fields
 
 
@@ -57,7 +57,7 @@ class Scanner:
         values = sample(self._blur(hu, grid)[None], grid.index_to_mm, own)[0]
         noise = torch.from_numpy(rng.standard_normal(own.shape, np.float32))
         grain = np.array([self.slice_sigma_mm * 0.7, self.pixel_sigma_mm, self.pixel_sigma_mm]) * rng.uniform(0.3, 1.0)
-        noise = along(noise, list(map(gaussian_matrix, own.shape, (grain / spacing).tolist())))
+        noise = blurred(noise, grain / spacing)
         return values + noise * (self.noise_hu / noise.std()), own
 
     def _blur(self, hu: Tensor, grid: Grid) -> Tensor:
@@ -77,7 +77,7 @@ def with_artefacts(hu: Tensor, grid: Grid, rng: np.random.Generator) -> Tensor:
         gain = np.exp(rng.normal(0, 0.13)) * (1 + 0.04 * fields.smooth_noise(grid, 25, rng))
         hu = hu * gain + rng.normal(0, 90) + rng.uniform(0, 60) * fields.smooth_noise(grid, 20, rng)
     if rng.random() < 0.07:  # Streaks that fan out from metal, within each slice.
-        size_mm = grid.shape * grid.spacing_mm
+        size_mm = grid.spacing_mm * grid.shape
         offset = positions((1, *grid.shape[1:]), affine(np.diag(grid.spacing_mm), -size_mm / 2 + rng.normal(0, 15, 3)))
         angle, reach = torch.atan2(offset[..., 1], offset[..., 2]), offset[..., 1].hypot(offset[..., 2])
         rays = sum(torch.sin(angle * int(n) + rng.uniform(0, 7)) for n in rng.integers(5, 70, 5))

@@ -71,6 +71,11 @@ def paint_randomly(phantom: Phantom, rng: np.random.Generator, disease: bool = T
             share = rng.uniform(0.5, 1.6) if code == codes.CAVITY else rng.uniform(-1, 1.2)
             filled = fields.smooth_noise(grid, rng.uniform(2, 7), rng) > share
             hu = hu.masked_fill(filled & (phantom.tissue == code) & free, float(rng.choice(fillings)))
+    if disease and rng.random() < 0.07:  # After death, gas gathers in the vessels.
+        gas = (fields.smooth_noise(grid, rng.uniform(3, 9), rng) > rng.uniform(-0.3, 0.9)) & (
+            phantom.labels == CAROTID.label
+        )
+        hu = hu.masked_fill(gas, AIR_HU)
     if rng.random() < 0.35:  # Real walls and septa are often thinner than their labels, and so fainter.
         faint = (fields.smooth_noise(grid, rng.uniform(3, 9), rng) * 0.25 + rng.uniform(0.55, 0.9)).clamp(0.15, 1)
         depth = (phantom.tissue - (codes.BONE + 2 / codes.BONE_STEP_MM)) * codes.BONE_STEP_MM / 3

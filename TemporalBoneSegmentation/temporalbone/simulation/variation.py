@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..geometry import Array
-from ..resampling import along, gaussian_matrix
+from ..resampling import blurred
 from ..structures import INCUS, MALLEUS, OSSICLES, STAPES
 from . import codes, fields
 from .phantom import Phantom
@@ -68,5 +68,4 @@ def _bone(phantom: Phantom, from_labyrinth_mm: float) -> Tensor:
 
 def _near(mask: Tensor, phantom: Phantom) -> Tensor:
     """Within about 0.7 mm of the mask."""
-    grid = phantom.grid
-    return along(mask.float(), list(map(gaussian_matrix, grid.shape, (0.45 / grid.spacing_mm).tolist()))) > 0.05
+    return blurred(mask.float(), 0.45 / phantom.grid.spacing_mm) > 0.05

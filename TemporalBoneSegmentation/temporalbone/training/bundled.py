@@ -80,7 +80,7 @@ DIETS = {
         0.14,
         {0: 0.7, NERVE.label: 2.6, INNER_EAR.label: 1.8, MALLEUS.label: 0.9, CANAL.label: 0.8},
     ),
-    WIDE.name: Diet(Schedule(6000), 48, 3, 0.1, {CAROTID.label: 1.6, CANAL.label: 0.7}),
+    WIDE.name: Diet(Schedule(7000), 48, 3, 0.1, {CAROTID.label: 1.6, CANAL.label: 0.7}),
 }
 
 

@@ -7,6 +7,7 @@ from collections.abc import Generator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
@@ -39,7 +40,7 @@ class Trainer:
         self.start = copy.deepcopy(self.average) if schedule.memory else None
         kernels = [p for p in network.parameters() if p.ndim > 1]
         others = {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0}
-        groups = [{"params": kernels}, others]
+        groups: list[dict[str, Any]] = [{"params": kernels}, others]
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, schedule.beta2), weight_decay=schedule.weight_decay)
         if checkpoint.exists():
             self._load()
@@ -51,7 +52,7 @@ class Trainer:
         """Train to the end of the schedule, yielding after each step. Closing the iterator saves and stops."""
         steps = range(self.step, self.schedule.steps if stop_at is None else min(stop_at, self.schedule.steps))
         saved = time.monotonic()
-        for batch in DataLoader(batches, None, sampler=steps, num_workers=workers):  # type: ignore[arg-type, var-annotated]
+        for batch in DataLoader(batches, None, sampler=steps, num_workers=workers):  # type: ignore[arg-type]
             torch.manual_seed((batches.seed * 10**7 + self.step) * batches.ranks + batches.rank)
             done = self._step(batch)
             if time.monotonic() - saved > _SAVE_EVERY_S:
@@ -76,7 +77,7 @@ class Trainer:
         if not loss.isfinite():
             raise UserError("Training has diverged. Start again in a new folder, with a lower learning_rate.")
         self.optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), schedule.longest_gradient)
         self.optimiser.step()
         self.step += 1

@@ -1,10 +1,11 @@
 """The paper's squared Dice loss, with cross-entropy, for windows in which some structures are not labelled."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..resampling import along, gaussian_matrix
+from ..resampling import blurred
 
 
 def segmentation_loss(
@@ -29,9 +30,7 @@ def segmentation_loss(
 def thin_cores(truth: Tensor) -> Tensor:
     """The voxels along the middle of whatever is only a few voxels thick, such as a semicircular canal."""
     drawn = (truth > 0).float()
-    near, far = (
-        along(drawn, [gaussian_matrix(n, sigma).to(truth.device) for n in truth.shape[1:]]) for sigma in (1, 3)
-    )
+    near, far = (blurred(drawn, np.full(3, sigma)) for sigma in (1, 3))
     return (near > 0.68) & (far < 0.4) & (truth > 0)
 
 

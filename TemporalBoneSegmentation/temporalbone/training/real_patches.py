@@ -16,14 +16,12 @@ from .cases import Case
 from .patches import WITHIN, Patch, Placement, scanned, sometimes_cut_off
 from .samplers import Sampler
 
-Augmentation = Literal["scanners", "paper", "none"]
-
 
 @dataclass(frozen=True, eq=False)
 class RealPatches:
     paths: Sequence[Path]
     placement: Placement
-    augmentation: Augmentation = "scanners"
+    augmentation: Literal["scanners", "paper", "none"] = "scanners"
     windows_per_volume: int = 32
     histogram_targets: tuple[float, ...] = ()
     rescan_share: float = 0.4

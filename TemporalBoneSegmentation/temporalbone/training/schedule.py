@@ -38,13 +38,6 @@ class Schedule:
 
     def as_plain_adam(self) -> "Schedule":
         """Adam at a constant rate on the squared Dice loss alone, as in the paper."""
-        plain = {
-            "decay_share": 0.0,
-            "frozen_norm_share": 0.0,
-            "weight_decay": 0.0,
-            "cross_entropy": 0.0,
-            "thin_cores": 0.0,
-        }
-        return replace(
-            self, warm_up_steps=1, beta2=0.999, longest_gradient=math.inf, averaging=1.0, loss_stride=1, **plain
-        )
+        constant = replace(self, warm_up_steps=1, decay_share=0.0, frozen_norm_share=0.0, averaging=1.0)
+        adam = replace(constant, weight_decay=0.0, beta2=0.999, longest_gradient=math.inf)
+        return replace(adam, cross_entropy=0.0, thin_cores=0.0, loss_stride=1)

@@ -17,7 +17,7 @@ CUDA = torch.device("cuda")
 
 @pytest.mark.parametrize(("free_bytes", "fits", "tried"), [(8e9, 2, [8, 4, 2]), (1e6, 1, [1]), (2e9, 0, [2, 1, "CPU"])])
 def test_a_full_card_gets_smaller_batches_and_then_the_cpu(monkeypatch, free_bytes, fits, tried):
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (int(free_bytes), 0))
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (int(free_bytes), 0))
     monkeypatch.setattr(torch, "autocast", lambda *a, **k: nullcontext())
     devices, seen = GpuOrCpu(CUDA), []
 

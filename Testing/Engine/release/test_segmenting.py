@@ -40,8 +40,12 @@ def micro_ct(atlas, pose):
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_the_authors_landmarks_are_those_of_their_side(segmenter, side):
     ours, theirs = segmenter.atlas.landmarks_mm, atlases.landmarks_mm(side)
-    gaps = apply(atlases.from_bundled(side, ours), [ours[name] for name in theirs]) - list(theirs.values())
-    assert np.linalg.norm(gaps, axis=1).max() < 3
+    other = atlases.from_bundled(side, {name: apply(MIRROR, point) for name, point in ours.items()}) @ MIRROR
+    own_gap, other_gap = (
+        np.linalg.norm(apply(pose, [ours[name] for name in theirs]) - list(theirs.values()), axis=1).mean()
+        for pose in (atlases.from_bundled(side, ours), other)
+    )
+    assert own_gap < 2 < other_gap
 
 
 @pytest.mark.parametrize("side", ["left", "right"])

@@ -32,3 +32,10 @@ def test_what_stays_and_what_goes(spacing_mm, structure, kept, stray):
     before, wanted = boxes(structure, spacing_mm, *kept, *stray), boxes(structure, spacing_mm, (0, 0, 0), *kept)
     assert (before.array != wanted.array).any() == bool(stray)
     np.testing.assert_array_equal(remove_islands(before).array, wanted.array)
+
+
+def test_a_wet_cell_beside_the_nerve_goes_but_a_piece_of_its_size_beyond_the_end_stays():
+    nerve = boxes(NERVE, 0.2, (0, 25, 1.5), (26.5, 2, 1.5))
+    with_cell = nerve.array | np.roll(boxes(NERVE, 0.2, (12, 2, 1.5)).array, 14, axis=0)
+    assert with_cell.sum() > nerve.array.sum()
+    np.testing.assert_array_equal(remove_islands(nerve.having(with_cell)).array, nerve.array)

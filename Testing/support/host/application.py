@@ -147,6 +147,8 @@ def close_panel(widget):
 
 
 def click(button):
+    for _ in range(3):  # A section that was just opened has to be laid out.
+        QtWidgets.QApplication.processEvents()
     assert button.enabled
     assert button.visible
     QtTest.QTest.mouseClick(pythonqt.unwrap(button), QtCore.Qt.MouseButton.LeftButton, pos=QtCore.QPoint(8, 8))

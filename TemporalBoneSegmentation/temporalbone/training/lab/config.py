@@ -3,16 +3,18 @@
 import tomllib
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 from ...errors import UserError
 from ...files import bundled
+from ..samplers import SamplerName
 
+Augmentation = Literal["scanners", "paper", "none"]
 LAYERS = ("blurred", "resampled", "clinical")
 _CHOICES = {
     "network": ("bundled", "paper"),
-    "sampler": ("grid", "uniform", "foreground", "balanced"),
-    "augmentation": ("scanners", "paper", "none"),
+    "sampler": get_args(SamplerName),
+    "augmentation": get_args(Augmentation),
 }
 _LIMITS = {
     "spacing_mm": (0.1, 1),
@@ -34,9 +36,9 @@ class Config:
     spacing_mm: float = 0.154
     window: int = 56
     overlap: int = 12
-    sampler: str = "balanced"
+    sampler: SamplerName = "balanced"
     windows_per_volume: int = 32
-    augmentation: str = "scanners"
+    augmentation: Augmentation = "scanners"
     layers: tuple[str, ...] = ()
     validation_share: float = 0.1
     steps: int = 2000

@@ -55,8 +55,9 @@ class Workspace:
         self, listings: list[Listing], faults: list[str], preparer: Preparer, config: Config, progress: Progress
     ) -> None:
         """Check every case, and refuse with all the faults at once. Files are named by number, never by patient."""
-        if self.rehearsal.exists():
+        if self.rehearsal.exists() and (self.folder / "run.json").exists():
             return
+        self.forget_cases()
         self.prepared.mkdir(parents=True, exist_ok=True)
         aside = validation_subjects([listing.subject for listing in listings], config)
         try:
