@@ -39,7 +39,8 @@ def main(work: str, plot: str) -> None:
         for n, (axes, image) in enumerate(zip(row, images, strict=False)):
             axes.imshow(np.where(seen, image, np.nan)[27], cmap="gray", vmin=-1000, vmax=2600)
             axes.set(title="simulated" if n else name, xticks=[], yticks=[])
-            row[-1].hist(image[seen], 50, (-1200, 3000), histtype="step", color="grey" if n else "red", density=True)
+            colour = "grey" if n else "red"
+            row[-1].hist(image[seen], 50, range=(-1200, 3000), histtype="step", color=colour, density=True)
         print(name, *(np.percentile(image[seen], (5, 50, 95)).round() for image in images))
     figure.savefig(plot, dpi=80)
 

@@ -24,7 +24,7 @@ _DIED = "The working process ended unexpectedly, perhaps for lack of memory. Clo
 
 
 class Task:
-    """Exactly one of `on_success`, `on_failure` and `on_cancel` is called. Set them before returning to the event loop."""
+    """Exactly one of `on_success`, `on_failure` and `on_cancel` is called. Set them before the event loop runs."""
 
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="temporalbone-", dir=slicer.app.temporaryPath))

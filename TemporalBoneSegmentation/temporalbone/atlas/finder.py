@@ -12,7 +12,7 @@ from .registration import FINE, ROUGH, Registration
 from .search import UPRIGHT_DEGREES, Search
 
 LEAST_FIT = 0.5
-"""Ears reach 0.6 to 0.85 on `Registration.judge`; other bone, and an ear of the wrong side, about 0.4 at most."""
+"""On `Registration.judge`, normal ears reach 0.7, drilled or sclerotic ones 0.55, and other bone about 0.4."""
 SIDE_MARGIN = 0.12
 """By how much the fit of one side must beat the other's."""
 _LEAST_ROUGH_FIT = 0.55
@@ -26,9 +26,14 @@ def find_ears(scan: Volume, template: Volume, device: torch.device) -> dict[Side
     search, registration = Search(scan, limits, template, device), Registration(scan, limits, template)
     ears: dict[Side, Pose] = {}
     for limit_degrees, tried in ((UPRIGHT_DEGREES, 30000), (180, 8000)):
-        for place in search.places(limit_degrees, tried, wanted=6):
-            taken = any(np.linalg.norm(place.centre_mm - ear.centre_mm) < 25 for ear in ears.values())
-            if len(ears) < 2 and not taken and (ear := _ear_at(place, search, registration)):
+        for place in search.places(limit_degrees, tried, wanted=12):
+            taken = any(np.linalg.norm(place.centre_mm - ear.centre_mm) < 35 for ear in ears.values())
+            if (
+                len(ears) < 2
+                and not taken
+                and place.fit >= _LEAST_ROUGH_FIT
+                and (ear := _ear_at(place, search, registration))
+            ):
                 if ear.side in ears:
                     raise UserError(
                         f"The scan holds two {ear.side} ears. Crop it to one head or specimen, or place landmarks."

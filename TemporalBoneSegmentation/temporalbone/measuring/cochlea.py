@@ -54,10 +54,10 @@ class Cochlea:
         return None if ends is None else apply(self.to_atlas, ends)
 
     def h_mm(self) -> Array | None:
-        """Along the modiolar axis, from the floor of the basal turn to the apex."""
+        """Along the modiolar axis, from the plane of A and B to the apex."""
         x, y, z = self.points_mm.T
-        ends = self._ends(2, (np.hypot(x, y) < 3.5) & (x < 1.5) & (z > -2.5) & (z < 5))
-        return None if ends is None else apply(self.to_atlas, ends)
+        ends = self._ends(2, (np.hypot(x, y) < 2.0) & (z > 0.5) & (z < 5))
+        return None if ends is None else apply(self.to_atlas, [np.zeros(3), ends[1]])
 
     def _ends(self, axis: int, chosen: Array) -> Array | None:
         """The two extremes of some points along an axis, placed on it. Each is a mean, to see past the voxels."""

@@ -27,7 +27,7 @@ from ..structures import (
 from .ear import Verdict, masks_of
 from .islands import pieces_of
 
-POOR_FIT = 0.55
+POOR_FIT = 0.6
 
 
 @dataclass(frozen=True)

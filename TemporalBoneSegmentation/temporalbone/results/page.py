@@ -24,8 +24,8 @@ i { display: inline-block; width: .8em; height: .8em; margin-right: .5em; border
 i { print-color-adjust: exact }
 .check { color: #8a4b00; font-weight: 600 } .not { color: #a3121b; font-weight: 600 }
 .warning { border-left: 4px solid #c77700; padding-left: .7em }
-.pictures { display: grid; grid-template-columns: repeat(4, 1fr); gap: .5em; margin-top: 1em }
-figure { margin: 0; font-size: .8em } figure:first-child { grid-area: span 2 / span 2 }
+.pictures { display: grid; grid-template-columns: repeat(6, 1fr); gap: .5em; margin-top: 1em }
+figure { margin: 0; font-size: .8em } figure:first-child { grid-area: span 3 / span 3 }
 img { width: 100%; display: block }
 @media print { body { font-size: 9pt; margin: 0 } section + section { break-before: page } }
 """

@@ -31,7 +31,7 @@ class Scanner:
             pixel_sigma = float(np.hypot(pixel_sigma, rng.uniform(0.25, 0.65) * min(slice_mm, 1)))
         slice_sigma = max(pixel_sigma * 0.8, slice_mm * rng.uniform(0.33, 0.62))
         sharpening = rng.uniform(0.2, 1.0) if rng.random() < 0.4 else 0.0
-        noise = np.exp(rng.uniform(np.log(20), np.log(190))) * min(1, 0.4 / pixel_mm) * (1 + 0.3 * sharpening)
+        noise = np.exp(rng.uniform(np.log(20), np.log(270))) * min(1, 0.4 / pixel_mm) * (1 + 0.3 * sharpening)
         turn = rng.normal(0, (16, 7, 12)) if rng.random() < 0.85 else rng.normal(0, 90, 3)
         return Scanner(pixel_mm, slice_mm, pixel_sigma, slice_sigma, sharpening, noise, rotation(turn))
 

@@ -30,12 +30,15 @@ class RealPatches:
     _open: dict[Path, tuple[Case, Sampler, Standardiser | None]] = field(default_factory=dict, init=False)
 
     def turn(self, number: int) -> tuple[Path, int]:
-        """The case that gives a window, and how many it has given before. Each epoch takes every case once."""
+        """The case that gives a window, and the window's number within it. Each epoch takes every case once.
+
+        Each case counts from another start, or the grid sampler would show one place in all of them for many steps.
+        """
         block, within = divmod(number, self.open_at_once * self.windows_per_volume)
         count, slot = divmod(within, self.open_at_once)
         epoch, place = divmod(block * self.open_at_once + slot, len(self.paths))
         order = np.random.default_rng(epoch).permutation(len(self.paths))
-        return self.paths[order[place]], epoch * self.windows_per_volume + count
+        return self.paths[order[place]], 101 * int(order[place]) + epoch * self.windows_per_volume + count
 
     def __call__(self, number: int, rng: np.random.Generator) -> Patch:
         path, count = self.turn(number)
