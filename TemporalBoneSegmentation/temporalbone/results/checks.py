@@ -44,11 +44,11 @@ class Expectation:
 
 
 EXPECTED = {
-    SINUS: Expectation((800, 6000), 0.80, 3.0, 8.0),
+    SINUS: Expectation((800, 6000), 0.80, 3.0, 5.0),
     NERVE: Expectation((30, 120), 0.74, 1.25, 2.5, ((CANAL, 2.0),)),
     INNER_EAR: Expectation((120, 290), 0.80, 2.0, 5.0, ((CANAL, 1.5),)),
-    MALLEUS: Expectation((6.5, 22), 0.78, 1.6, 3.0, ((INCUS, 0.7),)),
-    INCUS: Expectation((7, 29), 0.78, 1.6, 3.0, ((MALLEUS, 0.7),)),
+    MALLEUS: Expectation((6.5, 22), 0.78, 1.5, 3.0, ((INCUS, 0.7),)),
+    INCUS: Expectation((7, 29), 0.78, 1.25, 2.5, ((MALLEUS, 0.7),)),
     STAPES: Expectation((0.6, 5), 0.66, 0.7, 1.25, ((INCUS, 0.9), (INNER_EAR, 0.9))),
     CAROTID: Expectation((350, 1900), 0.82, 2.0, 5.0),
     CANAL: Expectation((70, 520), 0.80, 2.0, 5.0),
