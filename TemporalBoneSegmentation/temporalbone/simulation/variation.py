@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..geometry import Array
 from ..resampling import blurred
-from ..structures import INCUS, MALLEUS, OSSICLES, STAPES
+from ..structures import INCUS, MALLEUS, NERVE, OSSICLES, STAPES
 from . import codes, fields
 from .phantom import Phantom
 
@@ -18,6 +18,9 @@ _FAR_BONE = codes.BONE + codes.BONE_STEPS - 1
 def vary(phantom: Phantom, landmarks_mm: dict[str, Array], rng: np.random.Generator, disease: bool = True) -> Phantom:
     if rng.random() < 0.3:
         phantom = with_more_cells(phantom, rng)
+    for structure, chance in ((STAPES, 0.7), (INCUS, 0.3), (MALLEUS, 0.3), (NERVE, 0.35)):
+        if rng.random() < chance:
+            phantom = with_other_thickness(phantom, structure.label, rng)
     if rng.random() < 0.15:
         phantom = with_high_bulb(phantom, rng)
     if disease and rng.random() < 0.05:
@@ -35,6 +38,17 @@ def without(phantom: Phantom, labels: list[int], where: Tensor | bool = True) ->
     """Take structures away, from the image and from the truth."""
     gone = torch.isin(phantom.labels, torch.tensor(labels, dtype=phantom.labels.dtype)) & where
     return replace(phantom, labels=phantom.labels.masked_fill(gone, 0))
+
+
+def with_other_thickness(phantom: Phantom, label: int, rng: np.random.Generator) -> Phantom:
+    """Thicken a structure here and thin it there. The sources have few ears, and only four stapes."""
+    own = phantom.labels == label
+    if not own.any():
+        return phantom
+    level = rng.normal(0.45, 0.07) + 0.11 * fields.smooth_noise(phantom.grid, rng.uniform(1.2, 3), rng)
+    new = blurred(own.float(), 0.19 / phantom.grid.spacing_mm) > level.clamp(0.12, 0.68)
+    labels = phantom.labels.masked_fill(own, 0)
+    return replace(phantom, labels=labels.masked_fill(new & (labels == 0), label))
 
 
 def with_more_cells(phantom: Phantom, rng: np.random.Generator) -> Phantom:

@@ -74,10 +74,10 @@ class Diet:
 
 DIETS = {
     FINE.name: Diet(
-        Schedule(11500, thin_cores=0.06),
+        Schedule(12600, thin_cores=0.06),
         56,
         3,
-        0.14,
+        0.25,
         {0: 0.7, NERVE.label: 2.6, INNER_EAR.label: 1.8, MALLEUS.label: 0.9, CANAL.label: 0.8},
     ),
     WIDE.name: Diet(Schedule(7000), 48, 3, 0.1, {CAROTID.label: 1.6, CANAL.label: 0.7}),

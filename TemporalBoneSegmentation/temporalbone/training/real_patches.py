@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from torch import Tensor
 
-from ..geometry import Array, rotation
+from ..geometry import Array, Grid, rotation
 from ..network.inputs import OUT_OF_VIEW_HU
 from ..network.standardisation import Standardiser
+from ..resampling import blurred
 from ..simulation import fields, phantom
 from ..simulation.scanner import Scanner, with_artefacts
+from ..structures import INNER_EAR
 from .cases import Case
 from .patches import WITHIN, Patch, Placement, scanned, sometimes_cut_off
 from .samplers import Sampler
@@ -50,6 +53,8 @@ class RealPatches:
             fields.nearest_at(case.labels, lattice, grid) * (seen & fields.inside_at(case.labels.grid, lattice, grid))
         )[WITHIN]
         if self.augmentation == "scanners":
+            if INNER_EAR.label in case.known and rng.random() < 0.65:
+                hu = _with_perilymph(hu, fields.nearest_at(case.labels, lattice, grid) == INNER_EAR.label, grid, rng)
             scanner = Scanner.random(rng)
             coarser = rng.random() < self.rescan_share and scanner.slice_mm > case.hu.grid.spacing_mm.max()
             hu, labels = sometimes_cut_off(
@@ -78,3 +83,11 @@ class RealPatches:
             )
             self._open[path] = case, self.placement.sampler(case.structure_points_mm(), case.hu.grid), standardiser
         return self._open[path]
+
+
+def _with_perilymph(hu: Tensor, labyrinth: Tensor, grid: Grid, rng: np.random.Generator) -> Tensor:
+    """Fill a drained specimen's labyrinth, as a patient's is filled. Each voxel gains by its share of air."""
+    if not labyrinth.any() or hu[labyrinth].median() > -200:
+        return hu
+    near = (4 * blurred(labyrinth.float(), rng.uniform(0.4, 1.2) / grid.spacing_mm)).clamp(max=1)
+    return hu + near * ((2000 - hu) / 3000).clamp(0, 1.1) * rng.uniform(1000, 1250)
