@@ -4,7 +4,8 @@ import numpy as np
 import torch
 
 from ..errors import UserError
-from ..geometry import Volume
+from ..geometry import Volume, apply
+from ..resampling import positions, smooth
 from ..scans.reduction import value_range
 from ..structures import SIDES, Side
 from .pose import Pose
@@ -23,41 +24,56 @@ def find_ears(scan: Volume, template: Volume, device: torch.device) -> dict[Side
     limits = value_range(scan)
     if limits[0] == limits[1]:
         return {}
-    search, registration = Search(scan, limits, template, device), Registration(scan, limits, template)
+    search, registration = Search(scan, limits, device), Registration(scan, limits, template)
     ears: dict[Side, Pose] = {}
-    for limit_degrees, tried in ((UPRIGHT_DEGREES, 30000), (180, 8000)):
-        for place in search.places(limit_degrees, tried, wanted=12):
+    for solid, limit_degrees, tried in (
+        (False, UPRIGHT_DEGREES, 30000),
+        (True, UPRIGHT_DEGREES, 30000),
+        (False, 180, 8000),
+    ):
+        if len(ears) == 2 or (ears and (limit_degrees == 180 or not _other_in_view(scan, *ears.values()))):
+            break
+        outline = with_solid_mastoid(template) if solid else template
+        search.look_for(outline)
+        for place in search.places(limit_degrees, tried, wanted=8):
             taken = any(np.linalg.norm(place.centre_mm - ear.centre_mm) < 35 for ear in ears.values())
-            if (
-                len(ears) < 2
-                and not taken
-                and place.fit >= _LEAST_ROUGH_FIT
-                and (ear := _ear_at(place, search, registration))
-            ):
+            if len(ears) == 2 or taken or place.fit < _LEAST_ROUGH_FIT:
+                continue
+            if ear := _ear_at(place, search, Registration(scan, limits, outline), registration):
                 if ear.side in ears:
                     raise UserError(
                         f"The scan holds two {ear.side} ears. Crop it to one head or specimen, or place landmarks."
                     )
                 ears[ear.side] = ear
-        if ears:
-            break
     if len(ears) == 2:
         _check_pair(ears["right"], ears["left"])
     return {side: ears[side] for side in SIDES if side in ears}
 
 
-def register(pose: Pose, registration: Registration) -> Pose:
-    rough = registration.refine(pose, ROUGH)
-    if rough.fit < _LEAST_ROUGH_FIT:
-        return Pose(rough.atlas_to_patient, 0.0)
-    return registration.judge(registration.refine(rough, FINE))
+def _other_in_view(scan: Volume, ear: Pose) -> bool:
+    places_mm = np.mgrid[50:95:10, -15:16:15, -15:16:15].reshape(3, -1).T
+    return bool(scan.grid.contains(apply(ear.atlas_to_patient, places_mm)).any())
 
 
-def _ear_at(place: Pose, search: Search, registration: Registration) -> Pose | None:
-    found = register(place, registration)
+def with_solid_mastoid(template: Volume) -> Volume:
+    """The atlas with bone for air cells. An ear after chronic infection matches only this from afar."""
+    x, y, z = positions(template.grid.shape, template.index_to_mm).numpy().transpose(3, 0, 1, 2)
+    within_bone = smooth(template.having(np.abs(template.array - 40.0)), 1.0).array > 200
+    mastoid = within_bone & (x < 2) & ((y > 4) | (z > 3)) & (np.hypot(np.hypot(x + 3, y), z) > 7)
+    return template.having(np.where(mastoid, np.maximum(template.array, 1300), template.array))
+
+
+def _ear_at(place: Pose, search: Search, from_afar: Registration, registration: Registration) -> Pose | None:
+    def register(pose: Pose) -> Pose:
+        rough = from_afar.refine(pose, ROUGH)
+        if rough.fit < _LEAST_ROUGH_FIT:
+            return Pose(rough.atlas_to_patient, 0.0)
+        return registration.judge(from_afar.refine(rough, FINE))
+
+    found = register(place)
     if found.fit < LEAST_FIT:
         return None
-    worse, better = sorted((found, register(search.rival(found), registration)), key=lambda pose: pose.fit)
+    worse, better = sorted((found, register(search.rival(found))), key=lambda pose: pose.fit)
     return better if better.fit - worse.fit >= SIDE_MARGIN else None
 
 

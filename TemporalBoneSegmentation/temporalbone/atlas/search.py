@@ -31,7 +31,7 @@ def turns(limit_degrees: float) -> Array:
 
 
 class Search:
-    def __init__(self, scan: Volume, limits: tuple[float, float], template: Volume, device: torch.device) -> None:
+    def __init__(self, scan: Volume, limits: tuple[float, float], device: torch.device) -> None:
         coarse, reach = reduced(scan, SPACING_MM, *limits), RADIUS_MM + 2 * SPACING_MM
         coarse = coarse.crop(_around(coarse.array > np.interp(0.4, (0, 1), limits), reach / coarse.grid.spacing_mm))
         corners = coarse.grid.corners_mm
@@ -42,7 +42,6 @@ class Search:
         self.in_view = inside(coarse.grid, self.grid, device).flatten()
         self.values = values.flatten() * self.in_view
         self.density = blurred(values, 2.5 / self.grid.spacing_mm).flatten().masked_fill(~self.in_view, -np.inf)
-        self.template = smooth(template, _BLUR_MM)
 
         # A quarter of the voxels, on a body-centred lattice, is enough at this blur.
         steps = np.moveaxis(np.mgrid[-9:10, -9:10, -9:10], 0, -1).reshape(-1, 3)
@@ -52,7 +51,10 @@ class Search:
         self.ball_mm = steps[:, ::-1] * SPACING_MM
         self.strides = np.array([self.grid.shape[1] * self.grid.shape[2], self.grid.shape[2], 1])
         self.ball = torch.from_numpy(steps @ self.strides).to(device)
-        self._balls: dict[float, Tensor] = {}
+
+    def look_for(self, template: Volume) -> None:
+        """Set the image that the searches after this one match."""
+        self.template, self._balls = smooth(template, _BLUR_MM), dict[float, Tensor]()
 
     def places(self, limit_degrees: float, tried: int, wanted: int) -> list[Pose]:
         """The best poses, well apart, among the `tried` densest voxels."""

@@ -70,6 +70,13 @@ def test_ears_that_cannot_be_one_heads_are_refused(ear, find):
         find(together(ear, ear.moved(affine(None, (150, 0, 0)) @ MIRROR)))
 
 
+def test_an_ear_whose_mastoid_is_solid_bone(ear, find):
+    x, y, z = np.moveaxis(apply(np.linalg.inv(POSE), ear.grid.points_mm()), -1, 0)
+    cells = (np.hypot(np.hypot(x + 14, y - 9), z + 4) < 15) & (np.hypot(np.hypot(x + 3, y), z) > 7) & (y > 2)
+    ears = find(ear.having(np.where(cells & (np.abs(ear.array - 40) > 100), 1600, ear.array)))
+    np.testing.assert_allclose(apply(ears["left"].atlas_to_patient, PROBES), apply(POSE, PROBES), atol=1)
+
+
 def test_bone_with_no_labyrinth_is_no_ear(ear, find):
     near = np.linalg.norm(ear.grid.points_mm() - POSE[:3, 3], axis=-1) < 11
     assert not find(ear.having(np.where(near, 1500, ear.array)))
