@@ -17,6 +17,7 @@ LEAST_FIT = 0.5
 SIDE_MARGIN = 0.12
 """By how much the fit of one side must beat the other's."""
 _LEAST_ROUGH_FIT = 0.55
+_LABYRINTH_MM = np.mgrid[-8:9:2, -8:9:2, -8:9:2].reshape(3, -1).T
 
 
 def find_ears(scan: Volume, template: Volume, device: torch.device) -> dict[Side, Pose]:
@@ -71,7 +72,9 @@ def _ear_at(place: Pose, search: Search, from_afar: Registration, registration: 
         return registration.judge(from_afar.refine(rough, FINE))
 
     found = register(place)
-    if found.fit < LEAST_FIT:
+    # The less of a labyrinth is in view, the more easily other bone matches it by chance.
+    out_of_view = 1 - registration.scan.grid.contains(apply(found.atlas_to_patient, _LABYRINTH_MM)).mean()
+    if found.fit < LEAST_FIT + 0.4 * out_of_view:
         return None
     worse, better = sorted((found, register(search.rival(found))), key=lambda pose: pose.fit)
     return better if better.fit - worse.fit >= SIDE_MARGIN else None
