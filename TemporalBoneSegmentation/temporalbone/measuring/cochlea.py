@@ -18,6 +18,8 @@ class Cochlea:
 
     points_mm: Array
     to_atlas: Array
+    window_mm: float
+    """How far along x the matched atlas puts the round window. The surface there has no bony edge to go by."""
 
     @staticmethod
     def fitted(inner_ear_mm: Array, atlas: Atlas) -> "Cochlea | None":
@@ -34,7 +36,8 @@ class Cochlea:
         for _ in range(20):
             nearest = own[tree.query(apply(step, mean * size))[1]]
             step, size = fit_rigid(mean * size, nearest), float(np.sqrt(nearest.var(0).sum() / mean.var(0).sum()))
-        return Cochlea(apply(np.linalg.inv(step), own), frame @ step)
+        window_mm = size * float(apply(np.linalg.inv(frame), atlas.landmarks_mm["round window"])[0])
+        return Cochlea(apply(np.linalg.inv(step), own), frame @ step, window_mm)
 
     def wall_mm(self) -> Array:
         """The cochlea's part of the surface, without the vestibule, in the atlas frame."""
@@ -43,9 +46,8 @@ class Cochlea:
     def a_mm(self) -> Array | None:
         """From the round window, through the modiolar axis, to the far wall."""
         x, y, z = self.points_mm.T
-        window = self._ends(0, (np.hypot(y, z) < 0.6) & (x > 3.5) & (x < 7.5))
         wall = self._ends(0, (np.abs(y) < 0.8) & (np.abs(z) < 1.2) & (x < -1) & (x > -5.5))
-        return None if window is None or wall is None else apply(self.to_atlas, [window[1], wall[0]])
+        return None if wall is None else apply(self.to_atlas, [(self.window_mm, 0, 0), wall[0]])
 
     def b_mm(self) -> Array | None:
         """At right angles to A, in the plane of the basal turn."""
