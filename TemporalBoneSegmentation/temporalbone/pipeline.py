@@ -78,7 +78,8 @@ class Segmenter:
             progress(f"{stage}, {pose.side} ear", 0.8 * share)
 
         clouds = self.devices.run(lambda device: self.predictor(device)(image, report))
-        clouds = [cloud for cloud in clouds if cloud.label not in [s.label for s in checks.too_coarse_for(voxel_mm)]]
+        left_empty = {structure.label for structure in checks.too_coarse_for(voxel_mm)}
+        clouds = [cloud for cloud in clouds if cloud.label not in left_empty]
         report("Labelling", 1.0)
         grid = self._output_grid(clouds, pose, field)
         drawn = self.devices.run(lambda device: labelling.label_voxels(clouds, to_patient, grid, field, device))

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.nn import functional
 
-from ..geometry import MIRROR, Array, Grid, Volume, affine
+from ..geometry import MIRROR, Array, Grid, Volume, affine, apply
 from ..resampling import blurred, index_to_unit, inside, sample, smooth
 from ..scans.reduction import reduced
 from ..structures import SIDES
@@ -86,7 +86,7 @@ class Search:
 
     def _to_mm(self, centres: Tensor) -> Array:
         index = np.transpose(np.unravel_index(centres.cpu().numpy(), self.grid.shape))
-        return index @ self.grid.index_to_mm[:3, :3].T + self.grid.index_to_mm[:3, 3]
+        return apply(self.grid.index_to_mm, index)
 
     def _turned_balls(self, limit_degrees: float) -> Tensor:
         if limit_degrees not in self._balls:

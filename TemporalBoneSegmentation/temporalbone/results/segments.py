@@ -31,8 +31,6 @@ class Segments:
     """With the product's labels. Where layers overlap, the structure with the smaller volume wins."""
     sides: set[Side]
     """The sides that the segments' terminology states."""
-    unmatched: int
-    """How many segments are none of the structures."""
 
 
 def structure_named(name: str) -> Structure | None:
@@ -63,7 +61,7 @@ def read_segments(path: Path, names: dict[int, str] | None = None) -> Segments:
     for structure, mask in sorted(masks, key=lambda found: -np.count_nonzero(found[1])):
         labels[mask] = structure.label
     sides = {side for structure, _, _, side in listed if structure and side}
-    return Segments(Volume(labels, grid.index_to_mm), sides, len(listed) - len(masks))
+    return Segments(Volume(labels, grid.index_to_mm), sides)
 
 
 _Listed = list[tuple[Structure | None, int, int, Side | None]]

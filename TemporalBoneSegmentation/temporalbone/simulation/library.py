@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..geometry import Array, Volume
+from ..geometry import Array, Volume, apply
 from ..structures import STRUCTURES
 
 
@@ -46,7 +46,7 @@ class Library:
         found = {label: (cube, cube.array >> 8 == label) for label in range(1, len(STRUCTURES) + 1)} | {
             1: (sinus, sinus.array < 0)
         }
-        return {n: np.argwhere(mask) @ v.index_to_mm[:3, :3].T + v.index_to_mm[:3, 3] for n, (v, mask) in found.items()}
+        return {n: apply(v.index_to_mm, np.argwhere(mask)) for n, (v, mask) in found.items()}
 
     def save(self, path: Path) -> None:
         volumes = {f"donor/{name}": volume for name, volume in self.donors.items()}
