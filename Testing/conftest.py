@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,7 @@ def sample():
 
 @pytest.fixture(scope="session")
 def sample_file(sample, tmp_path_factory):
-    from temporalbone.itk import write_volume
+    from temporalbone.imaging.itk import write_volume
 
     path = tmp_path_factory.mktemp("sample") / "Jane Doe 1957.nrrd"
     write_volume(sample, path)
@@ -52,3 +53,35 @@ def result(segmenter, sample):
     from temporalbone.scans.scan import Scan
 
     return segmenter.segment(Scan(sample))
+
+
+@pytest.fixture(scope="session")
+def view(result, sample):
+    """The sample's ear as the statuses, measurements and findings see it."""
+    from temporalbone.findings.view import EarView
+    from temporalbone.scans.scan import Scan
+
+    ear = result.ears["left"]
+    parts = {name: getattr(ear, name) for name in ("calibration", "voxel_mm", "atlas", "pose", "labels", "unsure")}
+    return EarView(scan=Scan(sample), sought=frozenset(ear.masks), **parts)
+
+
+@pytest.fixture(scope="session")
+def other_scan(shared):
+    """A left ear that had no part in the atlas or the model, from another simulator."""
+    from temporalbone.imaging.itk import read_volume
+
+    return read_volume(shared / "test-ear" / "hrct.nrrd")
+
+
+@pytest.fixture(scope="session")
+def other_truth(shared):
+    from temporalbone.imaging.itk import read_volume
+
+    return read_volume(shared / "test-ear" / "truth.nrrd")
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """A copy of what the first release stored."""
+    return shutil.copytree(Path(__file__).parent / "Stored" / "format-1", tmp_path / "stored")

@@ -4,22 +4,23 @@ usage: python benchmarks/cochleae.py WORK [SCAN TRUTH]
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from temporalbone.atlas.atlas import Atlas
-from temporalbone.itk import read_volume
-from temporalbone.measuring.cochlea import Cochlea
-from temporalbone.measuring.measurements import measure
-from temporalbone.measuring.surfaces import surface_mm
+from temporalbone.findings.assembly import assemble
+from temporalbone.findings.cochlea import Cochlea
+from temporalbone.findings.view import EarView
+from temporalbone.imaging.itk import read_volume
+from temporalbone.imaging.masks import surface_mm
 from temporalbone.pipeline import Segmenter
+from temporalbone.scans.reading import read_scan
 from temporalbone.simulation.library import Library
 
 
 def main(work: str, scan: str = "", truth: str = "") -> None:
-    atlas, sizes = Atlas.load(), []
+    atlas, sizes = Atlas.shipped(), []
     for name, donor in Library.load(Path(work, "library.npz")).donors.items():
         if name.startswith("labyrinth"):
             cochlea = Cochlea.fitted(surface_mm(donor.having(donor.array > 0)), atlas)
@@ -30,7 +31,17 @@ def main(work: str, scan: str = "", truth: str = "") -> None:
         print(f"{letter}: {values.mean():.2f} ± {values.std(ddof=1):.2f} mm, n = {len(values)}")
     if scan:
         (ear,) = Segmenter().segment(Path(scan)).ears.values()
-        true = measure(replace(ear, labels=read_volume(Path(truth))), atlas)
+        view = EarView(
+            scan=read_scan(Path(scan)),
+            calibration=ear.calibration,
+            voxel_mm=ear.voxel_mm,
+            atlas=atlas,
+            pose=ear.pose,
+            labels=read_volume(Path(truth)),
+            sought=frozenset(),
+            unsure=frozenset(),
+        )
+        true = assemble(view, []).measurements
         for name, found in ear.measurements.items():
             print(f"{name}: {found.value_mm} from the result, {true[name].value_mm} from the truth")
 

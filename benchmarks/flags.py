@@ -5,32 +5,31 @@ usage: python benchmarks/flags.py WORK limits|flags [--ears N] [--first N]
 
 import argparse
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from validation_ears import validation_scans
 
+from temporalbone import pipeline
 from temporalbone.errors import UserError
+from temporalbone.evaluation.metrics import scores
 from temporalbone.pipeline import Segmenter
-from temporalbone.results import checks
-from temporalbone.structures import SINUS, STRUCTURES
-from temporalbone.training.metrics import scores
+from temporalbone.structures import CORE_STRUCTURES, SIGMOID_SINUS
 
 SLICES = [(0.4, 0.7), (0.5, 1.0), (0.6, 1.25), (0.7, 1.5), (0.7, 2.0), (0.7, 2.5), (0.7, 3.0), (0.7, 4.0), (0.7, 5.0)]
 DEGRADED = [(0.3, 0.3), (0.4, 0.6), (0.6, 1.0), (1.0, 1.5), (1.6, 2.0)]
-JUDGED = [structure for structure in STRUCTURES if structure is not SINUS]
+JUDGED = [structure for structure in CORE_STRUCTURES if structure is not SIGMOID_SINUS]
 
 
 def limits(work: Path, ears: int, first: int) -> None:
     """Mean Dice by slice thickness, with every structure drawn however thick the slices."""
-    checks.EXPECTED.update({s: replace(expected, drawn_to_mm=np.inf) for s, expected in checks.EXPECTED.items()})
+    pipeline.is_too_coarse_for = lambda structure, voxel_mm: False
     segmenter, found = Segmenter(), defaultdict(list)
     for _, protocol, scan, truth in validation_scans(work, SLICES, range(first, first + ears)):
         (ear,) = segmenter.segment(scan).ears.values()
         score = scores(ear.labels, truth)
-        found[protocol[1]].append([score[structure.label].dice for structure in STRUCTURES])
-    print("| Slices, mm | " + " | ".join(structure.name for structure in STRUCTURES) + " |")
+        found[protocol[1]].append([score[structure.label].dice for structure in CORE_STRUCTURES])
+    print("| Slices, mm | " + " | ".join(structure.name for structure in CORE_STRUCTURES) + " |")
     for thickness, rows in found.items():
         print(f"| {thickness} | " + " | ".join(f"{dice:.2f}" for dice in np.mean(rows, 0)) + " |")
 

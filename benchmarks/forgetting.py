@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from validation_ears import validation_scans
 
+from temporalbone.evaluation.metrics import scores
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
-from temporalbone.structures import STRUCTURES
-from temporalbone.training.metrics import scores
+from temporalbone.structures import CORE_STRUCTURES
 
 
 def mean_dice(work: Path, model: str) -> np.ndarray:
@@ -26,5 +26,5 @@ def mean_dice(work: Path, model: str) -> np.ndarray:
 if __name__ == "__main__":
     before = mean_dice(Path(sys.argv[1]), "bundled")
     for name in sys.argv[2:]:
-        changes = zip(STRUCTURES, mean_dice(Path(sys.argv[1]), name) - before, strict=True)
+        changes = zip(CORE_STRUCTURES, mean_dice(Path(sys.argv[1]), name) - before, strict=True)
         print(name, *(f"{structure.name} {change:+.3f}" for structure, change in changes), sep="; ")

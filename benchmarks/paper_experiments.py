@@ -16,29 +16,29 @@ import torch
 from baselines import TwoPaths
 from matplotlib.figure import Figure
 
-from temporalbone.geometry import Grid, Volume, rotation
+from temporalbone.evaluation.metrics import scores
+from temporalbone.imaging.geometry import Grid, Volume, rotation
+from temporalbone.imaging.resampling import resample
 from temporalbone.network.architecture import Architecture
 from temporalbone.network.devices import CPU
 from temporalbone.network.inputs import normalised
-from temporalbone.network.plan import Normalisation, Pass, Windows
 from temporalbone.network.prediction import EarImage
+from temporalbone.network.spec import Normalisation, Pass, Windows
 from temporalbone.network.windows import stitched
 from temporalbone.release.conversion import ARCHITECTURE
-from temporalbone.resampling import resample
 from temporalbone.simulation import phantom, tissue
 from temporalbone.simulation.library import Library
 from temporalbone.simulation.scanner import Scanner
-from temporalbone.structures import STRUCTURES
+from temporalbone.structures import CORE_STRUCTURES
 from temporalbone.training import bundled, layers
 from temporalbone.training.batches import Batches
 from temporalbone.training.cases import Case
 from temporalbone.training.loop import Trainer
-from temporalbone.training.metrics import scores
 from temporalbone.training.patches import Placement
 from temporalbone.training.real_patches import RealPatches
 from temporalbone.training.schedule import Schedule
 
-LABELS = tuple(structure.label for structure in STRUCTURES[1:])
+LABELS = tuple(structure.label for structure in CORE_STRUCTURES[1:])
 """The sinus is left out: it has no independent truth, and it would treble the region."""
 WINDOW, BATCH = 40, 2
 WINDOWED = Pass(

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from temporalbone.geometry import Grid
-from temporalbone.resampling import inside, resample, sample
+from temporalbone.imaging.geometry import Grid
+from temporalbone.imaging.resampling import inside, resample, sample
 from temporalbone.simulation import phantom, tissue
 from temporalbone.simulation.library import Library
 from temporalbone.simulation.scanner import Scanner

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from temporalbone.geometry import Array, apply
-from temporalbone.results.ear import Ear
-from temporalbone.results.islands import pieces_of
-from temporalbone.structures import CANAL, INCUS, INNER_EAR, MALLEUS, NERVE, STAPES, Structure
+from temporalbone.ear import Ear
+from temporalbone.imaging.geometry import Array, apply
+from temporalbone.imaging.masks import pieces_of
+from temporalbone.structures import FACIAL_NERVE, INCUS, INNER_EAR, INTERNAL_AUDITORY_CANAL, MALLEUS, STAPES, Structure
 
 _TOUCHING_MM = 0.5
 # A point inside each semicircular canal's loop, in the atlas frame, and the normal of the loop's plane.
@@ -21,11 +21,11 @@ _LOOPS = {
 
 
 def shape_faults(ear: Ear) -> Iterator[str]:
-    if len(pieces_of(ear.labels.array == NERVE.label)[1]) != 1:
+    if len(pieces_of(ear.labels.array == FACIAL_NERVE.label)[1]) != 1:
         yield "the nerve is not one piece"
-    if np.linalg.norm(_points(ear, NERVE) - ear.landmarks_lps_mm["stylomastoid foramen"], axis=1).min() > 4:
+    if np.linalg.norm(_points(ear, FACIAL_NERVE) - ear.landmarks_lps_mm["stylomastoid foramen"], axis=1).min() > 4:
         yield "the nerve stops short of the stylomastoid foramen"
-    for a, b in ((NERVE, CANAL), (MALLEUS, INCUS), (INCUS, STAPES), (STAPES, INNER_EAR)):
+    for a, b in ((FACIAL_NERVE, INTERNAL_AUDITORY_CANAL), (MALLEUS, INCUS), (INCUS, STAPES), (STAPES, INNER_EAR)):
         p, q = _points(ear, a), _points(ear, b)
         if not len(p) or not len(q) or KDTree(q).query(p)[0].min() > _TOUCHING_MM:
             yield f"{a.name} and {b.name} do not touch"

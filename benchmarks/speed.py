@@ -14,12 +14,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from temporalbone.geometry import Volume, affine
+from temporalbone.imaging.geometry import Volume, affine
+from temporalbone.loading import load_model
 from temporalbone.network.devices import CPU, for_inference, in_batches
-from temporalbone.network.plan import Windows
 from temporalbone.network.pwd3dnet import PWD3DNet
+from temporalbone.network.spec import Windows
 from temporalbone.network.windows import blended, stitched
-from temporalbone.release.conversion import ARCHITECTURE, PLAN
+from temporalbone.release.conversion import ARCHITECTURE, SPEC
 
 WINDOW_GFLOP = 66.8
 
@@ -76,7 +77,7 @@ def segmenting(scan: Path) -> tuple[float, float]:
 def large(scan: Path, small_s: float) -> None:
     import SimpleITK as sitk
 
-    from temporalbone.itk import read_volume, to_itk
+    from temporalbone.imaging.itk import read_volume, to_itk
 
     volume = read_volume(scan)
     index = [(np.arange(round(n * 10 ** (1 / 3))) + 0.5) / 10 ** (1 / 3) for n in volume.grid.shape]
@@ -108,21 +109,24 @@ def one_loop(name: str) -> None:
 
 def gpu() -> None:
     """From prepared arrays, warm. The figures do not depend on the values, so these are noise."""
-    from temporalbone.network.model import Model
 
-    cuda, model = torch.device("cuda"), Model.load()
+    cuda, model = torch.device("cuda"), load_model()
     passes = [
-        (for_inference(model.networks[one.name], cuda), torch.rand(one.grid.shape, device=cuda), one)
-        for one in model.plan.passes
+        (
+            for_inference(model.networks[network_pass.name], cuda),
+            torch.rand(network_pass.grid.shape, device=cuda),
+            network_pass,
+        )
+        for network_pass in model.spec.passes
     ]
 
     def both_ears() -> None:
-        for network, image, one in passes * 2:
-            prior = torch.rand(len(one.atlas_labels), *(n // 2 for n in image.shape), device=cuda)
-            in_batches(partial(blended, network, image, prior, one.windows), one.windows, cuda)
+        for network, image, network_pass in passes * 2:
+            prior = torch.rand(len(network_pass.atlas_labels), *(n // 2 for n in image.shape), device=cuda)
+            in_batches(partial(blended, network, image, prior, network_pass.windows), network_pass.windows, cuda)
 
     print(f"{torch.cuda.get_device_name()}: both ears in {seconds(both_ears):.2f} s")
-    network, windows = for_inference(PWD3DNet(ARCHITECTURE), cuda), PLAN.passes[0].windows
+    network, windows = for_inference(PWD3DNet(ARCHITECTURE), cuda), SPEC.passes[0].windows
     loop = partial(stitched, network, torch.rand(641, 594, 705, device=cuda), windows, lambda x: x.argmax(0).byte())
     print(f"the paper's volume: {seconds(lambda: in_batches(loop, windows, cuda), 1):.2f} s")
 

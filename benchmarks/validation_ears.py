@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from temporalbone.geometry import Volume, rotation
+from temporalbone.imaging.geometry import Volume, rotation
 from temporalbone.scans.scan import Scan
 from temporalbone.simulation import phantom, tissue, variation, whole_ear
 from temporalbone.simulation.library import Library

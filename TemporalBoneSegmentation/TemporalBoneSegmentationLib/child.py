@@ -33,15 +33,20 @@ class Task:
         self.on_success: Callable[[Any], None] = lambda result: None
         self.on_failure: Callable[[UserError], None] = lambda error: None
         self.on_cancel: Callable[[], None] = lambda: None
-        self.running, self.pid = False, 0
+        self.running = False
+        self.pid = 0
         self._process: Any = None
-        self._unread, self._said, self._outcome = b"", dict[str, Any](), None
+        self._unread = b""
+        self._said = dict[str, Any]()
+        self._outcome = None
         self._error: Exception | None = None
 
     def start(self, request: dict[str, Any], collect: Callable[[Any], Any] = lambda result: result) -> "Task":
         """`collect` turns the engine's answer into the result, while the task's folder still exists."""
         (self.folder / REQUEST).write_text(json.dumps(request, default=str))
-        self._collect, self._process, self.running = collect, qt.QProcess(), True
+        self._collect = collect
+        self._process = qt.QProcess()
+        self.running = True
         environment = qt.QProcessEnvironment.systemEnvironment()
         environment.insert("TMPDIR", str(self.folder))  # So that nothing outlives a child that is killed.
         self._process.setProcessEnvironment(environment)
@@ -105,7 +110,8 @@ class Task:
         self._read()
         if not self.running:
             return
-        self.running, said = False, self._said
+        self.running = False
+        said = self._said
         if "result" not in said:
             kind = {one.__name__: one for one in UserError.__subclasses__()}.get(said.get("kind", ""), UserError)
             return self._end(Cancelled() if said.get("stopped") else kind(said.get("error", _DIED)))

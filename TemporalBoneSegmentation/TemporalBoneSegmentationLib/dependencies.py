@@ -24,6 +24,7 @@ REQUIREMENTS = (
     "platformdirs>=4",
     "pooch>=1.8",
     "pydicom>=3",
+    "requests>=2.28",
     "safetensors>=0.4",
     "scikit-image>=0.22",
     "trimesh>=4",

@@ -11,13 +11,15 @@ import numpy as np
 import slicer
 import vtk
 
+from temporalbone.atlas.shipped import atlas_folder
 from temporalbone.errors import UserError
-from temporalbone.geometry import Array, apply
+from temporalbone.imaging.geometry import Array, apply
+from temporalbone.reporting.report import FORMAT
+from temporalbone.results.migration import upgraded
 from temporalbone.structures import Side
 
-from .volumes import RAS_LPS, nodes_of
+from .volumes import RAS_TO_LPS, nodes_of
 
-REPORT_FORMAT = 1
 _REPORT = "TemporalBone.Report"
 _SCAN = "TemporalBoneScan"
 
@@ -29,7 +31,7 @@ class EarNode:
     @property
     def report(self) -> dict[str, Any]:
         """As `report.json`, with this ear alone."""
-        return dict(json.loads(self.node.GetAttribute(_REPORT)))
+        return upgraded(json.loads(self.node.GetAttribute(_REPORT)))
 
     @property
     def side(self) -> Side:
@@ -37,8 +39,14 @@ class EarNode:
         return side
 
     @property
-    def findings(self) -> dict[str, Any]:
+    def entry(self) -> dict[str, Any]:
+        """This ear's part of the report."""
         return dict(self.report["ears"][self.side])
+
+    @property
+    def atlas_folder(self) -> Path:
+        """Of the atlas that this ear was registered to."""
+        return atlas_folder(self.entry["atlas_sha256"])
 
     @property
     def scan(self) -> Any:
@@ -51,22 +59,20 @@ class EarNode:
         matrix = vtk.vtkMatrix4x4()
         if (parent := self.node.GetParentTransformNode()) and parent.IsTransformToWorldLinear():
             parent.GetMatrixTransformToWorld(matrix)
-        return slicer.util.arrayFromVTKMatrix(matrix) @ RAS_LPS
+        return slicer.util.arrayFromVTKMatrix(matrix) @ RAS_TO_LPS
 
     @property
     def atlas_to_world(self) -> Array:
-        return self.to_world @ np.array(self.findings["atlas_to_lps"])
+        return self.to_world @ np.array(self.entry["atlas_to_lps"])
 
     def landmark_ras_mm(self, name: str) -> Array:
-        return apply(self.to_world, self.findings["landmarks_lps_mm"][name])
+        return apply(self.to_world, self.entry["landmarks_lps_mm"][name])
 
     def write_segmentation(self, path: Path) -> None:
         """As the user has edited it and sees it. The node's own storage is left alone."""
-        copy, storage, transform = (
-            slicer.vtkMRMLSegmentationNode(),
-            slicer.vtkMRMLSegmentationStorageNode(),
-            vtk.vtkGeneralTransform(),
-        )
+        copy = slicer.vtkMRMLSegmentationNode()
+        storage = slicer.vtkMRMLSegmentationStorageNode()
+        transform = vtk.vtkGeneralTransform()
         copy.GetSegmentation().DeepCopy(self.node.GetSegmentation())
         if parent := self.node.GetParentTransformNode():
             parent.GetTransformToWorld(transform)
@@ -79,7 +85,8 @@ class EarNode:
 
     def write_result(self, folder: Path) -> None:
         """A result folder of this one ear, in world space."""
-        report, moved = self.report, RAS_LPS @ self.to_world
+        report = self.report
+        moved = RAS_TO_LPS @ self.to_world
         ear = report["ears"][self.side]
         ear["atlas_to_lps"] = (moved @ ear["atlas_to_lps"]).tolist()
         ear["landmarks_lps_mm"] = {
@@ -91,8 +98,8 @@ class EarNode:
 
 
 def ears_in_scene() -> list[EarNode]:
-    ears = [EarNode(node) for node in nodes_of("vtkMRMLSegmentationNode") if node.GetAttribute(_REPORT)]
-    return [ear for ear in ears if ear.report["format"] <= REPORT_FORMAT]
+    reports = {node: node.GetAttribute(_REPORT) for node in nodes_of("vtkMRMLSegmentationNode")}
+    return [EarNode(node) for node, text in reports.items() if text and json.loads(text)["format"] <= FORMAT]
 
 
 def ear_of(node: Any) -> EarNode:
@@ -120,7 +127,8 @@ def add_ears(folder: Path, scan: Any) -> dict[Side, Any]:
     """New nodes for a result folder. Earlier results of the scan are hidden, and never changed."""
     if not slicer.mrmlScene.IsNodePresent(scan):
         raise UserError("The scan was removed from the scene while it was being segmented.")
-    report, earlier = json.loads((folder / "report.json").read_bytes()), ears_in_scene()
+    report = json.loads((folder / "report.json").read_bytes())
+    earlier = ears_in_scene()
     with all_or_nothing():
         nodes = {side: _add_ear(folder, report | {"ears": {side: ear}}, scan) for side, ear in report["ears"].items()}
     for ear in earlier:

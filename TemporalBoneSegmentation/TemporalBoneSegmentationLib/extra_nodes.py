@@ -6,25 +6,33 @@ import numpy as np
 import slicer
 import vtk
 
-from temporalbone.files import bundled
-from temporalbone.geometry import Volume, apply
+from temporalbone.atlas.shipped import TEMPLATE
+from temporalbone.imaging.geometry import Volume, apply
 
 from .ear_nodes import EarNode, all_or_nothing
-from .volumes import RAS_LPS, add_volume, nodes_of, remove_volume
+from .volumes import RAS_TO_LPS, add_volume, nodes_of, remove_volume
 
 _ATLAS = "TemporalBone.Atlas"
+_MARKUP_CLASSES = {
+    "point": "vtkMRMLMarkupsFiducialNode",
+    "line": "vtkMRMLMarkupsLineNode",
+    "curve": "vtkMRMLMarkupsCurveNode",
+    "angle": "vtkMRMLMarkupsAngleNode",
+}
 
 
-def add_measurements(ear: EarNode, findings: dict[str, Any]) -> Any:
-    """A table, and a folder of locked markups that show where each length was taken. Returns the table."""
-    scene, name = slicer.mrmlScene, slicer.mrmlScene.GenerateUniqueName(f"{ear.node.GetName()} measurements")
+def add_measurements(ear: EarNode, assessment: dict[str, Any]) -> Any:
+    """A table, and a folder of locked markups that show where each was taken. Returns the table."""
+    scene = slicer.mrmlScene
+    name = slicer.mrmlScene.GenerateUniqueName(f"{ear.node.GetName()} measurements")
     rows = [
         (f"{key} volume", v["volume_mm3"] or None, "mm3", v["status"], v["reason"])
-        for key, v in findings["structures"].items()
+        for key, v in assessment["structures"].items()
     ]
-    rows += [(key, m["value_mm"], "mm", m["status"], m["reason"]) for key, m in findings["measurements"].items()]
+    rows += [(key, m["value"], m["unit"], m["status"], m["reason"]) for key, m in assessment["measurements"].items()]
     with all_or_nothing():
-        table, hierarchy = scene.AddNewNodeByClass("vtkMRMLTableNode", name), scene.GetSubjectHierarchyNode()
+        table = scene.AddNewNodeByClass("vtkMRMLTableNode", name)
+        hierarchy = scene.GetSubjectHierarchyNode()
         table.SetUseColumnTitleAsColumnHeader(True)
         for title, values in zip(
             ("Measurement", "Value", "Unit", "Status", "Reason"), zip(*rows, strict=True), strict=True
@@ -36,16 +44,15 @@ def add_measurements(ear: EarNode, findings: dict[str, Any]) -> Any:
             table.AddColumn(column)
         folder = hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), name)
         hierarchy.CreateItem(folder, table)
-        for key, measurement in findings["measurements"].items():
+        for key, measurement in assessment["measurements"].items():
             if points := measurement["points_lps_mm"]:
-                hierarchy.CreateItem(folder, _add_line(f"{ear.side} {key}", apply(RAS_LPS, points)))
+                markup = _add_markup(measurement["markup"], f"{ear.side} {key}", apply(RAS_TO_LPS, points))
+                hierarchy.CreateItem(folder, markup)
     return table
 
 
-def _add_line(name: str, points_ras_mm: np.ndarray) -> Any:
-    node = slicer.mrmlScene.AddNewNodeByClass(
-        "vtkMRMLMarkupsLineNode" if len(points_ras_mm) == 2 else "vtkMRMLMarkupsCurveNode", name
-    )
+def _add_markup(kind: str, name: str, points_ras_mm: np.ndarray) -> Any:
+    node = slicer.mrmlScene.AddNewNodeByClass(_MARKUP_CLASSES[kind], name)
     node.CreateDefaultDisplayNodes()
     slicer.util.updateMarkupsControlPointsFromArray(node, points_ras_mm)
     node.SetLocked(True)
@@ -61,7 +68,8 @@ def add_bone(ear: EarNode, mask: Volume) -> Any:
     """A segmentation of its own, so that the bone's large grid does not burden the structures'."""
     name = slicer.mrmlScene.GenerateUniqueName(f"{ear.node.GetName()} bone")
     with all_or_nothing():
-        node, holder = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", name), add_volume(mask, "bone")
+        node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", name)
+        holder = add_volume(mask, "bone")
         node.CreateDefaultDisplayNodes()
         node.SetReferenceImageGeometryParameterFromVolumeNode(holder)
         node.GetSegmentation().AddEmptySegment("bone", "bone", (0.95, 0.89, 0.76))
@@ -74,15 +82,15 @@ def add_bone(ear: EarNode, mask: Volume) -> Any:
 
 def show_atlas(ear: EarNode | None) -> None:
     """Lay the atlas over the scan in the slice views, as it was registered. None takes it away."""
-    from temporalbone.itk import read_volume
+    from temporalbone.imaging.itk import read_volume
 
     for node in nodes_of("vtkMRMLScalarVolumeNode"):
         if node.GetAttribute(_ATLAS):
             remove_volume(node)
     if ear is None:
         return
-    template = read_volume(bundled("models", "atlas", "template.nrrd"))
-    node = add_volume(template.moved(RAS_LPS @ ear.atlas_to_world), "Atlas")
+    template = read_volume(ear.atlas_folder / TEMPLATE)
+    node = add_volume(template.moved(RAS_TO_LPS @ ear.atlas_to_world), "Atlas")
     node.SetAttribute(_ATLAS, ear.side)
     display = node.GetDisplayNode()
     for temporary in (node, display):

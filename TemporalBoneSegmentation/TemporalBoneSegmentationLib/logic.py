@@ -11,11 +11,12 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
 from temporalbone.atlas.landmarks import named_landmarks
 from temporalbone.errors import UserError
-from temporalbone.geometry import apply
-from temporalbone.options import ExportFormat, Options
+from temporalbone.export.formats import FORMATS
+from temporalbone.imaging.geometry import RAS_TO_LPS, apply
+from temporalbone.options import Options
 from temporalbone.scans.scan import Scan
 from temporalbone.structures import Side
-from temporalbone.tasks import RESULT, SCAN
+from temporalbone.tasks import RESULT, SCAN, TaskName
 
 from . import extra_nodes, volumes
 from .child import Task, TaskHost
@@ -47,7 +48,7 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, TaskHost):
             volumes.scan_of(volume).save(folder / SCAN)
             points = {name: point.tolist() for name, point in placed.items()}
             return {
-                "task": "segment",
+                "task": TaskName.SEGMENT,
                 "options": asdict(options or Options()),
                 "landmarks": points,
                 "source": volumes.source_file(volume),
@@ -60,7 +61,7 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, TaskHost):
     ) -> Task:
         """As `temporalbone batch`, on files. The result is the number of cases that failed."""
         request = {
-            "task": "batch",
+            "task": TaskName.BATCH,
             "inputs": list(inputs),
             "output": output,
             "options": asdict(options or Options()),
@@ -71,40 +72,48 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, TaskHost):
     def start_measuring(self, ear: Any) -> Task:
         """Measure an ear's segmentation as it is now. The result is a new table node."""
         return self._on_ear(
-            ear, {"task": "measure"}, lambda folder, findings: extra_nodes.add_measurements(EarNode(ear), findings)
+            ear,
+            {"task": TaskName.MEASURE},
+            lambda folder, assessment: extra_nodes.add_measurements(EarNode(ear), assessment),
         )
 
     def start_finding_bone(self, ear: Any) -> Task:
         """The result is a new segmentation node with the bone around an ear."""
         return self._on_ear(
             ear,
-            {"task": "bone"},
+            {"task": TaskName.BONE},
             lambda folder, _: extra_nodes.add_bone(EarNode(ear), Scan.load(folder / "bone.npz").volume),
         )
 
     def start_exporting(
-        self, ear: Any, file_format: ExportFormat, output: Path, scale: float = 1.0, overwrite: bool = False
+        self, ear: Any, file_format: str, output: Path, scale: float = 1.0, overwrite: bool = False
     ) -> Task:
         """As `temporalbone export`, for an ear's segmentation as it is now."""
-        request = {"task": "export", "format": file_format, "output": output, "scale": scale, "overwrite": overwrite}
+        request = {
+            "task": TaskName.EXPORT,
+            "format": file_format,
+            "output": output,
+            "scale": scale,
+            "overwrite": overwrite,
+        }
         return self._on_ear(ear, request, lambda folder, _: output)
 
     def start_report(self, ear: Any, path: Path, overwrite: bool = False) -> Task:
         """Write the one-page report of an ear's segmentation as it is now."""
         if Path(path).exists() and not overwrite:
             raise UserError("A file of that name already exists. Choose another name.")
-        request = {"task": "report", "path": path, "model": ear_of(ear).report["options"]["model"]}
+        request = {"task": TaskName.REPORT, "path": path}
         return self._on_ear(ear, request, lambda folder, _: path)
 
     def start_adding_model(self, source: Path | None = None) -> Task:
-        """Download the model nikan2021, or take it from a folder. Show `temporalbone.release.files.NOTICE` first."""
-        return self._launch(lambda folder: {"task": "add_model", "source": source}, lambda folder, _: None)
+        """Download the authors' model, or take it from a folder. Show `temporalbone.release.files.NOTICE` first."""
+        return self._launch(lambda folder: {"task": TaskName.ADD_MODEL, "source": source}, lambda folder, _: None)
 
     def _on_ear(self, node: Any, request: dict[str, Any], collect: Callable[[Path, Any], Any]) -> Task:
         def prepare(folder: Path) -> dict[str, Any]:
             ear = ear_of(node)
             ear.write_result(folder / RESULT)
-            if request.get("format") == "dicom-seg":
+            if request.get("format") in FORMATS and FORMATS[request["format"]].needs_dicom:
                 return request | {"dicom": _copy_dicom(ear.scan, folder / "dicom")}
             volumes.scan_of(ear.scan).save(folder / SCAN)
             return request
@@ -119,14 +128,15 @@ def placed_points_lps_mm(markups: Any) -> list[tuple[str, Any]]:
         if markups.GetNthControlPointPositionStatus(n) == markups.PositionDefined
     ]
     return [
-        (markups.GetNthControlPointLabel(n), apply(volumes.RAS_LPS, list(markups.GetNthControlPointPositionWorld(n))))
+        (markups.GetNthControlPointLabel(n), apply(RAS_TO_LPS, list(markups.GetNthControlPointPositionWorld(n))))
         for n in placed
     ]
 
 
 def _copy_dicom(scan: Any, folder: Path) -> Path:
     """The files that a volume was loaded from, which Slicer's database may keep anywhere."""
-    uids, database = (scan.GetAttribute("DICOM.instanceUIDs") or "").split(), getattr(slicer, "dicomDatabase", None)
+    uids = (scan.GetAttribute("DICOM.instanceUIDs") or "").split()
+    database = getattr(slicer, "dicomDatabase", None)
     files = {database.fileForInstance(uid) for uid in uids} if database else set()
     if not files or not all(files):
         raise UserError(

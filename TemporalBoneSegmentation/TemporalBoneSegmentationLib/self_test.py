@@ -4,7 +4,7 @@ import numpy as np
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleTest
 
-from temporalbone.structures import STRUCTURES, TERMINOLOGY
+from temporalbone.structures import CORE_STRUCTURES, TERMINOLOGY
 
 from . import dependencies, startup, volumes
 from .logic import TemporalBoneSegmentationLogic
@@ -32,7 +32,7 @@ class TemporalBoneSegmentationTest(ScriptedLoadableModuleTest):
         self.delayDisplay("Segmenting a simulated left ear")
         ears = TemporalBoneSegmentationLogic().segment(startup.load_sample())
         self.assertEqual(list(ears), ["left"])
-        for structure in STRUCTURES:
+        for structure in CORE_STRUCTURES:
             surface = ears["left"].GetClosedSurfaceInternalRepresentation(structure.id)
             self.assertGreater(surface.GetNumberOfPoints(), 20, structure.name)
         self.delayDisplay("All eight structures were drawn")

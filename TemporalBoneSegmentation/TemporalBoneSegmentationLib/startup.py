@@ -9,7 +9,7 @@ import qt
 import slicer
 
 from temporalbone.files import bundled
-from temporalbone.structures import ALL_STRUCTURES, CATEGORY, SIDE_CODES, TERMINOLOGY, Code
+from temporalbone.structures import CATEGORY, SIDE_CODES, STRUCTURES, TERMINOLOGY, Code
 
 from . import volumes
 
@@ -53,7 +53,7 @@ def load_terminology() -> str:
         return {"CodingSchemeDesignator": code.scheme, "CodeValue": code.value, "CodeMeaning": code.meaning, **more}
 
     types = []
-    for structure in ALL_STRUCTURES:
+    for structure in STRUCTURES:
         colour = [round(255 * value) for value in structure.colour]
         sides = [entry(code, recommendedDisplayRGBValue=colour) for code in SIDE_CODES.values()]
         types.append(entry(structure.code, recommendedDisplayRGBValue=colour, Modifier=sides))

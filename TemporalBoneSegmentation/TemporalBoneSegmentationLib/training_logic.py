@@ -11,8 +11,9 @@ from typing import Any
 
 from temporalbone.errors import AlreadyThereError, UserError
 from temporalbone.files import replacing
-from temporalbone.geometry import apply
+from temporalbone.imaging.geometry import RAS_TO_LPS, apply
 from temporalbone.options import DeviceChoice
+from temporalbone.tasks import TaskName
 
 from . import volumes
 from .child import Task, TaskHost
@@ -44,7 +45,7 @@ class TemporalBoneTrainingLogic(TaskHost):
     ) -> Task:
         """As `temporalbone train`. The task's `on_update` gets each step, and its result is the model's folder."""
         settings = {"start": start, "steps": steps, "config": config, "scans": scans, "device": device}
-        self._request = {"task": "train", "cases": cases, "output": output, **settings}
+        self._request = {"task": TaskName.TRAIN, "cases": cases, "output": output, **settings}
         return self.resume()
 
     def stop(self) -> None:
@@ -68,18 +69,18 @@ class TemporalBoneTrainingLogic(TaskHost):
     @staticmethod
     def add_case(node: Any, cases: Path, overwrite: bool = False) -> str:
         """Save an ear's scan, corrected segmentation and landmarks as a case. Returns its name, which is a number."""
-        from temporalbone.itk import write_volume
+        from temporalbone.imaging.itk import write_volume
 
-        ear, cases = ear_of(node), Path(cases)
-        scan, key = volumes.scan_of(ear.scan).volume, f"{_SUBJECT}.{_digest(cases)}"
+        ear = ear_of(node)
+        cases = Path(cases)
+        scan = volumes.scan_of(ear.scan).volume
+        key = f"{_SUBJECT}.{_digest(cases)}"
         free = (f"subject-{n:03}" for n in count(1) if not any(cases.glob(f"subject-{n:03}-*")))
         subject = ear.scan.GetAttribute(key) or next(free)  # Both ears of a scan are one subject.
         name = f"{subject}-{ear.side}"
         if not overwrite and any(cases.glob(f"{name}.*")):
             raise AlreadyThereError(f"This ear is in the folder already, as {name}.")
-        points = {
-            label: apply(volumes.RAS_LPS, ear.landmark_ras_mm(label)) for label in ear.findings["landmarks_lps_mm"]
-        }
+        points = {label: apply(RAS_TO_LPS, ear.landmark_ras_mm(label)) for label in ear.entry["landmarks_lps_mm"]}
         marks = [
             {"label": label, "position": point.tolist()} for label, point in points.items() if scan.grid.contains(point)
         ]

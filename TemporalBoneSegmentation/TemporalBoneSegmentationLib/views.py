@@ -6,15 +6,14 @@ import numpy as np
 import slicer
 import vtk
 
-from temporalbone.geometry import Array, apply, rotation
-from temporalbone.measuring.planes import PLANES
+from temporalbone.atlas.shipped import places_in
+from temporalbone.imaging.geometry import Array, apply, rotation
 
 from .ear_nodes import EarNode, ears_in_scene
 from .volumes import nodes_of
 
 _BONE_WINDOW_HU = (-1000, 2600)
 _SLICE_WIDTH_MM = 60
-_FOCUS_MM = (-3, 6, -4)
 _SEE_THROUGH = "TemporalBone.SeeThrough"
 # In the atlas frame, where -x is lateral for both ears: where the camera stands, and which way is up.
 _CAMERAS = {
@@ -45,7 +44,8 @@ def look(ear: EarNode, view: str) -> None:
         if display := other.node.GetDisplayNode():
             display.SetVisibility3D(other.node is ear.node)
     pose = ear.atlas_to_world
-    focus, (away, up) = apply(pose, _FOCUS_MM), (pose[:3, :3] @ axis for axis in _CAMERAS[view])
+    focus = apply(pose, places_in(ear.atlas_folder).camera_focus_mm)
+    (away, up) = (pose[:3, :3] @ axis for axis in _CAMERAS[view])
     for node in nodes_of("vtkMRMLCameraNode"):
         camera = node.GetCamera()
         camera.SetFocalPoint(focus.tolist())
@@ -57,9 +57,10 @@ def look(ear: EarNode, view: str) -> None:
         node.ResetClippingRange()
 
 
-def turn_slices(ear: EarNode, plane: str) -> None:
+def turn_slices(ear: EarNode, name: str) -> None:
     """Turn the first slice view to the 'Pöschl', 'Stenvers' or 'cochlear' plane, and the next two at right angles."""
-    normal, up = (ear.atlas_to_world[:3, :3] @ axis for axis in PLANES[plane][1:])
+    plane = places_in(ear.atlas_folder).planes[name]
+    normal, up = (ear.atlas_to_world[:3, :3] @ axis for axis in (plane.normal, plane.up))
     up = up - normal * (up @ normal) / (normal @ normal)
     right, up, normal = (axis / np.linalg.norm(axis) for axis in (np.cross(up, normal), up, normal))
     # As in Slicer's own planes, the patient's right is on the left of the picture.
@@ -67,7 +68,7 @@ def turn_slices(ear: EarNode, plane: str) -> None:
     frames = ((right, up, normal), (normal, up, -right), (right, normal, -up))
     for node, axes in zip(nodes_of("vtkMRMLSliceNode"), frames, strict=False):
         matrix: Array = np.eye(4)
-        matrix[:3] = np.transpose([*axes, apply(ear.atlas_to_world, PLANES[plane][0])])
+        matrix[:3] = np.transpose([*axes, apply(ear.atlas_to_world, plane.point_mm)])
         node.SetXYZOrigin(0, 0, 0)
         node.GetSliceToRAS().DeepCopy(matrix.ravel().tolist())
         _zoom(node)
@@ -81,18 +82,20 @@ def see_through_bone(ear: EarNode) -> None:
             slicer.mrmlScene.RemoveNode(node)
     if ear.scan is None:
         return
-    opacity, colour = vtk.vtkPiecewiseFunction(), vtk.vtkColorTransferFunction()
+    opacity = vtk.vtkPiecewiseFunction()
+    colour = vtk.vtkColorTransferFunction()
     for hu, amount in ((300, 0.0), (900, 0.035), (2500, 0.045)):
         opacity.AddPoint(_stored(ear, hu), amount)
         colour.AddRGBPoint(_stored(ear, hu), 0.95, 0.89, 0.76)
-    look_of_bone, box = _add("vtkMRMLVolumePropertyNode"), _add("vtkMRMLMarkupsROINode")
+    look_of_bone = _add("vtkMRMLVolumePropertyNode")
+    box = _add("vtkMRMLMarkupsROINode")
     look_of_bone.SetScalarOpacity(opacity)
     look_of_bone.SetColor(colour)
     look_of_bone.GetVolumeProperty().SetInterpolationTypeToLinear()
     look_of_bone.GetVolumeProperty().ShadeOn()
     box.CreateDefaultDisplayNodes()
     box.SetDisplayVisibility(False)
-    box.SetCenter(apply(ear.atlas_to_world, _FOCUS_MM).tolist())
+    box.SetCenter(apply(ear.atlas_to_world, places_in(ear.atlas_folder).camera_focus_mm).tolist())
     box.SetSize(66, 72, 58)
     display = _add("vtkMRMLGPURayCastVolumeRenderingDisplayNode")
     display.SetAndObserveVolumePropertyNodeID(look_of_bone.GetID())
@@ -117,5 +120,5 @@ def _zoom(node: Any) -> None:
 
 def _stored(ear: EarNode, hu: float) -> float:
     """The scan's own value for a CT number."""
-    scale = ear.findings["to_hu"]
+    scale = ear.entry["to_hu"]
     return float((hu - scale["offset"]) / scale["gain"])

@@ -9,10 +9,9 @@ import vtk
 from vtk.util import numpy_support
 
 from temporalbone.errors import UserError
-from temporalbone.geometry import Array, Grid, Volume, affine, apply
+from temporalbone.imaging.geometry import RAS_TO_LPS, Grid, Volume, affine, apply
 from temporalbone.scans.scan import Scan, check_grid
 
-RAS_LPS: Array = np.diag([-1.0, -1.0, 1.0, 1.0])
 """From either to the other."""
 _REVERSED = affine(np.eye(3)[::-1])
 
@@ -23,7 +22,8 @@ def scan_of(node: Any) -> Scan:
         raise UserError("Choose a CT volume first.")
     if node.IsA("vtkMRMLLabelMapVolumeNode") or node.GetImageData().GetNumberOfScalarComponents() > 1:
         raise UserError("The volume is a label map or a colour image, not a CT. Choose the scan itself.")
-    matrix, parent = vtk.vtkMatrix4x4(), node.GetParentTransformNode()
+    matrix = vtk.vtkMatrix4x4()
+    parent = node.GetParentTransformNode()
     node.GetIJKToRASMatrix(matrix)
     first_index = affine(None, node.GetImageData().GetExtent()[::2])
     volume = Volume(slicer.util.arrayFromVolume(node), slicer.util.arrayFromVTKMatrix(matrix) @ first_index @ _REVERSED)
@@ -33,12 +33,13 @@ def scan_of(node: Any) -> Scan:
     check_grid(volume.grid)
     if parent and not parent.IsTransformToWorldLinear():
         return _warped(node, volume.grid)
-    return Scan(volume.moved(RAS_LPS))
+    return Scan(volume.moved(RAS_TO_LPS))
 
 
 def _warped(node: Any, own: Grid) -> Scan:
     """Resample through a non-linear transform, such as the DICOM module makes for a tilted gantry or uneven slices."""
-    to_world, from_world = vtk.vtkGeneralTransform(), vtk.vtkGeneralTransform()
+    to_world = vtk.vtkGeneralTransform()
+    from_world = vtk.vtkGeneralTransform()
     node.GetParentTransformNode().GetTransformToWorld(to_world)
     node.GetParentTransformNode().GetTransformFromWorld(from_world)
     last = np.subtract(own.shape, 1)
@@ -49,7 +50,8 @@ def _warped(node: Any, own: Grid) -> Scan:
     grid = Grid(tuple((high - low + 1).astype(int).tolist()), own.index_to_mm @ affine(None, low))
     check_grid(grid)
 
-    ras_to_ijk, chain = vtk.vtkMatrix4x4(), vtk.vtkGeneralTransform()
+    ras_to_ijk = vtk.vtkMatrix4x4()
+    chain = vtk.vtkGeneralTransform()
     node.GetRASToIJKMatrix(ras_to_ijk)
     chain.PostMultiply()
     chain.Concatenate(slicer.util.vtkMatrixFromArray(grid.index_to_mm @ _REVERSED))
@@ -68,7 +70,7 @@ def _warped(node: Any, own: Grid) -> Scan:
     # The slices that the transform spreads apart are still as far apart in truth.
     places = np.sort(reach[:, 2, 2, 0] - low[0])
     between = np.clip(np.searchsorted(places, np.arange(grid.shape[0]), "right") - 1, 0, len(places) - 2)
-    return Scan(Volume(array, RAS_LPS @ grid.index_to_mm), gaps_mm=np.diff(places)[between] * own.spacing_mm[0])
+    return Scan(Volume(array, RAS_TO_LPS @ grid.index_to_mm), gaps_mm=np.diff(places)[between] * own.spacing_mm[0])
 
 
 def source_file(node: Any) -> Path | None:
@@ -78,7 +80,7 @@ def source_file(node: Any) -> Path | None:
 
 def add_volume(volume: Volume, name: str) -> Any:
     node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", slicer.mrmlScene.GenerateUniqueName(name))
-    node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(RAS_LPS @ volume.index_to_mm @ _REVERSED))
+    node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(RAS_TO_LPS @ volume.index_to_mm @ _REVERSED))
     slicer.util.updateVolumeFromArray(node, volume.array)
     node.CreateDefaultDisplayNodes()
     return node

@@ -28,14 +28,13 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
 
     def setup(self) -> None:
         ScriptedLoadableModuleWidget.setup(self)
-        panel, scene = (
-            slicer.util.loadUI(str(bundled("Resources", "UI", "TemporalBoneSegmentation.ui"))),
-            slicer.mrmlScene,
-        )
+        panel = slicer.util.loadUI(str(bundled("Resources", "UI", "TemporalBoneSegmentation.ui")))
+        scene = slicer.mrmlScene
         self.layout.addWidget(panel)
         self.ui = ui = slicer.util.childWidgetVariables(panel)
         panel.setMRMLScene(scene)
-        self.logic, self.training_logic = TemporalBoneSegmentationLogic(), TemporalBoneTrainingLogic()
+        self.logic = TemporalBoneSegmentationLogic()
+        self.training_logic = TemporalBoneTrainingLogic()
         working = [
             ui.segmentButton,
             ui.exportButton,

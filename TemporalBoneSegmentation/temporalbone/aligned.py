@@ -2,35 +2,27 @@
 
 import numpy as np
 
-from .geometry import Volume
-from .network.catalogue import RELEASED
-from .network.devices import choose_device
-from .network.fallback import GpuOrCpu
-from .network.model import Model
+from .imaging.geometry import Volume
+from .imaging.resampling import resample
+from .network.inputs import OUT_OF_VIEW_HU
 from .options import Options
 from .pipeline import Segmenter
 from .progress import Progress, silent
 from .release import container
-from .resampling import resample
-from .results.islands import ISLAND_RULES
 from .scans.scan import Scan
 
 
 def label_aligned(scan: Scan, options: Options, progress: Progress = silent) -> tuple[Volume, Volume]:
     """The labels and the resampled volume."""
-    model = Model.load(options.model)
+    segmenter = Segmenter(options)
     progress("Resampling", 0.0)
     array = scan.volume.array
-    array = np.nan_to_num(array, nan=-1000, posinf=-1000, neginf=-1000) if array.dtype.kind == "f" else array
-    volume = container.resampled(scan.volume.having(array), model.plan.spacing_mm)
-    if (
-        model.plan.atlas != RELEASED
-    ):  # Such a model needs the ear in the bundled atlas's pose, so the ear is found first.
-        ears = Segmenter(options).segment(scan, progress=progress).ears.values()
-        return volume.having(
-            np.max([resample(ear.labels, volume.grid, "nearest", "zeros").array for ear in ears], 0)
-        ), volume
-    labels = GpuOrCpu(choose_device(options.device)).run(
-        lambda device: container.raw_labels(volume, model, device, progress)
-    )
-    return ISLAND_RULES[model.plan.islands](labels) if options.remove_islands else labels, volume
+    if array.dtype.kind == "f":
+        array = np.nan_to_num(array, nan=OUT_OF_VIEW_HU, posinf=OUT_OF_VIEW_HU, neginf=OUT_OF_VIEW_HU)
+    volume = container.resampled(scan.volume.having(array), segmenter.model.spec.spacing_mm)
+    if not segmenter.conventions.network_axes:  # The model needs the ear in the atlas frame, so the ear is found first.
+        ears = segmenter.segment(scan, progress=progress).ears.values()
+        labels = [resample(ear.labels, volume.grid, "nearest", "zeros").array for ear in ears]
+        return volume.having(np.max(labels, 0)), volume
+    raw = segmenter.devices.run(lambda device: container.raw_labels(volume, segmenter.model, device, progress))
+    return segmenter.conventions.remove_islands(raw) if options.remove_islands else raw, volume

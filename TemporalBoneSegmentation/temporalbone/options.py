@@ -3,23 +3,19 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from .catalogue import BUNDLED, NAMED
 from .errors import UserError
 from .structures import SIDES, Side
-
-NAMED = ("bundled", "nikan2021")
-"""The models and atlases that have a name. Anything else is a folder."""
 
 SideChoice = Literal["both", "left", "right"]
 GridChoice = Literal["fine", "scan"]
 DeviceChoice = Literal["auto", "cpu", "cuda", "mps"]
-ExportFormat = Literal["stl", "obj", "glb", "3mf", "cardinalsim", "fivrs", "dicom-seg"]
-MESH_FORMATS = ("stl", "obj", "glb", "3mf")
 
 
 @dataclass(frozen=True)
 class Options:
     side: SideChoice = "both"
-    model: str = "bundled"
+    model: str = BUNDLED
     """A name, or a model folder."""
     atlas: str | None = None
     """A name, or a folder with a lab's micro-CT and its landmarks. None takes the model's own."""

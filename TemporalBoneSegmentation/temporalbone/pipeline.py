@@ -1,48 +1,47 @@
 """The steps from a scan to its segmented ears. The command line, batches and Slicer all run these."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from .atlas.atlas import Atlas
 from .atlas.calibration import calibrate
-from .atlas.micro_ct import load_micro_ct
+from .atlas.finder import find_ears
+from .atlas.locating import locate
 from .atlas.pose import Pose
-from .geometry import Array, Grid, apply
-from .locating import locate
-from .measuring.measurements import measure
-from .network.catalogue import RELEASED, is_added
+from .ear import Ear, Result
+from .findings.assembly import assemble
+from .findings.statuses import is_too_coarse_for
+from .findings.view import EarView
+from .findings.warnings import ear_warnings, notes_on
+from .imaging.geometry import Array, Grid, Volume
+from .labelling import voxels
+from .loading import conventions_of, load_micro_ct, load_model
 from .network.devices import choose_device
 from .network.fallback import GpuOrCpu
-from .network.model import Model
-from .network.prediction import Cloud, EarImage, Predictor, windows_of
+from .network.prediction import EarImage, Predictor, ProbabilityMap, windows_of
 from .options import Options
 from .progress import Progress, portion, silent
-from .release.atlases import network_axes
-from .results import checks, labelling, warnings
-from .results.ear import REGION, Ear, Result
-from .results.islands import ISLAND_RULES
 from .scans.reading import Candidate, candidates
 from .scans.scan import Scan, check_grid
-from .structures import Side
+from .structures import BY_LABEL, Side
+
+_FINDING_SHARE = 0.3
+"""Of the progress bar."""
 
 
 class Segmenter:
-    """Holds the model and the atlas, for any number of scans."""
+    """Holds the model and its atlas, for any number of scans."""
 
     def __init__(self, options: Options | None = None) -> None:
         self.options = options = options or Options()
-        self.model, self.atlas, self.devices = (
-            Model.load(options.model),
-            Atlas.load(),
-            GpuOrCpu(choose_device(options.device)),
-        )
-        self.released_pose = self.model.plan.atlas == RELEASED
-        own_atlas = RELEASED if self.released_pose and is_added(RELEASED) else "bundled"
-        self.micro_ct = load_micro_ct(options.atlas or own_atlas, self.atlas)
-        windows = {one.name: windows_of(one, options.overlap) for one in self.model.plan.passes}
+        self.model = load_model(options.model)
+        self.conventions = conventions_of(self.model.spec)
+        self.atlas = self.conventions.atlas
+        self.micro_ct = load_micro_ct(options.atlas or self.conventions.micro_ct_name, self.atlas)
+        self.devices = GpuOrCpu(choose_device(options.device))
+        windows = {each.name: windows_of(each, options.overlap) for each in self.model.spec.passes}
         self.predictor = cache(lambda device: Predictor(self.model, self.atlas.probabilities, device, windows))
 
     def segment(
@@ -55,56 +54,54 @@ class Segmenter:
         if isinstance(source, Scan):
             check_grid(source.volume.grid)
         scans = [Candidate(lambda: source)] if isinstance(source, Scan) else candidates(source, series)
-        sides, ears = self.options.sides, dict[Side, Ear]()
-        for scan, pose in locate(scans, sides, landmarks_mm, self.atlas, self.devices, portion(progress, 0, 0.3)):
-            start, width = 0.3 + 0.7 * len(ears) / len(sides), 0.7 / len(sides)
-            ears[pose.side] = self.segment_ear(scan, pose, portion(progress, start, start + width))
+        sides = self.options.sides
+        found = locate(scans, sides, landmarks_mm, self.atlas, self._find, portion(progress, 0, _FINDING_SHARE))
+        stages = np.linspace(_FINDING_SHARE, 1, len(sides) + 1).tolist()
+        ears: dict[Side, Ear] = {}
+        for n, (scan, pose) in enumerate(found):
+            ears[pose.side] = self.segment_ear(scan, pose, portion(progress, stages[n], stages[n + 1]))
         progress("Done", 1.0)
-        return Result(
-            ears,
-            self.options,
-            warnings.notes_on(ears, self.options, len(scans), bool(landmarks_mm)) + self.devices.notes,
-        )
+        notes = notes_on(ears, self.options, len(scans), bool(landmarks_mm)) + self.devices.notes
+        return Result(ears, self.options, self.model.weights_sha256, notes)
 
     def segment_ear(self, scan: Scan, pose: Pose, progress: Progress = silent) -> Ear:
         refined = self.micro_ct[pose.side].refine(scan.volume, pose) if self.micro_ct else pose
         pose = refined or pose
-        field, to_patient, voxel_mm = scan.volume.grid, pose.atlas_to_patient, scan.voxel_mm(pose.centre_mm)
-        scale = calibrate(scan.volume, pose, self.atlas.template)
-        axes = network_axes(pose.side, self.atlas.landmarks_mm) if self.released_pose else None
-        image = EarImage(scan.volume.moved(np.linalg.inv(to_patient)), scale.gain, scale.offset, axes)
+        field = scan.volume.grid
+        voxel_mm = scan.voxel_mm(pose.centre_mm)
+        calibration = calibrate(scan.volume, pose, self.atlas.template)
 
         def report(stage: str, share: float) -> None:
             progress(f"{stage}, {pose.side} ear", 0.8 * share)
 
-        clouds = self.devices.run(lambda device: self.predictor(device)(image, report))
-        left_empty = {structure.label for structure in checks.too_coarse_for(voxel_mm)}
-        clouds = [cloud for cloud in clouds if cloud.label not in left_empty]
-        report("Labelling", 1.0)
-        grid = self._output_grid(clouds, pose, field)
-        drawn = self.devices.run(lambda device: labelling.label_voxels(clouds, to_patient, grid, field, device))
-        labels = ISLAND_RULES[self.model.plan.islands](drawn.labels) if self.options.remove_islands else drawn.labels
+        in_atlas = scan.volume.moved(np.linalg.inv(pose.atlas_to_patient))
+        image = EarImage(in_atlas, calibration.gain, calibration.offset, self.conventions.network_axes.get(pose.side))
+        maps = self.devices.run(lambda device: self.predictor(device)(image, report))
+        maps = [each for each in maps if not is_too_coarse_for(BY_LABEL[each.label], voxel_mm)]
 
-        hu = image.hu_around(REGION)
-        assert hu is not None
-        ear = Ear(
+        report("Labelling", 1.0)
+        grid = self._output_grid(maps, pose, field)
+        drawn = self.devices.run(partial(voxels.label_voxels, maps, pose.atlas_to_patient, grid, field))
+        labels = self.conventions.remove_islands(drawn.labels) if self.options.remove_islands else drawn.labels
+
+        view = EarView(
+            scan=scan,
+            calibration=calibration,
+            voxel_mm=voxel_mm,
+            atlas=self.atlas,
             pose=pose,
             labels=labels,
-            hu=hu.moved(to_patient),
-            landmarks_lps_mm={name: apply(to_patient, point) for name, point in self.atlas.landmarks_mm.items()},
-            structures=checks.judge(
-                checks.Evidence(labels, drawn.confidence, pose, field, voxel_mm, self.atlas), self.model.plan.structures
-            ),
-            warnings=warnings.ear_warnings(scan, pose, scale, voxel_mm, refined is not None),
-            voxel_mm=voxel_mm,
-            to_hu=(scale.gain, scale.offset),
-            series=scan.series,
-            whole_grid=field if self.options.grid == "scan" else None,
+            sought=frozenset(self.model.spec.structures),
+            unsure=self.model.spec.unsure_of(drawn.confidence),
         )
-        return replace(ear, measurements=measure(ear, self.atlas))
+        ear = assemble(view, ear_warnings(scan, pose, calibration, voxel_mm, registered=refined is not None))
+        return replace(ear, whole_grid=field) if self.options.grid == "scan" else ear
 
-    def _output_grid(self, clouds: list[Cloud], pose: Pose, field: Grid) -> Grid:
-        extent = labelling.extent_mm(clouds, pose.atlas_to_patient)
+    def _find(self, scan: Volume) -> dict[Side, Pose]:
+        return self.devices.run(partial(find_ears, scan, self.atlas))
+
+    def _output_grid(self, maps: list[ProbabilityMap], pose: Pose, field: Grid) -> Grid:
+        extent_mm = voxels.extent_mm(maps, pose.atlas_to_patient)
         if self.options.grid == "scan":
-            return field.crop(field.box_around(extent, 3))
-        return labelling.fine_grid(field, extent, self.model.plan.spacing_mm)
+            return field.crop(field.box_around(extent_mm, 3))
+        return voxels.fine_grid(field, extent_mm, self.model.spec.spacing_mm)

@@ -1,6 +1,9 @@
-"""The one table of labels, names, colours and codes."""
+"""The one record of each structure. Importing this needs only the standard library.
 
-from dataclasses import dataclass
+A label is what a segmentation stores, and nothing more: it is no position in a list, channel or tissue code.
+"""
+
+from dataclasses import dataclass, field
 from typing import Literal
 
 Side = Literal["left", "right"]
@@ -19,12 +22,49 @@ class Code:
         return f"{self.scheme}^{self.value}^{self.meaning}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class IslandRule:
+    alone_mm3: float
+    """A piece this large stays wherever it is."""
+    reach_mm: float = 0.0
+    """A smaller piece stays if it is this near to one that stays: a link of a broken nerve or canal."""
+    least_mm3: float = 0.0
+    """The largest piece stays too, if it has this much."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Expectations:
+    """What holds in a normal adult ear, and which scans can show it."""
+
+    volume_mm3: tuple[float, float]
+    good_to_mm: float
+    """On thicker slices the structure is never good."""
+    drawn_to_mm: float
+    """On thicker slices it is left empty."""
+    touches_mm: dict[str, float] = field(default_factory=dict)
+    """The widest normal gap to each of its neighbours."""
+    passes_mm: dict[str, float] = field(default_factory=dict)
+    """How near it comes to each of these landmarks of the atlas."""
+    strays_mm: float | None = None
+    """How far it may lie from its usual course."""
+    one_piece: bool = True
+    may_be_absent: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Structure:
     label: int
+    """From 1 to 255. It never changes, since results and models store it."""
     name: str
+    aliases: tuple[str, ...] = ()
+    """Other names under which a user's segment is recognised, in lower case."""
     colour: tuple[float, float, float]
     code: Code
+    islands: IslandRule
+    expected: Expectations
+    picture_mm: float
+    """The width of its slices in the report."""
+    picture_planes: tuple[Literal["axial", "coronal"], ...] = ("axial",)
 
     @property
     def id(self) -> str:
@@ -32,25 +72,121 @@ class Structure:
         return self.name.replace(" ", "_")
 
 
-SINUS = Structure(1, "sigmoid sinus", (0.35, 0.35, 0.38), Code("99TEMPORALBONE", "1", "Sigmoid sinus"))
-NERVE = Structure(2, "facial nerve", (1.0, 0.9, 0.1), Code("SCT", "56052001", "Facial nerve"))
-INNER_EAR = Structure(3, "inner ear", (0.82, 0.82, 0.82), Code("SCT", "22945000", "Inner ear"))
-MALLEUS = Structure(4, "malleus", (0.2, 0.4, 1.0), Code("SCT", "34080009", "Malleus"))
-INCUS = Structure(5, "incus", (1.0, 0.45, 0.4), Code("SCT", "35395007", "Incus"))
-STAPES = Structure(6, "stapes", (1.0, 0.6, 0.0), Code("SCT", "22718006", "Stapes"))
-CAROTID = Structure(7, "internal carotid artery", (0.6, 0.05, 0.05), Code("SCT", "86117002", "Internal carotid artery"))
-CANAL = Structure(8, "internal auditory canal", (1.0, 0.65, 0.8), Code("SCT", "361078006", "Internal auditory canal"))
-
+SIGMOID_SINUS = Structure(
+    label=1,
+    name="sigmoid sinus",
+    aliases=("sinus",),
+    colour=(0.35, 0.35, 0.38),
+    code=Code("99TEMPORALBONE", "1", "Sigmoid sinus"),
+    islands=IslandRule(alone_mm3=300, least_mm3=20),
+    expected=Expectations(volume_mm3=(800, 6000), good_to_mm=3.0, drawn_to_mm=5.0),
+    picture_mm=50,
+)
+FACIAL_NERVE = Structure(
+    label=2,
+    name="facial nerve",
+    aliases=("nerve", "fn"),
+    colour=(1.0, 0.9, 0.1),
+    code=Code("SCT", "56052001", "Facial nerve"),
+    islands=IslandRule(alone_mm3=2, reach_mm=2.5, least_mm3=0.3),
+    expected=Expectations(
+        volume_mm3=(30, 120),
+        good_to_mm=1.25,
+        drawn_to_mm=2.5,
+        touches_mm={"internal auditory canal": 2.0},
+        passes_mm={"geniculate ganglion": 2.5, "stylomastoid foramen": 5.5},
+        strays_mm=1.8,
+    ),
+    picture_mm=30,
+    picture_planes=("axial", "coronal"),
+)
+INNER_EAR = Structure(
+    label=3,
+    name="inner ear",
+    aliases=("bony inner ear", "labyrinth", "bony labyrinth"),
+    colour=(0.82, 0.82, 0.82),
+    code=Code("SCT", "22945000", "Inner ear"),
+    islands=IslandRule(alone_mm3=4, reach_mm=2.5, least_mm3=1),
+    expected=Expectations(
+        volume_mm3=(120, 290), good_to_mm=2.0, drawn_to_mm=5.0, touches_mm={"internal auditory canal": 1.5}
+    ),
+    picture_mm=30,
+)
+MALLEUS = Structure(
+    label=4,
+    name="malleus",
+    colour=(0.2, 0.4, 1.0),
+    code=Code("SCT", "34080009", "Malleus"),
+    islands=IslandRule(alone_mm3=1.5, reach_mm=1.5, least_mm3=0.5),
+    expected=Expectations(
+        volume_mm3=(6.5, 22), good_to_mm=1.5, drawn_to_mm=3.0, touches_mm={"incus": 0.7}, may_be_absent=True
+    ),
+    picture_mm=18,
+)
+INCUS = Structure(
+    label=5,
+    name="incus",
+    colour=(1.0, 0.45, 0.4),
+    code=Code("SCT", "35395007", "Incus"),
+    islands=IslandRule(alone_mm3=1.5, reach_mm=1.5, least_mm3=0.5),
+    expected=Expectations(
+        volume_mm3=(7, 29), good_to_mm=1.25, drawn_to_mm=2.5, touches_mm={"malleus": 0.7}, may_be_absent=True
+    ),
+    picture_mm=18,
+)
+STAPES = Structure(
+    label=6,
+    name="stapes",
+    colour=(1.0, 0.6, 0.0),
+    code=Code("SCT", "22718006", "Stapes"),
+    islands=IslandRule(alone_mm3=0.2, reach_mm=2.0),
+    expected=Expectations(
+        volume_mm3=(0.6, 5),
+        good_to_mm=0.7,
+        drawn_to_mm=1.25,
+        touches_mm={"incus": 0.9, "inner ear": 0.9},
+        one_piece=False,
+        may_be_absent=True,
+    ),
+    picture_mm=18,
+)
+CAROTID = Structure(
+    label=7,
+    name="internal carotid artery",
+    aliases=("carotid", "carotid artery", "ica"),
+    colour=(0.6, 0.05, 0.05),
+    code=Code("SCT", "86117002", "Internal carotid artery"),
+    islands=IslandRule(alone_mm3=100, least_mm3=10),
+    expected=Expectations(volume_mm3=(350, 1900), good_to_mm=2.0, drawn_to_mm=5.0),
+    picture_mm=40,
+)
+INTERNAL_AUDITORY_CANAL = Structure(
+    label=8,
+    name="internal auditory canal",
+    aliases=("iac", "internal acoustic meatus", "internal auditory meatus", "internal auditory canal and dura"),
+    colour=(1.0, 0.65, 0.8),
+    code=Code("SCT", "361078006", "Internal auditory canal"),
+    islands=IslandRule(alone_mm3=30, least_mm3=3),
+    expected=Expectations(volume_mm3=(70, 520), good_to_mm=2.0, drawn_to_mm=5.0),
+    picture_mm=30,
+)
 EAR_CANAL = Structure(
-    9, "external auditory canal", (0.35, 0.75, 0.6), Code("SCT", "84301002", "External auditory canal")
+    label=9,
+    name="external auditory canal",
+    aliases=("eac", "ear canal"),
+    colour=(0.35, 0.75, 0.6),
+    code=Code("SCT", "84301002", "External auditory canal"),
+    islands=IslandRule(alone_mm3=100, least_mm3=10),
+    expected=Expectations(volume_mm3=(200, 2500), good_to_mm=2.0, drawn_to_mm=5.0),
+    picture_mm=40,
 )
 
-STRUCTURES = (SINUS, NERVE, INNER_EAR, MALLEUS, INCUS, STAPES, CAROTID, CANAL)
-ALL_STRUCTURES = (*STRUCTURES, EAR_CANAL)
-"""With the ninth, which only the authors' released model draws."""
+CORE_STRUCTURES = (SIGMOID_SINUS, FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS, STAPES, CAROTID, INTERNAL_AUDITORY_CANAL)
+"""The eight of the paper."""
+STRUCTURES = (*CORE_STRUCTURES, EAR_CANAL)
 OSSICLES = (MALLEUS, INCUS, STAPES)
-BY_NAME = {structure.name: structure for structure in ALL_STRUCTURES}
-BY_LABEL = {structure.label: structure for structure in ALL_STRUCTURES}
+BY_NAME = {structure.name: structure for structure in STRUCTURES}
+BY_LABEL = {structure.label: structure for structure in STRUCTURES}
 
 CATEGORY = Code("SCT", "123037004", "Anatomical Structure")
 SIDE_CODES: dict[Side, Code] = {"right": Code("SCT", "24028007", "Right"), "left": Code("SCT", "7771000", "Left")}

@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,12 +17,29 @@ from .options import Options
 from .process import tune_process
 
 if TYPE_CHECKING:
-    from .results.ear import Ear
+    from .ear import Ear
     from .scans.scan import Scan
 
-MARK, REQUEST, STOP, SCAN, RESULT = "@temporalbone ", "request.json", "stop", "scan.npz", "result"
+MARK = "@temporalbone "
+REQUEST = "request.json"
+STOP = "stop"
+SCAN = "scan.npz"
+RESULT = "result"
 
 Request = dict[str, Any]
+
+
+class TaskName(StrEnum):
+    """The values of a request's "task"."""
+
+    SEGMENT = "segment"
+    BATCH = "batch"
+    MEASURE = "measure"
+    BONE = "bone"
+    EXPORT = "export"
+    REPORT = "report"
+    ADD_MODEL = "add_model"
+    TRAIN = "train"
 
 
 def serve(folder: Path) -> int:
@@ -62,7 +80,7 @@ def _ears(folder: Path, request: Request) -> list["Ear"]:
     return reopen(folder / RESULT, Path(request["dicom"]) if request.get("dicom") else _scan(folder, {}), SIDES)
 
 
-def _segment(folder: Path, request: Request) -> None:
+def _run_segment(folder: Path, request: Request) -> None:
     _progress("Starting", 0.0)
     import numpy as np
 
@@ -74,7 +92,7 @@ def _segment(folder: Path, request: Request) -> None:
     write_result(result, folder / RESULT, page=False)
 
 
-def _batch(folder: Path, request: Request) -> int:
+def _run_batch(folder: Path, request: Request) -> int:
     from .batch.job import Job
     from .batch.running import run_batch
 
@@ -84,14 +102,14 @@ def _batch(folder: Path, request: Request) -> int:
     return sum(bool(outcome.failure) for outcome in outcomes)
 
 
-def _measure(folder: Path, request: Request) -> dict[str, Any]:
-    from .results.report import findings_of
+def _run_measure(folder: Path, request: Request) -> dict[str, Any]:
+    from .reporting.report import assessment_of
 
     _progress("Measuring", 0.2)
-    return findings_of(_ears(folder, request)[0])
+    return assessment_of(_ears(folder, request)[0])
 
 
-def _bone(folder: Path, request: Request) -> None:
+def _run_bone(folder: Path, request: Request) -> None:
     from .export.bone import bone_mask
     from .scans.scan import Scan
 
@@ -99,8 +117,8 @@ def _bone(folder: Path, request: Request) -> None:
     Scan(bone_mask(_ears(folder, request)[0])).save(folder / "bone.npz")
 
 
-def _export(folder: Path, request: Request) -> None:
-    from .export.formats import export_ears
+def _run_export(folder: Path, request: Request) -> None:
+    from .export.exporting import export_ears
 
     _progress("Reading the segmentation", 0.0)
     dicom = Path(request["dicom"]) if request.get("dicom") else None
@@ -115,22 +133,23 @@ def _export(folder: Path, request: Request) -> None:
     )
 
 
-def _report(folder: Path, request: Request) -> None:
+def _run_report(folder: Path, request: Request) -> None:
     from .files import replacing
-    from .results.page import page_of
+    from .reporting.page import page_of
+    from .results.folder import read_report
 
     _progress("Drawing the report", 0.2)
     with replacing(Path(request["path"])) as path:
-        path.write_text(page_of(_ears(folder, request), request["model"], []), "utf-8")
+        path.write_text(page_of(_ears(folder, request), read_report(folder / RESULT)), "utf-8")
 
 
-def _add_model(folder: Path, request: Request) -> None:
+def _run_add_model(folder: Path, request: Request) -> None:
     from .release.adding import add_released_model
 
     add_released_model(Path(request["source"]) if request["source"] else None, _progress)
 
 
-def _train(folder: Path, request: Request) -> None:
+def _run_train(folder: Path, request: Request) -> None:
     def progress(stage: str, share: float) -> None:
         _progress(stage, share)
         if (folder / STOP).exists():
@@ -142,13 +161,22 @@ def _train(folder: Path, request: Request) -> None:
 
     config = Config.load(request["config"]) if request["config"] else Config()
     config = replace(config, steps=request["steps"] or config.steps, workers=0)
-    cases, output, scans = Path(request["cases"]), Path(request["output"]), request["scans"] and Path(request["scans"])
+    cases = Path(request["cases"])
+    output = Path(request["output"])
+    scans = request["scans"] and Path(request["scans"])
     with closing(train(cases, output, config, request["start"], scans, request["device"], progress)) as updates:
         for update in updates:
             _say(update=asdict(update))
             progress(f"Training the {update.network} network", update.step / update.steps)
 
 
-_TASKS: dict[str, Callable[[Path, Request], object]] = {
-    task.__name__[1:]: task for task in (_segment, _batch, _measure, _bone, _export, _report, _add_model, _train)
+_TASKS: dict[TaskName, Callable[[Path, Request], object]] = {
+    TaskName.SEGMENT: _run_segment,
+    TaskName.BATCH: _run_batch,
+    TaskName.MEASURE: _run_measure,
+    TaskName.BONE: _run_bone,
+    TaskName.EXPORT: _run_export,
+    TaskName.REPORT: _run_report,
+    TaskName.ADD_MODEL: _run_add_model,
+    TaskName.TRAIN: _run_train,
 }

@@ -17,7 +17,7 @@ from temporalbone.batch.job import Job, Outcome
 from temporalbone.batch.summary import earlier_rows, write_summary
 from temporalbone.batch.workers import run_on_cluster
 from temporalbone.errors import UserError
-from temporalbone.geometry import affine
+from temporalbone.imaging.geometry import affine
 from temporalbone.options import Options
 
 

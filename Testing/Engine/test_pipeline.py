@@ -7,30 +7,48 @@ from scipy import ndimage
 
 from support.command import ENVIRONMENT
 from support.dicom import write_series
-from support.volumes import centre_mm, least_dice, reordered
+from support.volumes import least_dice, reordered
 from temporalbone.errors import Cancelled, NoEarError
-from temporalbone.geometry import MIRROR, Volume, apply
-from temporalbone.itk import read_volume
+from temporalbone.evaluation.metrics import scores
+from temporalbone.imaging.geometry import MIRROR, Volume
+from temporalbone.imaging.itk import read_volume
+from temporalbone.imaging.resampling import resample
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
-from temporalbone.resampling import resample
 from temporalbone.results.folder import write_result
 from temporalbone.scans.reduction import reduced
 from temporalbone.scans.scan import Scan
-from temporalbone.simulation.sample_scan import sample_pose
-from temporalbone.structures import INCUS, MALLEUS, STRUCTURES
+from temporalbone.structures import BY_LABEL, CORE_STRUCTURES, INCUS, MALLEUS
+
+# Two hundredths under the model card's figures for the test ear's simulated HRCT.
+LEAST_DICE = {
+    "facial nerve": 0.766,
+    "inner ear": 0.912,
+    "malleus": 0.865,
+    "incus": 0.871,
+    "stapes": 0.395,
+    "internal carotid artery": 0.892,
+    "internal auditory canal": 0.914,
+}
 
 
-def test_each_structure_lands_where_the_atlas_has_it(result, segmenter):
-    probabilities = segmenter.atlas.probabilities
-    for structure, channel in zip(STRUCTURES, probabilities.array, strict=True):
-        usual = apply(sample_pose("left") @ probabilities.index_to_mm, ndimage.center_of_mass(channel))
-        gap = np.linalg.norm(centre_mm(result.ears["left"].labels, structure.label) - usual)
-        assert gap < (3.5 if structure.label in (1, 7) else 1.3), structure.name
+@pytest.fixture(scope="module")
+def result(segmenter, other_scan):
+    return segmenter.segment(Scan(other_scan))
 
 
-def test_storage_order_offset_and_mirroring_change_nothing_else(result, segmenter, sample):
-    other = reordered(sample.having((sample.array + 1024).astype(np.uint16)), (2, 0, 1), (1, 0, 1)).moved(MIRROR)
+def test_dice_on_an_unseen_ear_is_what_the_manual_says(result, other_truth):
+    assert list(result.ears) == ["left"]
+    found = {
+        BY_LABEL[label].name: score.dice for label, score in scores(result.ears["left"].labels, other_truth).items()
+    }
+    assert {name: found[name] for name, least in LEAST_DICE.items() if found[name] < least} == {}
+
+
+def test_storage_order_offset_and_mirroring_change_nothing_else(result, segmenter, other_scan):
+    other = reordered(other_scan.having((other_scan.array + 1024).astype(np.uint16)), (2, 0, 1), (1, 0, 1)).moved(
+        MIRROR
+    )
     ears = segmenter.segment(Scan(other, oriented=False)).ears
     assert list(ears) == ["right"]
     assert least_dice(ears["right"].labels.moved(MIRROR), result.ears["left"].labels) > 0.96
@@ -38,28 +56,29 @@ def test_storage_order_offset_and_mirroring_change_nothing_else(result, segmente
 
 
 @pytest.mark.parametrize("padding", [-3024, -32768, np.nan])
-def test_padding_is_air(result, segmenter, sample, padding):
+def test_padding_is_air(result, segmenter, other_scan, padding):
     padded = Volume(
-        np.pad(sample.array.astype(np.float32), ((0, 0), (0, 30), (0, 30)), constant_values=padding), sample.index_to_mm
+        np.pad(other_scan.array.astype(np.float32), ((0, 0), (0, 30), (0, 30)), constant_values=padding),
+        other_scan.index_to_mm,
     )
     assert least_dice(segmenter.segment(Scan(padded)).ears["left"].labels, result.ears["left"].labels) > 0.96
 
 
 @pytest.mark.parametrize(("lost", "filling_hu"), [([INCUS], -1000), ([MALLEUS, INCUS], 40)])
-def test_an_absent_ossicle_is_not_drawn(result, segmenter, sample, lost, filling_hu):
+def test_an_absent_ossicle_is_not_drawn(result, segmenter, other_scan, lost, filling_hu):
     labels = result.ears["left"].labels
     gone = ndimage.binary_dilation(np.isin(labels.array, [s.label for s in lost]), iterations=3)
-    gone &= ~np.isin(labels.array, [s.label for s in STRUCTURES if s not in lost])
-    share = resample(labels.having(gone), sample.grid, padding="zeros").array
-    hu = sample.array * (1 - share) + share * (filling_hu + np.random.default_rng(0).normal(0, 45, share.shape))
-    ear = segmenter.segment(Scan(sample.having(hu.clip(filling_hu - 90)))).ears["left"]
+    gone &= ~np.isin(labels.array, [s.label for s in CORE_STRUCTURES if s not in lost])
+    share = resample(labels.having(gone), other_scan.grid, padding="zeros").array
+    hu = other_scan.array * (1 - share) + share * (filling_hu + np.random.default_rng(0).normal(0, 45, share.shape))
+    ear = segmenter.segment(Scan(other_scan.having(hu.clip(filling_hu - 90)))).ears["left"]
     assert [name for name, verdict in ear.structures.items() if verdict.status == "not drawn"] == [s.name for s in lost]
 
 
-def test_thick_slices_leave_small_structures_empty(segmenter, sample):
+def test_thick_slices_leave_small_structures_empty(segmenter, other_scan):
     thick = Volume(
-        sample.array[:77].reshape(11, 7, *sample.array.shape[1:]).mean(1),
-        sample.crop((slice(3, None, 7), slice(None), slice(None))).index_to_mm,
+        other_scan.array[: len(other_scan.array) // 7 * 7].reshape(-1, 7, *other_scan.array.shape[1:]).mean(1),
+        other_scan.crop((slice(3, None, 7), slice(None), slice(None))).index_to_mm,
     )
     ear = segmenter.segment(Scan(thick)).ears["left"]
     assert "too thick" in ear.structures["facial nerve"].reason
@@ -67,16 +86,16 @@ def test_thick_slices_leave_small_structures_empty(segmenter, sample):
     assert "good" not in {verdict.status for verdict in ear.structures.values()}
 
 
-def test_the_scan_grid_is_the_scans_own(result, sample, tmp_path):
-    write_result(Segmenter(Options(grid="scan", overlap=0, remove_islands=False)).segment(Scan(sample)), tmp_path)
+def test_the_scan_grid_is_the_scans_own(result, other_scan, tmp_path):
+    write_result(Segmenter(Options(grid="scan", overlap=0, remove_islands=False)).segment(Scan(other_scan)), tmp_path)
     labels = read_volume(tmp_path / "left.seg.nrrd")
-    np.testing.assert_allclose(labels.grid.corners_mm, sample.grid.corners_mm)
+    np.testing.assert_allclose(labels.grid.corners_mm, other_scan.grid.corners_mm)
     assert least_dice(result.ears["left"].labels, labels, (1, 2, 3, 7, 8)) > 0.88
 
 
-def test_each_ear_comes_from_the_series_that_shows_it(segmenter, sample, tmp_path):
-    small = reduced(sample, 0.7, -1024)
-    write_series(tmp_path, sample.having(sample.array * 0), 2)
+def test_each_ear_comes_from_the_series_that_shows_it(segmenter, other_scan, tmp_path):
+    small = reduced(other_scan, 0.7, -1024)
+    write_series(tmp_path, other_scan.having(other_scan.array * 0), 2)
     write_series(tmp_path, small, 3)
     write_series(tmp_path, small.moved(MIRROR), 4)
     found = segmenter.segment(tmp_path)
@@ -84,12 +103,12 @@ def test_each_ear_comes_from_the_series_that_shows_it(segmenter, sample, tmp_pat
     assert "series 4" in found.notes[0]
 
 
-def test_the_other_side_is_never_given_instead(sample):
+def test_the_other_side_is_never_given_instead(other_scan):
     with pytest.raises(NoEarError, match="No right ear was found, only a left"):
-        Segmenter(Options(side="right")).segment(Scan(sample))
+        Segmenter(Options(side="right")).segment(Scan(other_scan))
 
 
-def test_progress_rises_and_can_cancel(segmenter, sample):
+def test_progress_rises_and_can_cancel(segmenter, other_scan):
     shares = []
 
     def progress(stage, share):
@@ -98,7 +117,7 @@ def test_progress_rises_and_can_cancel(segmenter, sample):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        segmenter.segment(Scan(sample), progress=progress)
+        segmenter.segment(Scan(other_scan), progress=progress)
     assert len(shares) > 2
     assert shares == sorted(shares)
 

@@ -3,8 +3,8 @@ import pytest
 
 from temporalbone.atlas.landmarks import read_landmarks
 from temporalbone.errors import UserError
-from temporalbone.itk import read_volume
-from temporalbone.training.metrics import scores
+from temporalbone.evaluation.metrics import scores
+from temporalbone.imaging.itk import read_volume
 
 # Model-labelled centres of the right and left cochlea.
 HEADS = {

@@ -11,11 +11,12 @@ from vtk.util import numpy_support
 
 from support.command import ROOT
 from support.host import scene
+from support.manual import snippets
 from support.volumes import centre_mm, least_dice
 from temporalbone.errors import UserError
-from temporalbone.geometry import affine, apply, rotation
+from temporalbone.imaging.geometry import affine, apply, rotation
+from temporalbone.imaging.resampling import inside, resample
 from temporalbone.options import Options
-from temporalbone.resampling import inside, resample
 
 FLIP = np.diag([-1.0, -1, 1, 1])
 
@@ -111,3 +112,13 @@ def test_the_batch_script_exits_with_a_true_status(sample_file, tmp_path, monkey
     assert statuses == [1, 0, 2]
     (report,) = (tmp_path / "out").glob("*/report.json")
     assert list(json.loads(report.read_text())["ears"]) == ["left"]
+
+
+def test_the_manuals_script_runs(volume, tmp_path, capsys):
+    (example,) = snippets(ROOT / "docs" / "slicer.md", "python")
+    names = {"volumeNode": volume}
+    exec(example.replace("/data/prints", str(tmp_path)), names)
+    names["task"].wait()
+    names["logic"].close()
+    assert capsys.readouterr().out.splitlines()[-1] == "done"
+    assert (tmp_path / "left" / "left_malleus.stl").is_file()

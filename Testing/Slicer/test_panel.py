@@ -15,9 +15,9 @@ from support.host import application, pictures, scene
 from support.host.application import click, wait_until
 from support.volumes import least_dice
 from temporalbone.atlas.pose import Pose
-from temporalbone.geometry import MIRROR, apply
+from temporalbone.imaging.geometry import MIRROR, apply
 from temporalbone.results.folder import write_result
-from temporalbone.structures import STRUCTURES
+from temporalbone.structures import CORE_STRUCTURES
 
 
 def finish(panel):
@@ -46,7 +46,7 @@ def test_one_click_puts_eight_segments_on_the_right_voxels(panel, volume, result
 
     (node,) = slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
     segments = [node.GetSegmentation().GetNthSegment(n) for n in range(8)]
-    assert [(s.GetName(), s.GetColor()) for s in segments] == [(s.name, s.colour) for s in STRUCTURES]
+    assert [(s.GetName(), s.GetColor()) for s in segments] == [(s.name, s.colour) for s in CORE_STRUCTURES]
     assert all(s.GetRepresentation("Closed surface").GetNumberOfCells() for s in segments)
     labels = scene.labels_of(node)
     np.testing.assert_allclose(labels.grid.spacing_mm, 0.2)
@@ -191,7 +191,7 @@ def test_the_views_are_right_for_each_side(panel, sample, result, tmp_path, side
 
 
 def test_the_atlas_lies_over_the_scan(ear, volume, panel, sample):
-    from temporalbone.resampling import resample
+    from temporalbone.imaging.resampling import resample
     from TemporalBoneSegmentationLib.volumes import scan_of
 
     before = scene.node_ids()

@@ -5,7 +5,7 @@ import pydicom
 from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, ExplicitVRLittleEndian, generate_uid
 
-from temporalbone.geometry import apply
+from temporalbone.imaging.geometry import apply
 
 NAME, PATIENT_ID = "Doe^Jane", "MRN4711"
 

@@ -21,7 +21,10 @@ class Activity:
     def __init__(
         self, bar: Any, label: Any, stop_button: Any, start_buttons: list[Any], stop: Callable[[], None]
     ) -> None:
-        self.bar, self.label, self.stop_button, self.start_buttons = bar, label, stop_button, start_buttons
+        self.bar = bar
+        self.label = label
+        self.stop_button = stop_button
+        self.start_buttons = start_buttons
         stop_button.connect("clicked()", stop)
         self._show_busy(False)
         self.say("")
@@ -54,7 +57,9 @@ class Activity:
         except Exception as error:
             ended(failed)(error)
             return None
-        task.on_progress, task.on_success, task.on_failure = self._progress, ended(on_success), ended(failed)
+        task.on_progress = self._progress
+        task.on_success = ended(on_success)
+        task.on_failure = ended(failed)
         task.on_cancel = ended(lambda: self.say(_("Stopped.")))
         return task
 

@@ -10,7 +10,10 @@ from PIL import Image, ImageDraw
 
 from temporalbone.structures import BY_NAME
 
-_WIDTH, _HEIGHT, _LEFT, _TOP = 340, 100, 34, 18
+_WIDTH = 340
+_HEIGHT = 100
+_LEFT = 34
+_TOP = 18
 _INK = (225, 225, 225)
 
 
@@ -20,7 +23,8 @@ def curves(updates: list[dict[str, Any]]) -> Any:
         {u["step"]: u for u in updates if u["network"] == updates[-1]["network"]}.values(), key=lambda u: u["step"]
     )
     picture = Image.new("RGB", (_WIDTH + _LEFT + 8, 2 * (_HEIGHT + _TOP) + 26), (36, 38, 44))
-    pen, steps = ImageDraw.Draw(picture), updates[-1]["steps"]
+    pen = ImageDraw.Draw(picture)
+    steps = updates[-1]["steps"]
     groups = np.array_split(np.array([(u["step"], u["loss"]) for u in own]), min(len(own), 80))
     loss = np.array([group.mean(0) for group in groups])
     _chart(pen, _TOP, f"Loss, {own[-1]['network']} network", steps, float(loss[:, 1].max()), {_INK: loss})

@@ -1,26 +1,31 @@
 """Measure and export the chosen ear, as the user has edited it."""
 
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import qt
 import slicer
 from slicer.i18n import tr as _
 
 from temporalbone.errors import AlreadyThereError
-from temporalbone.options import MESH_FORMATS, ExportFormat
+from temporalbone.export.formats import FORMATS
 
 from ..logic import TemporalBoneSegmentationLogic
 from .activity import Activity, confirm
 from .models import ask_for_folder
 from .results import ResultPanel
 
-_FORMATS: tuple[ExportFormat, ...] = get_args(ExportFormat)
+_FORMAT_NAMES = tuple(FORMATS)
 
 
 class ExportPanel:
     def __init__(self, ui: Any, logic: TemporalBoneSegmentationLogic, activity: Activity, results: ResultPanel) -> None:
-        self.ui, self.logic, self.activity, self.results = ui, logic, activity, results
+        self.ui = ui
+        self.logic = logic
+        self.activity = activity
+        self.results = results
+        for each in FORMATS.values():
+            ui.formatBox.addItem(each.title)
         ui.measureButton.connect(
             "clicked()", lambda: activity.run(lambda: logic.start_measuring(results.node), self._show_table)
         )
@@ -30,7 +35,7 @@ class ExportPanel:
         ui.reportButton.connect("clicked()", self._report)
         ui.exportButton.connect("clicked()", self._ask_and_export)
         ui.formatBox.connect(
-            "currentIndexChanged(int)", lambda index: ui.scaleBox.setEnabled(_FORMATS[index] in MESH_FORMATS)
+            "currentIndexChanged(int)", lambda index: ui.scaleBox.setEnabled(FORMATS[_FORMAT_NAMES[index]].scalable)
         )
 
     def _added(self, node: Any) -> None:
@@ -55,14 +60,12 @@ class ExportPanel:
 
     def _ask_and_export(self) -> None:
         if folder := ask_for_folder(_("Export into this folder")):
-            file_format = _FORMATS[self.ui.formatBox.currentIndex]
+            file_format = _FORMAT_NAMES[self.ui.formatBox.currentIndex]
             self._export(
-                self.results.node, file_format, folder, self.ui.scaleBox.value if file_format in MESH_FORMATS else 1.0
+                self.results.node, file_format, folder, self.ui.scaleBox.value if FORMATS[file_format].scalable else 1.0
             )
 
-    def _export(
-        self, node: Any, file_format: ExportFormat, folder: Path, scale: float, overwrite: bool = False
-    ) -> None:
+    def _export(self, node: Any, file_format: str, folder: Path, scale: float, overwrite: bool = False) -> None:
         def replace_if_wanted(error: Exception) -> bool:
             if again := isinstance(error, AlreadyThereError) and confirm(
                 _("The folder already holds this export. Replace it?")

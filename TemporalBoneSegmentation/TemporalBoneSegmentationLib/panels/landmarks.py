@@ -25,7 +25,8 @@ class LandmarkPanel:
 
     def _place(self) -> None:
         """The next click in a view places the chosen landmark, or moves it."""
-        ui, name = self.ui, NAMES[self.ui.landmarkBox.currentIndex]
+        ui = self.ui
+        name = NAMES[self.ui.landmarkBox.currentIndex]
         node = ui.landmarkSelector.currentNode()
         if node is None:
             node = slicer.mrmlScene.AddNewNodeByClass(
@@ -37,10 +38,8 @@ class LandmarkPanel:
         index = node.AddControlPoint((0, 0, 0), name) if index < 0 else index
         node.UnsetNthControlPointPosition(index)
         node.SetControlPointPlacementStartIndex(index)
-        selection, interaction = (
-            slicer.app.applicationLogic().GetSelectionNode(),
-            slicer.app.applicationLogic().GetInteractionNode(),
-        )
+        selection = slicer.app.applicationLogic().GetSelectionNode()
+        interaction = slicer.app.applicationLogic().GetInteractionNode()
         selection.SetReferenceActivePlaceNodeClassName(node.GetClassName())
         selection.SetActivePlaceNodeID(node.GetID())
         interaction.SwitchToSinglePlaceMode()

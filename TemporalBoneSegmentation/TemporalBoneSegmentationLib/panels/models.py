@@ -7,8 +7,8 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from temporalbone.options import NAMED
-from temporalbone.release.files import NOTICE
+from temporalbone.catalogue import NAMED
+from temporalbone.release.files import NAME, NOTICE
 
 from ..logic import TemporalBoneSegmentationLogic
 from .activity import Activity, confirm
@@ -21,7 +21,10 @@ def ask_for_folder(title: str) -> Path | None:
 
 class ModelList:
     def __init__(self, ui: Any, logic: TemporalBoneSegmentationLogic, activity: Activity) -> None:
-        self.box, self.logic, self.activity, self.models = ui.modelBox, logic, activity, list(NAMED)
+        self.box = ui.modelBox
+        self.logic = logic
+        self.activity = activity
+        self.models = list(NAMED)
         for name in NAMED:
             self.box.addItem(name)
         ui.modelFolderButton.connect("clicked()", self._browse)
@@ -39,7 +42,7 @@ class ModelList:
         self.box.currentIndex = self.models.index(model)
 
     def download(self, then: Callable[[], None]) -> bool:
-        """Say where nikan2021 comes from, and get it if the user agrees."""
+        """Say where the authors' model comes from, and get it if the user agrees."""
         if agreed := confirm(NOTICE + "\n\n" + _("Download them now?")):
             self._add(None, then)
         return agreed
@@ -50,7 +53,7 @@ class ModelList:
 
     def _add(self, source: Path | None, then: Callable[[], None]) -> None:
         def added(result: None) -> None:
-            self.choose(NAMED[1])
+            self.choose(NAME)
             self.activity.say(_("The model is ready."))
             then()
 

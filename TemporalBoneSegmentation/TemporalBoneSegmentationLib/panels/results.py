@@ -7,6 +7,7 @@ from typing import Any
 import slicer
 from slicer.i18n import tr as _
 
+from temporalbone.reporting.report import ANSWERS
 from temporalbone.structures import BY_NAME
 
 from .. import extra_nodes, views
@@ -17,7 +18,8 @@ _COLOURS = {"good": "#2e8b3d", "check": "#c77700", "not drawn": "#d0342c"}
 
 class ResultPanel:
     def __init__(self, ui: Any) -> None:
-        self.ui, self.ears = ui, list[EarNode]()
+        self.ui = ui
+        self.ears = list[EarNode]()
         ui.earBox.connect("activated(int)", lambda index: self._on_ear(self._switch))
         ui.atlasBox.connect("clicked(bool)", lambda shown: extra_nodes.show_atlas(self.ear if shown else None))
         ui.editButton.connect("clicked()", lambda: self._on_ear(_open_editor))
@@ -40,7 +42,8 @@ class ResultPanel:
 
     def refresh(self, chosen: Any = None) -> None:
         """List the scene's ears, keeping the choice unless a node is given."""
-        ui, before = self.ui, self.node
+        ui = self.ui
+        before = self.node
         self.ears = ears_in_scene()
         ui.earBox.clear()
         for ear in self.ears:
@@ -59,9 +62,10 @@ class ResultPanel:
         if (ear := self.ear) is None:
             return
         others = [other for other in self.ears if other.scan is ear.scan and other.side != ear.side][-1:]
-        lines = [f"<b style='color: {_COLOURS['check']}'>{escape(text)}</b>" for text in ear.findings["warnings"]]
+        lines = [f"<b style='color: {_COLOURS['check']}'>{escape(text)}</b>" for text in ear.entry["warnings"]]
+        lines += [_finding(name, finding) for name, finding in ear.entry["findings"].items()]
         lines += [escape(text) for text in (*ear.report["notes"], *map(_summary, others))]
-        rows = "".join(_row(name, verdict) for name, verdict in ear.findings["structures"].items())
+        rows = "".join(_row(name, verdict) for name, verdict in ear.entry["structures"].items())
         self.ui.findingsLabel.text = f"<table cellspacing='3'>{rows}</table>" + "".join(
             f"<p>{line}</p>" for line in lines
         )
@@ -87,8 +91,12 @@ def _row(name: str, verdict: dict[str, Any]) -> str:
     return f"<tr>{cells}<td>{status}{reason}</td></tr>"
 
 
+def _finding(name: str, finding: dict[str, Any]) -> str:
+    return f"<b>{escape(name)}: {ANSWERS[finding['present']]}.</b> {escape(finding['reason'])}"
+
+
 def _summary(ear: EarNode) -> str:
-    doubtful = [name for name, verdict in ear.findings["structures"].items() if verdict["status"] != "good"]
+    doubtful = [name for name, verdict in ear.entry["structures"].items() if verdict["status"] != "good"]
     text = _("{ear}: check {names}.") if doubtful else _("{ear}: every structure is good.")
     return str(text.format(ear=ear.node.GetName(), names=", ".join(doubtful)))
 

@@ -26,7 +26,11 @@ class SegmentPanel:
     def __init__(
         self, ui: Any, logic: TemporalBoneSegmentationLogic, activity: Activity, models: ModelList, results: ResultPanel
     ) -> None:
-        self.ui, self.logic, self.activity, self.models, self.results = ui, logic, activity, models, results
+        self.ui = ui
+        self.logic = logic
+        self.activity = activity
+        self.models = models
+        self.results = results
         ui.segmentButton.connect("clicked()", self.segment)
         ui.loadFileButton.connect("clicked()", lambda: slicer.util.openAddVolumeDialog())
         ui.loadDicomButton.connect("clicked()", lambda: slicer.util.selectModule("DICOM"))
@@ -41,7 +45,8 @@ class SegmentPanel:
             remove_islands=ui.islandsBox.checked,
             device=chosen_device(ui),
         )
-        volume, landmarks = ui.volumeSelector.currentNode(), ui.landmarkSelector.currentNode()
+        volume = ui.volumeSelector.currentNode()
+        landmarks = ui.landmarkSelector.currentNode()
         self.activity.run(lambda: self.logic.start_segmenting(volume, options, landmarks), self._show, self._recover)
 
     def _show(self, nodes: dict[str, Any]) -> None:

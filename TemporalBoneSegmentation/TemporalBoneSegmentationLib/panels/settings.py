@@ -9,7 +9,8 @@ from ..logic import TemporalBoneSegmentationLogic
 from .models import ModelList
 
 # Each widget's property, and the signal that it sends when that changes.
-_INDEX, _NUMBER = ("currentIndex", "currentIndexChanged(int)"), ("value", "valueChanged(int)")
+_INDEX = ("currentIndex", "currentIndexChanged(int)")
+_NUMBER = ("value", "valueChanged(int)")
 _TEXT = ("text", "textChanged(QString)")
 _VALUES = {
     "sideBox": _INDEX,
@@ -27,7 +28,10 @@ _SELECTORS = ("volumeSelector", "landmarkSelector")
 
 class Settings:
     def __init__(self, ui: Any, logic: TemporalBoneSegmentationLogic, models: ModelList) -> None:
-        self.ui, self.logic, self.models, self.restoring = ui, logic, models, False
+        self.ui = ui
+        self.logic = logic
+        self.models = models
+        self.restoring = False
         self.defaults = self._values()
         signals = {name: signal for name, (_, signal) in _VALUES.items()} | {"modelBox": _INDEX[1]}
         for name, signal in (signals | dict.fromkeys(_SELECTORS, "currentNodeChanged(vtkMRMLNode*)")).items():
@@ -48,7 +52,8 @@ class Settings:
             node.SetNodeReferenceID(name, getattr(self.ui, name).currentNodeID or None)
 
     def restore(self) -> None:
-        node, self.restoring = self.logic.getParameterNode(), True
+        node = self.logic.getParameterNode()
+        self.restoring = True
         try:
             values = {
                 name: json.loads(node.GetParameter(name) or json.dumps(value)) for name, value in self.defaults.items()

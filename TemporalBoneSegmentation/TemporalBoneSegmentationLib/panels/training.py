@@ -21,9 +21,14 @@ _REDRAW_EVERY_S = 2
 
 class TrainingPanel:
     def __init__(self, ui: Any, logic: TemporalBoneTrainingLogic, models: ModelList, results: ResultPanel) -> None:
-        self.ui, self.logic, self.models, self.results = ui, logic, models, results
+        self.ui = ui
+        self.logic = logic
+        self.models = models
+        self.results = results
         self.activity = Activity(ui.trainBar, ui.trainLabel, ui.stopButton, [ui.trainButton], logic.stop)
-        self.updates, self.drawn_at, self.trained = list[dict[str, Any]](), 0.0, ""
+        self.updates = list[dict[str, Any]]()
+        self.drawn_at = 0.0
+        self.trained = ""
         ui.trainButton.connect("clicked()", self._train)
         ui.addCaseButton.connect("clicked()", self._add_case)
         ui.useModelButton.connect("clicked()", lambda: models.choose(self.trained))
@@ -38,7 +43,8 @@ class TrainingPanel:
 
     def _train(self) -> None:
         def start() -> Task:
-            cases, output = _folder(self.ui.casesEdit), _folder(self.ui.outputEdit)
+            cases = _folder(self.ui.casesEdit)
+            output = _folder(self.ui.outputEdit)
             self.updates = self.logic.history(output)
             return self.logic.start(
                 cases, output, self.models.chosen, self.ui.stepsBox.value, device=chosen_device(self.ui)
@@ -57,7 +63,8 @@ class TrainingPanel:
             self._name_button()
 
     def _finished(self, folder: Path) -> None:
-        self.trained, self.ui.useModelButton.visible = str(folder), True
+        self.trained = str(folder)
+        self.ui.useModelButton.visible = True
         self.activity.say(_("The model is trained."))
 
     def _add_case(self, overwrite: bool = False) -> None:

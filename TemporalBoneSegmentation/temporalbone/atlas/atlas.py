@@ -1,47 +1,69 @@
-"""An atlas folder: a right ear's image, the probability of each structure, and named landmarks."""
+"""An atlas folder: a right ear's image, the probability of each structure, and named landmarks and places."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
-from ..errors import UserError
-from ..files import bundled
-from ..geometry import Array, Volume
-from ..itk import read_volume, to_itk
+from ..imaging.geometry import Array, Volume
+from ..imaging.itk import read_volume, to_itk
+from ..imaging.masks import voxels_mm
+from ..structures import BY_NAME, Structure
+from .places import Places
+from .shipped import DESCRIPTION, MICRO_CT, PROBABILITIES, TEMPLATE, atlas_folder, digest_of, places_in
 
-FORMAT = 1
-MICRO_CT = "micro-ct.nrrd"
+FORMAT = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Atlas:
     template: Volume
     """The micro-CT at the spacing that registration uses, in HU."""
-    probabilities: Volume
-    """Channel n is the structure with label n + 1, from 0 to 255."""
+    probabilities: dict[Structure, Volume]
+    """From 0 to 255, all on one grid."""
     landmarks_mm: dict[str, Array]
+    places: Places
+    sha256: str = ""
+    """Empty until the atlas has been saved and loaded."""
 
     @staticmethod
-    def load(folder: Path | None = None) -> "Atlas":
-        folder = folder or bundled("models", "atlas")
-        description = json.loads((folder / "atlas.json").read_bytes())
-        if description["format"] > FORMAT:
-            raise UserError("The atlas comes from a newer release. Update the software to use it.")
-        template = read_volume(folder / "template.nrrd")
-        probabilities = read_volume(folder / "probabilities.nrrd")
-        landmarks = {name: np.array(point) for name, point in description["landmarks_lps_mm"].items()}
-        return Atlas(template, probabilities.having(np.moveaxis(probabilities.array, -1, 0)), landmarks)
+    def shipped(sha256: str | None = None) -> "Atlas":
+        """The atlas that a model or a result names, or today's."""
+        return Atlas.load(atlas_folder(sha256))
+
+    @staticmethod
+    def load(folder: Path) -> "Atlas":
+        description = json.loads((folder / DESCRIPTION).read_bytes())
+        stored = read_volume(folder / PROBABILITIES)
+        channels = zip(description["channels"], np.moveaxis(stored.array, -1, 0), strict=True)
+        return Atlas(
+            template=read_volume(folder / TEMPLATE),
+            probabilities={BY_NAME[name]: stored.having(channel) for name, channel in channels},
+            landmarks_mm={name: np.array(point) for name, point in description["landmarks_lps_mm"].items()},
+            places=places_in(folder),
+            sha256=digest_of(folder),
+        )
 
     def save(self, folder: Path, micro_ct: Volume) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         sitk.WriteImage(to_itk(micro_ct), str(folder / MICRO_CT), True, 9)
-        sitk.WriteImage(to_itk(self.template), str(folder / "template.nrrd"), True, 9)
-        channels = [to_itk(self.probabilities.having(channel)) for channel in self.probabilities.array]
-        sitk.WriteImage(sitk.Compose(channels), str(folder / "probabilities.nrrd"), True, 9)
-        landmarks = {name: point.round(2).tolist() for name, point in self.landmarks_mm.items()}
-        (folder / "atlas.json").write_text(
-            json.dumps({"format": FORMAT, "landmarks_lps_mm": landmarks}, indent=1) + "\n"
-        )
+        sitk.WriteImage(to_itk(self.template), str(folder / TEMPLATE), True, 9)
+        channels = sitk.Compose([to_itk(channel) for channel in self.probabilities.values()])
+        sitk.WriteImage(channels, str(folder / PROBABILITIES), True, 9)
+        description = {
+            "format": FORMAT,
+            "channels": [structure.name for structure in self.probabilities],
+            "landmarks_lps_mm": {name: point.round(2).tolist() for name, point in self.landmarks_mm.items()},
+            "places": asdict(self.places),
+        }
+        (folder / DESCRIPTION).write_text(json.dumps(description, indent=1) + "\n")
+
+    def usual_place_mm(self, structure: Structure, share_of_peak: float = 0.3) -> Array | None:
+        """Points that the structure usually covers, if the atlas knows it."""
+        if channel := self.probabilities.get(structure):
+            return voxels_mm(channel.having(channel.array > share_of_peak * channel.array.max()))
+        if ends := self.places.axes_mm.get(structure.name):
+            return np.linspace(*ends)
+        return None

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ..geometry import Grid, Volume
-from ..resampling import inside, resample, smooth
+from ..imaging.geometry import Grid, Volume
+from ..imaging.resampling import inside, resample, smooth
 from ..scans.reduction import part_for, value_range
 from .pose import Pose
 
@@ -29,17 +29,20 @@ class Calibration:
 def calibrate(scan: Volume, pose: Pose, template: Volume) -> Calibration:
     """Leave Hounsfield units as they are, undo an offset of 1024, and fit anything else to the atlas."""
     grid = Grid.over(np.full(3, -22), np.full(3, 22), 1.0)
-    placed, (lowest, _) = grid.moved(pose.atlas_to_patient), value_range(scan)
+    placed = grid.moved(pose.atlas_to_patient)
+    (lowest, _) = value_range(scan)
     part = part_for(scan, placed, lowest)
     if part is None:
         return Calibration()
-    values, seen = resample(part, placed).array, inside(scan.grid, placed).numpy()
+    values = resample(part, placed).array
+    seen = inside(scan.grid, placed).numpy()
     atlas = resample(smooth(template, max(0.4, 0.45 * part.grid.spacing_mm.mean())), grid).array
     brain = ndimage.binary_erosion(np.abs(atlas - _SOFT_HU) < 60, border_value=1) & seen
     capsule = (atlas > 1500) & (np.linalg.norm(grid.points_mm(), axis=-1) < 9) & seen
     if capsule.sum() < 20:
         return Calibration()
-    bone, expected = np.percentile(values[capsule], 70), np.percentile(atlas[capsule], 70)
+    bone = np.percentile(values[capsule], 70)
+    expected = np.percentile(atlas[capsule], 70)
     air = np.percentile(values[seen], 0.5)
     soft = np.median(values[brain]) if brain.sum() > 500 else None
     for offset in _OFFSETS:

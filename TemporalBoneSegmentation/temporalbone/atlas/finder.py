@@ -1,13 +1,16 @@
 """Find each ear of a scan, and its side, from the image alone."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 
 from ..errors import UserError
-from ..geometry import Volume, apply
-from ..resampling import positions, smooth
+from ..imaging.geometry import Volume, apply
+from ..imaging.resampling import positions, smooth
 from ..scans.reduction import value_range
 from ..structures import SIDES, Side
+from .atlas import Atlas
 from .pose import Pose
 from .registration import FINE, ROUGH, Registration
 from .search import UPRIGHT_DEGREES, Search
@@ -17,30 +20,46 @@ LEAST_FIT = 0.5
 SIDE_MARGIN = 0.12
 """By how much the fit of one side must beat the other's."""
 _LEAST_ROUGH_FIT = 0.55
-_LABYRINTH_MM = np.mgrid[-8:9:2, -8:9:2, -8:9:2].reshape(3, -1).T
+_SAME_EAR_MM = 35
+_FIT_PER_SHARE_OUT_OF_VIEW = 0.4
+"""The less of a labyrinth is in view, the more easily other bone matches it by chance."""
+_SOFT_TISSUE_HU = 40.0
+_SCLEROTIC_BONE_HU = 1300
 
 
-def find_ears(scan: Volume, template: Volume, device: torch.device) -> dict[Side, Pose]:
+@dataclass(frozen=True, kw_only=True)
+class _Attempt:
+    solid_mastoid: bool
+    limit_degrees: float
+    places_tried: int
+
+
+_ATTEMPTS = (
+    _Attempt(solid_mastoid=False, limit_degrees=UPRIGHT_DEGREES, places_tried=30000),
+    _Attempt(solid_mastoid=True, limit_degrees=UPRIGHT_DEGREES, places_tried=30000),
+    _Attempt(solid_mastoid=False, limit_degrees=180, places_tried=8000),
+)
+
+
+def find_ears(scan: Volume, atlas: Atlas, device: torch.device) -> dict[Side, Pose]:
     """The ears of a head that lies roughly straight or, if there are none, of one that lies any way."""
     limits = value_range(scan)
     if limits[0] == limits[1]:
         return {}
-    search, registration = Search(scan, limits, device), Registration(scan, limits, template)
+    search = Search(scan, limits, device)
+    registration = Registration(scan, limits, atlas.template)
     ears: dict[Side, Pose] = {}
-    for solid, limit_degrees, tried in (
-        (False, UPRIGHT_DEGREES, 30000),
-        (True, UPRIGHT_DEGREES, 30000),
-        (False, 180, 8000),
-    ):
-        if len(ears) == 2 or (ears and (limit_degrees == 180 or not _other_in_view(scan, *ears.values()))):
+    for attempt in _ATTEMPTS:
+        other_may_show = any(_other_in_view(scan, ear, atlas) for ear in ears.values())
+        if len(ears) == 2 or (ears and (attempt.limit_degrees > UPRIGHT_DEGREES or not other_may_show)):
             break
-        outline = with_solid_mastoid(template) if solid else template
+        outline = with_solid_mastoid(atlas) if attempt.solid_mastoid else atlas.template
         search.look_for(outline)
-        for place in search.places(limit_degrees, tried, wanted=8):
-            taken = any(np.linalg.norm(place.centre_mm - ear.centre_mm) < 35 for ear in ears.values())
+        for place in search.places(attempt.limit_degrees, attempt.places_tried, wanted=8):
+            taken = any(np.linalg.norm(place.centre_mm - ear.centre_mm) < _SAME_EAR_MM for ear in ears.values())
             if len(ears) == 2 or taken or place.fit < _LEAST_ROUGH_FIT:
                 continue
-            if ear := _ear_at(place, search, Registration(scan, limits, outline), registration):
+            if ear := _ear_at(place, search, Registration(scan, limits, outline), registration, atlas):
                 if ear.side in ears:
                     raise UserError(
                         f"The scan holds two {ear.side} ears. Crop it to one head or specimen, or place landmarks."
@@ -51,20 +70,22 @@ def find_ears(scan: Volume, template: Volume, device: torch.device) -> dict[Side
     return {side: ears[side] for side in SIDES if side in ears}
 
 
-def _other_in_view(scan: Volume, ear: Pose) -> bool:
-    places_mm = np.mgrid[50:95:10, -15:16:15, -15:16:15].reshape(3, -1).T
+def _other_in_view(scan: Volume, ear: Pose, atlas: Atlas) -> bool:
+    places_mm = atlas.places.other_ear.lattice_mm((5, 3, 3))
     return bool(scan.grid.contains(apply(ear.atlas_to_patient, places_mm)).any())
 
 
-def with_solid_mastoid(template: Volume) -> Volume:
-    """The atlas with bone for air cells. An ear after chronic infection matches only this from afar."""
-    x, y, z = positions(template.grid.shape, template.index_to_mm).numpy().transpose(3, 0, 1, 2)
-    within_bone = smooth(template.having(np.abs(template.array - 40.0)), 1.0).array > 200
-    mastoid = within_bone & (x < 2) & ((y > 4) | (z > 3)) & (np.hypot(np.hypot(x + 3, y), z) > 7)
-    return template.having(np.where(mastoid, np.maximum(template.array, 1300), template.array))
+def with_solid_mastoid(atlas: Atlas) -> Volume:
+    """The template with bone for air cells. An ear after chronic infection matches only this from afar."""
+    template = atlas.template
+    within_bone = smooth(template.having(np.abs(template.array - _SOFT_TISSUE_HU)), 1.0).array > 200
+    mastoid = within_bone & atlas.places.mastoid.contains(positions(template.grid.shape, template.index_to_mm).numpy())
+    return template.having(np.where(mastoid, np.maximum(template.array, _SCLEROTIC_BONE_HU), template.array))
 
 
-def _ear_at(place: Pose, search: Search, from_afar: Registration, registration: Registration) -> Pose | None:
+def _ear_at(
+    place: Pose, search: Search, from_afar: Registration, registration: Registration, atlas: Atlas
+) -> Pose | None:
     def register(pose: Pose) -> Pose:
         rough = from_afar.refine(pose, ROUGH)
         if rough.fit < _LEAST_ROUGH_FIT:
@@ -72,9 +93,9 @@ def _ear_at(place: Pose, search: Search, from_afar: Registration, registration: 
         return registration.judge(from_afar.refine(rough, FINE))
 
     found = register(place)
-    # The less of a labyrinth is in view, the more easily other bone matches it by chance.
-    out_of_view = 1 - registration.scan.grid.contains(apply(found.atlas_to_patient, _LABYRINTH_MM)).mean()
-    if found.fit < LEAST_FIT + 0.4 * out_of_view:
+    labyrinth_mm = apply(found.atlas_to_patient, atlas.places.labyrinth.lattice_mm((9, 9, 9)))
+    out_of_view = 1 - registration.scan.grid.contains(labyrinth_mm).mean()
+    if found.fit < LEAST_FIT + _FIT_PER_SHARE_OUT_OF_VIEW * out_of_view:
         return None
     worse, better = sorted((found, register(search.rival(found))), key=lambda pose: pose.fit)
     return better if better.fit - worse.fit >= SIDE_MARGIN else None

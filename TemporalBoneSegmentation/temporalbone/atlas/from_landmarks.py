@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import UserError
-from ..geometry import MIRROR, Array, Volume, apply, fit_rigid
+from ..imaging.geometry import MIRROR, Array, Volume, apply, fit_rigid
 from ..scans.reduction import value_range
 from .atlas import Atlas
 from .finder import SIDE_MARGIN

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import UserError
-from ..geometry import Array
+from ..imaging.geometry import RAS_TO_LPS, Array, apply
 
 NAMES = (
     "cochlea centre",
@@ -22,7 +22,7 @@ NAMES = (
     "stapes footplate",
 )
 _OTHER_NAMES = {"cochlea center": "cochlea centre", "top of sscc (arcuate eminence)": "top of superior canal"}
-_TO_LPS = {"LPS": (1, 1, 1), "1": (1, 1, 1), "RAS": (-1, -1, 1), "0": (-1, -1, 1)}
+_TO_LPS = {"LPS": np.eye(4), "1": np.eye(4), "RAS": RAS_TO_LPS, "0": RAS_TO_LPS}
 _LARGEST_FILE_BYTES = 10**7
 
 
@@ -65,16 +65,18 @@ def _from_json(data: bytes) -> list[tuple[str, Array]]:
     for markup in json.loads(data)["markups"]:
         units = markup.get("coordinateUnits", "mm")
         scale = {"mm": 1.0, "um": 1e-3}[units if isinstance(units, str) else units[0]]
-        to_lps = np.multiply(_TO_LPS[markup.get("coordinateSystem", "LPS")], scale)
+        to_lps = _TO_LPS[markup.get("coordinateSystem", "LPS")]
         for point in markup.get("controlPoints", []):
             if point.get("positionStatus", "defined") == "defined":
-                points.append((point.get("label", ""), np.array(point["position"], float).reshape(3) * to_lps))
+                position_mm = np.array(point["position"], float).reshape(3) * scale
+                points.append((point.get("label", ""), apply(to_lps, position_mm)))
     return points
 
 
 def _from_fcsv(data: bytes) -> list[tuple[str, Array]]:
     # Slicer reads a file that names no coordinate system as RAS.
-    points, to_lps = [], _TO_LPS["RAS"]
+    points = []
+    to_lps = _TO_LPS["RAS"]
     for row in csv.reader(data.decode("utf-8-sig", "replace").splitlines()):
         if row and row[0].startswith("#"):
             key, _, value = row[0][1:].partition("=")
@@ -85,5 +87,5 @@ def _from_fcsv(data: bytes) -> list[tuple[str, Array]]:
             [""],
             ["2"],
         ):  # Column 14, where present, says "placed" with 2.
-            points.append((row[11], np.array(row[1:4], float).reshape(3) * to_lps))
+            points.append((row[11], apply(to_lps, np.array(row[1:4], float).reshape(3))))
     return points

@@ -7,12 +7,9 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..errors import UserError
-from ..geometry import Array, Grid, Volume, affine, apply, box_corners
-from ..itk import to_itk
-from ..network.catalogue import RELEASED, model_folder
-from ..release import atlases
-from ..release.files import ATLAS_FILES
-from ..resampling import inside, resample, smooth
+from ..imaging.geometry import Array, Grid, Volume, affine, apply
+from ..imaging.itk import to_itk
+from ..imaging.resampling import inside, resample, smooth
 from ..scans.image_files import is_image_file, read_image_file
 from ..scans.reduction import part_for, value_range
 from ..structures import SIDES, Side
@@ -23,7 +20,6 @@ from .pose import Pose
 
 _SPACING_MM = 0.6
 _FURTHEST_MOVE_MM = 4.0
-_AROUND_THE_LABYRINTH_MM = box_corners((-13, -12, -12), (13, 12, 10))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +29,15 @@ class MicroCt:
     seen: Array
     from_bundled: Array
     """Where the bundled atlas lies in it. This mirrors if it is a left ear."""
+    probes_mm: Array
+    """Points around the labyrinth, whose movement shows whether a registration has wandered off."""
 
     @staticmethod
-    def of(image: Volume, from_bundled: Array, box_mm: Array | None = None) -> "MicroCt":
-        corners = apply(from_bundled, _AROUND_THE_LABYRINTH_MM) if box_mm is None else box_mm
+    def of(image: Volume, from_bundled: Array, atlas: Atlas, box_mm: Array | None = None) -> "MicroCt":
+        petrous_bone_mm = atlas.places.petrous_bone.corners_mm
+        corners = apply(from_bundled, petrous_bone_mm) if box_mm is None else box_mm
         grid = Grid.over(corners.min(0), corners.max(0), _SPACING_MM)
-        return MicroCt(*_on(image, grid), from_bundled)
+        return MicroCt(*_on(image, grid), from_bundled, petrous_bone_mm / 2)
 
     def refine(self, scan: Volume, pose: Pose) -> Pose | None:
         """Rigid registration by Mattes mutual information. None if it fails or wanders off."""
@@ -47,7 +46,8 @@ class MicroCt:
         moving, seen = _on(
             scan.moved(np.linalg.inv(to_patient)), Grid.over(corners.min(0) - 4, corners.max(0) + 4, _SPACING_MM)
         )
-        method, transform = sitk.ImageRegistrationMethod(), sitk.Euler3DTransform()
+        method = sitk.ImageRegistrationMethod()
+        transform = sitk.Euler3DTransform()
         transform.SetCenter(self.from_bundled[:3, 3].tolist())
         method.SetMetricAsMattesMutualInformation(32)
         method.SetMetricFixedMask(to_itk(self.image.having(self.seen.astype(np.uint8))))
@@ -65,7 +65,7 @@ class MicroCt:
             return None
         step = affine(np.reshape(transform.GetMatrix(), (3, 3)), transform.TransformPoint((0, 0, 0)))
         refined = to_patient @ step @ self.from_bundled
-        probes = _AROUND_THE_LABYRINTH_MM / 2
+        probes = self.probes_mm
         moved_mm = np.linalg.norm(apply(refined, probes) - apply(pose.atlas_to_patient, probes), axis=1).max()
         return Pose(refined, pose.fit) if moved_mm < _FURTHEST_MOVE_MM else None
 
@@ -76,26 +76,16 @@ def _on(image: Volume, grid: Grid) -> tuple[Volume, Array]:
     return values, inside(image.grid, grid).numpy()
 
 
-def load_micro_ct(name_or_folder: str, bundled: Atlas) -> dict[Side, MicroCt]:
-    """The image for each side. There are none for the bundled atlas, to which the finder has registered already."""
-    if name_or_folder == "bundled":
-        return {}
-    if name_or_folder == RELEASED:
-        images = ((side, read_image_file(model_folder(RELEASED) / ATLAS_FILES[side]).volume) for side in SIDES)
-        return {
-            s: MicroCt.of(image, atlases.from_bundled(s, bundled.landmarks_mm), atlases.box_mm(s))
-            for s, image in images
-        }
-    files = sorted(Path(name_or_folder).glob("[!.]*"))
+def labs_micro_ct(folder: Path, atlas: Atlas) -> dict[Side, MicroCt]:
+    """A lab's image with its landmarks, which serves both sides."""
+    files = sorted(folder.glob("[!.]*"))
     scans = [path for path in files if is_image_file(path) and not path.name.lower().endswith(".seg.nrrd")]
     marks = [path for path in files if path.name.lower().endswith((".mrk.json", ".fcsv"))]
     if len(scans) != 1 or len(marks) != 1:
-        raise UserError(
-            "An atlas is 'bundled', 'nikan2021', or a folder with one image and one .mrk.json or .fcsv file."
-        )
+        raise UserError("An atlas is the name of a model, or a folder with one image and one .mrk.json or .fcsv file.")
     try:
         image = read_image_file(scans[0]).volume
-        pose = pose_from_landmarks(image, read_landmarks(marks[0]), bundled)
+        pose = pose_from_landmarks(image, read_landmarks(marks[0]), atlas)
     except UserError as error:
         raise UserError(f"The atlas cannot be used. {error}") from error
-    return dict.fromkeys(SIDES, MicroCt.of(image, pose.atlas_to_patient))
+    return dict.fromkeys(SIDES, MicroCt.of(image, pose.atlas_to_patient, atlas))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry import Array
+from ..imaging.geometry import Array
 from ..structures import Side
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from ..geometry import Array, Grid, Volume, affine
-from ..itk import to_itk
-from ..resampling import inside, resample, smooth
+from ..imaging.geometry import Array, Grid, Volume, affine
+from ..imaging.itk import to_itk
+from ..imaging.resampling import inside, resample, smooth
 from ..scans.reduction import part_for
 from .pose import Pose
 
@@ -26,7 +26,9 @@ _JUDGING = Stage(10, 0.6, 0.5)
 
 class Registration:
     def __init__(self, scan: Volume, limits: tuple[float, float], template: Volume) -> None:
-        self.scan, self.limits, self.template = scan, limits, template
+        self.scan = scan
+        self.limits = limits
+        self.template = template
 
     def refine(self, pose: Pose, stage: Stage) -> Pose:
         """The result's `fit` is the plain correlation over the stage's ball."""
@@ -34,7 +36,8 @@ class Registration:
         moving, in_view = self._scan(pose, stage, _cube(stage.radius_mm + 4, stage.spacing_mm * 0.75))
         if in_view.sum() < 200 or not np.ptp(moving.array):
             return Pose(pose.atlas_to_patient, 0.0)
-        method, transform = sitk.ImageRegistrationMethod(), sitk.Euler3DTransform()
+        method = sitk.ImageRegistrationMethod()
+        transform = sitk.Euler3DTransform()
         method.SetMetricAsCorrelation()
         method.SetMetricFixedMask(to_itk(fixed.having(ball.astype(np.uint8))))
         if not in_view.all():

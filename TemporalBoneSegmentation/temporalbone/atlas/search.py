@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.nn import functional
 
-from ..geometry import MIRROR, Array, Grid, Volume, affine, apply
-from ..resampling import blurred, index_to_unit, inside, sample, smooth
+from ..imaging.geometry import MIRROR, Array, Grid, Volume, affine, apply
+from ..imaging.resampling import blurred, index_to_unit, inside, sample, smooth
 from ..scans.reduction import reduced
 from ..structures import SIDES
 from .pose import Pose
@@ -32,7 +32,8 @@ def turns(limit_degrees: float) -> Array:
 
 class Search:
     def __init__(self, scan: Volume, limits: tuple[float, float], device: torch.device) -> None:
-        coarse, reach = reduced(scan, SPACING_MM, *limits), RADIUS_MM + 2 * SPACING_MM
+        coarse = reduced(scan, SPACING_MM, *limits)
+        reach = RADIUS_MM + 2 * SPACING_MM
         coarse = coarse.crop(_around(coarse.array > np.interp(0.4, (0, 1), limits), reach / coarse.grid.spacing_mm))
         corners = coarse.grid.corners_mm
         self.grid = Grid.over(corners.min(0) - reach, corners.max(0) + reach, SPACING_MM)
@@ -54,17 +55,17 @@ class Search:
 
     def look_for(self, template: Volume) -> None:
         """Set the image that the searches after this one match."""
-        self.template, self._balls = smooth(template, _BLUR_MM), dict[float, Tensor]()
+        self.template = smooth(template, _BLUR_MM)
+        self._balls = dict[float, Tensor]()
 
     def places(self, limit_degrees: float, tried: int, wanted: int) -> list[Pose]:
         """The best poses, well apart, among the `tried` densest voxels."""
         centres = self.density.topk(min(tried, int(self.in_view.sum()))).indices
         best = [self._correlate(part, limit_degrees).max(1) for part in centres.split(2000)]
-        fits, which = (
-            torch.cat([b.values for b in best]).cpu().numpy(),
-            torch.cat([b.indices for b in best]).cpu().numpy(),
-        )
-        centres_mm, poses = self._to_mm(centres), list[Pose]()
+        fits = torch.cat([b.values for b in best]).cpu().numpy()
+        which = torch.cat([b.indices for b in best]).cpu().numpy()
+        centres_mm = self._to_mm(centres)
+        poses = list[Pose]()
         while len(poses) < wanted and fits.size and fits.max() > 0:
             n = fits.argmax()
             poses.append(Pose(affine(turns(limit_degrees)[which[n]], centres_mm[n]), float(fits[n])))
@@ -104,8 +105,10 @@ class Search:
 
     def _correlate(self, centres: Tensor, limit_degrees: float) -> Tensor:
         """(centres, turns) correlations over the part of each ball that is in view."""
-        balls, voxels = self._turned_balls(limit_degrees), centres[:, None] + self.ball
-        seen, values = self.in_view[voxels].float(), self.values[voxels]
+        balls = self._turned_balls(limit_degrees)
+        voxels = centres[:, None] + self.ball
+        seen = self.in_view[voxels].float()
+        values = self.values[voxels]
         count = seen.sum(1, keepdim=True)
         fits = functional.normalize((values - values.sum(1, keepdim=True) / count) * seen) @ balls
         cut = count[:, 0] < len(self.ball)

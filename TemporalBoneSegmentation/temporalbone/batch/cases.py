@@ -42,7 +42,8 @@ def _within(folder: Path, output: Path) -> tuple[list[Path], set[object]]:
             path.is_symlink() and path.resolve() in (folder.resolve(), *folder.resolve().parents)
         ):
             inner_cases, inner_studies = _within(path, output)
-            cases, studies = cases + inner_cases, studies | inner_studies
+            cases = cases + inner_cases
+            studies = studies | inner_studies
     if len(studies) == 1:
         return [folder, *filter(Path.is_file, cases)], studies
     return [folder, *cases] if own else cases, studies

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import explain
-from ..geometry import Array
+from ..imaging.geometry import Array
 from ..options import Options
 from ..results.folder import REPORT, check_destination, write_result
 from .cases import BatchCase

@@ -20,7 +20,8 @@ def run_batch(
             "Landmarks belong to one scan, and this batch has several. Use 'temporalbone segment' for each."
         )
     job.output.mkdir(parents=True, exist_ok=True)
-    earlier, finished = earlier_rows(job.output), {case: job.finished(case) for case in cases}
+    earlier = earlier_rows(job.output)
+    finished = {case: job.finished(case) for case in cases}
     outcomes = [outcome for outcome in finished.values() if outcome]
     progress(f"Cases: {len(cases)}, of which {len(cases) - len(outcomes)} to do.", len(outcomes) / len(cases))
     write_summary(job.output, outcomes, earlier)

@@ -1,19 +1,24 @@
 """`summary.csv`: a row for each ear, or for each case that failed. It alone names the input files."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ..errors import UserError
 from ..files import replacing
-from ..structures import STRUCTURES
+from ..structures import BY_NAME, CORE_STRUCTURES, STRUCTURES
 from .job import Outcome
 
 SUMMARY = "summary.csv"
-_COLUMNS = ["case", "input", "status", "reason", "side", "warnings"]
-_COLUMNS += [f"{structure.id}_{part}" for structure in STRUCTURES for part in ("mm3", "status", "reason")]
 
 Row = dict[str, object]
+
+
+def _columns(found: Collection[str]) -> list[str]:
+    """Those of the eight structures always, and then those of each further one among the columns found."""
+    listed = [each for each in STRUCTURES if each in CORE_STRUCTURES or f"{each.id}_status" in found]
+    of_structures = [f"{structure.id}_{part}" for structure in listed for part in ("mm3", "status", "reason")]
+    return ["case", "input", "status", "reason", "side", "warnings", *of_structures]
 
 
 def earlier_rows(output: Path) -> list[Row]:
@@ -22,7 +27,7 @@ def earlier_rows(output: Path) -> list[Row]:
         return []
     with (output / SUMMARY).open(encoding="utf-8-sig", errors="replace", newline="") as file:
         reader = csv.DictReader(file)
-        if reader.fieldnames != _COLUMNS:
+        if reader.fieldnames != _columns(reader.fieldnames or ()):
             raise UserError(
                 f"The output folder has a {SUMMARY} with other columns. Move that file, or choose another folder."
             )
@@ -31,13 +36,15 @@ def earlier_rows(output: Path) -> list[Row]:
 
 def write_summary(output: Path, outcomes: list[Outcome], earlier: list[Row]) -> None:
     rows = [{key: as_text(value) for key, value in row.items()} for outcome in outcomes for row in _rows(outcome)]
-    cases, inputs = {row["case"] for row in rows}, {row["input"] for row in rows}
+    cases = {row["case"] for row in rows}
+    inputs = {row["input"] for row in rows}
     rows += [r for r in earlier if r["case"] not in cases and (r["status"] == "done" or r["input"] not in inputs)]
     with (
         replacing(output / SUMMARY) as path,
         path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
     ):
-        writer = csv.DictWriter(file, _COLUMNS, quoting=csv.QUOTE_NONNUMERIC, extrasaction="ignore")
+        columns = _columns({column for row in rows for column in row if column})
+        writer = csv.DictWriter(file, columns, quoting=csv.QUOTE_NONNUMERIC, extrasaction="ignore")
         writer.writeheader()
         writer.writerows(sorted(rows, key=lambda row: str(row["input"])))
 
@@ -53,8 +60,8 @@ def _rows(outcome: Outcome) -> Iterator[Row]:
             "side": side,
             "warnings": " ".join(ear["warnings"]),
         }
-        for structure in STRUCTURES:
-            verdict = ear["structures"][structure.name]
+        for name, verdict in ear["structures"].items():
+            structure = BY_NAME[name]
             row |= {f"{structure.id}_{key.removeprefix('volume_')}": value for key, value in verdict.items()}
         yield row
 

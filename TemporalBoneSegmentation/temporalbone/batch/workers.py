@@ -21,12 +21,14 @@ def run_locally(job: Job, cases: list[BatchCase], workers: int) -> Iterator[Outc
     def new_pool() -> ProcessPoolExecutor:
         return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker, (threads,))
 
-    waiting, idle = cases[::-1], [new_pool() for _ in range(workers)]
+    waiting = cases[::-1]
+    idle = [new_pool() for _ in range(workers)]
     running: dict[Future[Outcome], tuple[BatchCase, ProcessPoolExecutor]] = {}
     try:
         while waiting or running:
             while waiting and idle:
-                case, pool = waiting.pop(), idle.pop()
+                case = waiting.pop()
+                pool = idle.pop()
                 running[pool.submit(job, case)] = case, pool
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 case, pool = running.pop(future)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ..catalogue import NAMED
 from ..options import DeviceChoice, GridChoice, SideChoice
 
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.", readable=False)]
@@ -13,7 +14,7 @@ Landmarks = Annotated[
     Path | None,
     Option(metavar="FILE", help="Three or more named landmarks of one ear (.mrk.json or .fcsv).", readable=False),
 ]
-Model = Annotated[str, Option(metavar="NAME|DIR", help="'bundled', 'nikan2021', or a model folder.")]
+Model = Annotated[str, Option(metavar="NAME|DIR", help=f"{', '.join(NAMED)}, or a model folder.")]
 Atlas = Annotated[
     str | None,
     Option(

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..options import NAMED, Options
+from ..catalogue import NAMED
+from ..options import Options
 from . import arguments, terminal
 
 

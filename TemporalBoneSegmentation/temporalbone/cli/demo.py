@@ -7,7 +7,8 @@ from ..errors import UserError
 from ..files import new_folder, replacing
 from . import arguments, terminal
 
-_SCAN, _PICTURE = "simulated-ct.nrrd", "demo.png"
+_SCAN = "simulated-ct.nrrd"
+_PICTURE = "demo.png"
 
 
 def demo(
@@ -17,10 +18,10 @@ def demo(
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Segment a scan simulated from the bundled atlas, and save a picture."""
-    from ..itk import write_volume
+    from ..imaging.itk import write_volume
     from ..pipeline import Segmenter
+    from ..reporting.pictures import overview
     from ..results.folder import check_destination, write_result
-    from ..results.pictures import overview
     from ..scans.scan import Scan
     from ..simulation.sample_scan import sample_scan
 

@@ -10,7 +10,8 @@ from ..errors import UserError
 from ..files import new_folder, replacing
 from . import arguments, terminal
 
-_TABLE, _PLOT = "evaluation.csv", "evaluation.png"
+_TABLE = "evaluation.csv"
+_PLOT = "evaluation.png"
 
 
 def evaluate(
@@ -26,12 +27,13 @@ def evaluate(
     output = output or new_folder("temporalbone-evaluation")
     if not overwrite and any((output / name).exists() for name in (_TABLE, _PLOT)):
         raise UserError("The output folder already holds an evaluation. Choose another folder, or use --overwrite.")
-    from ..training import evaluation
+    from ..evaluation import comparison as evaluation
 
     sets = {
         name: evaluation.evaluate(path, truth) for name, path in (("results", results), ("against", against)) if path
     }
-    found, table = sets["results"], Table("Case", "Structure", "Dice", "Jaccard", "HD95, mm")
+    found = sets["results"]
+    table = Table("Case", "Structure", "Dice", "Jaccard", "HD95, mm")
     rows = [(case, structure, list(vars(score).values())) for (case, structure), score in found.items()]
     for structure in evaluation.structures_in(found) if len({case for case, _ in found}) > 1 else ():
         own = [values for _, other, values in rows if other is structure]
@@ -41,8 +43,10 @@ def evaluate(
     Console().print(table)
     if against:
         table = Table("Structure", "Cases", "Dice, less the other's", "p, paired t-test")
-        for structure, one in evaluation.compare(found, sets["against"]).items():
-            table.add_row(structure.name, str(one.cases), f"{one.dice_gain:+.3f}", f"{one.p_value:.3g}")
+        for structure, comparison in evaluation.compare(found, sets["against"]).items():
+            table.add_row(
+                structure.name, str(comparison.cases), f"{comparison.dice_gain:+.3f}", f"{comparison.p_value:.3g}"
+            )
         Console().print(table)
     output.mkdir(parents=True, exist_ok=True)
     with replacing(output / _TABLE) as table_path, replacing(output / _PLOT) as plot_path:

@@ -1,10 +1,14 @@
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ..options import ExportFormat, Options
+from ..export.formats import FORMATS
+from ..options import Options
 from . import arguments, terminal
+
+FormatName = StrEnum("FormatName", {name: name for name in FORMATS})  # type: ignore[misc]
 
 
 def export(
@@ -12,7 +16,7 @@ def export(
         Path, Argument(metavar="DIR", help="A folder that 'segment' wrote, edited or not.", readable=False)
     ],
     scan: Annotated[Path, Option(help="The scan that was segmented.", readable=False)],
-    file_format: Annotated[ExportFormat, Option("--format")],
+    file_format: Annotated[FormatName, Option("--format")],
     output: arguments.Output,
     side: arguments.Side = "both",
     series: Annotated[
@@ -22,11 +26,11 @@ def export(
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Write models for printing, simulator files or DICOM SEG, into a folder for each side."""
-    from ..export.formats import export_ears
+    from ..export.exporting import export_ears
     from ..results.reopening import reopen
 
     with terminal.progress_bar() as progress:
         ears = reopen(result, scan, Options(side).sides, series)
-        export_ears(ears, file_format, output, scan, scale, overwrite, progress)
+        export_ears(ears, file_format.value, output, scan, scale, overwrite, progress)
     sides = " and ".join(ear.pose.side for ear in ears)
     terminal.say(f"Exported: {sides}. The .json file beside each export holds its flags and measurements.")

@@ -6,6 +6,7 @@ from typer import Option
 
 from ..errors import UserError
 from ..files import replacing
+from ..release import files as release
 from . import arguments, terminal
 
 _SUFFIXES = (".nii.gz", ".nii", ".nrrd", ".mha")
@@ -17,7 +18,7 @@ def infer(
     ],
     labels: Annotated[Path, Option("--output", "-o", metavar="LABELS", help="The label volume to write.")],
     resampled: Annotated[Path | None, Option("--resampled", "-r", help="Also write the resampled input.")] = None,
-    model: arguments.Model = "nikan2021",
+    model: arguments.Model = release.NAME,
     no_island_removal: arguments.NoIslandRemoval = False,
     device: arguments.Device = "auto",
     overwrite: arguments.Overwrite = False,
@@ -29,7 +30,7 @@ def infer(
     if not overwrite and any(path.exists() for path in outputs):
         raise UserError("An output file already exists. Choose another name, or replace it with --overwrite.")
     from ..aligned import label_aligned
-    from ..itk import write_volume
+    from ..imaging.itk import write_volume
     from ..options import Options
     from ..scans.reading import read_scan
 

@@ -1,27 +1,33 @@
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from ..catalogue import NAMED
 from ..errors import UserError
-from ..network.catalogue import PLAN_FILE, RELEASED, WEIGHTS_FILE, is_added
-from ..release.files import NOTICE
+from ..network.files import SPEC_FILE, WEIGHTS_FILE
+from ..release.files import NAME, NOTICE
 from . import arguments, terminal
 
 models = Typer(help="List, add and import models.", no_args_is_help=True)
 
 
+class AddedName(StrEnum):
+    RELEASED = NAME
+
+
 @models.command("list")
 def list_models() -> None:
     """Show the named models, and whether each is on this computer."""
-    state = "ready" if is_added(RELEASED) else f"not added; get it with 'temporalbone models add {RELEASED}'"
-    terminal.say("bundled    The default: eight structures, trained mostly on simulated CT (ready)")
-    terminal.say(f"{RELEASED}  The paper's authors' own: nine structures ({state})")
+    for name, model in NAMED.items():
+        state = "ready" if model.is_ready() else f"not added; get it with 'temporalbone models add {name}'"
+        terminal.say(f"{name:<10} {model.summary} ({state})")
 
 
 @models.command()
 def add(
-    name: Annotated[Literal["nikan2021"], Argument(help="The model's name.")],
+    name: Annotated[AddedName, Argument(help="The model's name.")],
     source: Annotated[
         Path | None, Option("--from", metavar="DIR", help="Take its files from a folder, offline.")
     ] = None,
@@ -42,7 +48,7 @@ def import_model(
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Convert a checkpoint of the released layout into a model folder."""
-    if not overwrite and any((output / name).exists() for name in (PLAN_FILE, WEIGHTS_FILE)):
+    if not overwrite and any((output / name).exists() for name in (SPEC_FILE, WEIGHTS_FILE)):
         raise UserError(
             "The output folder already holds a model. Choose another folder, or replace it with --overwrite."
         )

@@ -9,9 +9,10 @@ from rich.console import Console
 from rich.table import Table
 
 from ..progress import Progress
+from ..reporting.report import ANSWERS
 
 if TYPE_CHECKING:
-    from ..results.ear import Result
+    from ..ear import Result
 
 _COLOURS = {"good": "green", "check": "yellow", "not drawn": "red"}
 
@@ -39,6 +40,8 @@ def show(result: "Result") -> None:
                 name, f"{verdict.volume_mm3:.1f}", f"[{_COLOURS[verdict.status]}]{verdict.status}", verdict.reason
             )
         Console().print(table)
+        for name, finding in ear.findings.items():
+            say(f"{name}: {ANSWERS[finding.present]}. {finding.reason}")
         for warning in ear.warnings:
             say(f"Warning: {warning}")
     for note in result.notes:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ..geometry import Array, Grid, Volume, apply, box_corners
-from ..measuring.bone import BONE_HU
-from ..resampling import inside, resample, smooth
-from ..results.ear import REGION, Ear
-from ..results.islands import pieces_of
+from ..ear import Ear
+from ..findings.bone import BONE_HU
+from ..imaging.geometry import Array, Grid, Volume, apply, box_corners
+from ..imaging.masks import pieces_of, voxels_mm
+from ..imaging.resampling import inside, resample, smooth
+from ..scans.reduction import HIGHEST_HU
 
 BONE_NAME = "bone"
 BONE_COLOUR = (0.95, 0.89, 0.76)
@@ -16,21 +17,23 @@ _CLEARANCE_MM = 0.25
 
 def region_grid(ear: Ear, spacing_mm: float) -> Grid:
     """A grid along the patient's axes that holds the temporal bone, as far as it was scanned, and every structure."""
-    region, scanned = REGION.moved(ear.pose.atlas_to_patient).corners_mm, ear.hu.grid.corners_mm
-    middle, reach = (
-        region.mean(0),
-        np.linalg.norm(ear.pose.atlas_to_patient[:3, :3] * np.ptp(REGION.corners_mm, axis=0) / 2, axis=1),
-    )
+    region = ear.atlas.places.temporal_bone
+    to_patient = ear.pose.atlas_to_patient
+    middle = apply(to_patient, region.centre_mm)
+    reach = np.linalg.norm(to_patient[:3, :3] * np.subtract(region.high_mm, region.centre_mm), axis=1)
+    scanned = ear.hu.grid.corners_mm
     box = box_corners(np.maximum(middle - reach, scanned.min(0)), np.minimum(middle + reach, scanned.max(0)))
-    drawn = [apply(mask.index_to_mm, np.argwhere(mask.array[::2, ::2, ::2]) * 2) for mask in ear.masks.values()]
+    drawn = [voxels_mm(mask.crop((slice(None, None, 2),) * 3)) for mask in ear.masks.values()]
     corners = np.vstack([box, *drawn])
     return Grid.over(corners.min(0), corners.max(0), spacing_mm)
 
 
 def hu_on(ear: Ear, grid: Grid) -> Array:
     """The scan within the temporal bone's region, and air beyond it."""
-    wanted = inside(ear.hu.grid, grid) & inside(REGION.moved(ear.pose.atlas_to_patient), grid)
-    return np.where(wanted.numpy(), resample(ear.hu, grid).array, np.float32(-1000))
+    region = ear.atlas.places.temporal_bone.grid(1.0).moved(ear.pose.atlas_to_patient)
+    wanted = inside(ear.hu.grid, grid) & inside(region, grid)
+    hu = ear.hu.having(np.minimum(ear.hu.array, HIGHEST_HU))
+    return np.where(wanted.numpy(), resample(hu, grid).array, np.float32(-1000))
 
 
 def labels_on(ear: Ear, grid: Grid) -> Array:

@@ -1,39 +1,54 @@
 """CardinalSim's layout: an anonymous CT series, and nine masks on its grid."""
 
-from pathlib import Path
-
 import numpy as np
 import pydicom
 from pydicom.dataset import FileMetaDataset
 from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, generate_uid
 
-from ..geometry import Array, Volume, affine, apply
-from ..itk import write_volume
-from ..results.ear import Ear
+from ..imaging.geometry import Array, Volume, affine, apply
+from ..imaging.itk import write_volume
+from ..structures import (
+    CAROTID,
+    EAR_CANAL,
+    FACIAL_NERVE,
+    INCUS,
+    INNER_EAR,
+    INTERNAL_AUDITORY_CANAL,
+    MALLEUS,
+    SIGMOID_SINUS,
+    STAPES,
+)
 from .bone import hu_on, labels_on, region_grid
+from .formats import Export
 
 _SPACING_MM = 0.2
 _NAMES = {
-    1: "Sigmoid_Sinus",
-    2: "Facial_Nerve",
-    3: "Bony_Inner_Ear",
-    4: "Malleus",
-    5: "Incus",
-    6: "Stapes",
-    7: "Carotid_Artery",
-    8: "Internal_Auditory_Canal_and_Dura",
-    9: "External_Auditory_Canal",
+    SIGMOID_SINUS: "Sigmoid_Sinus",
+    FACIAL_NERVE: "Facial_Nerve",
+    INNER_EAR: "Bony_Inner_Ear",
+    MALLEUS: "Malleus",
+    INCUS: "Incus",
+    STAPES: "Stapes",
+    CAROTID: "Carotid_Artery",
+    INTERNAL_AUDITORY_CANAL: "Internal_Auditory_Canal_and_Dura",
+    EAR_CANAL: "External_Auditory_Canal",
 }
 
 
-def write_cardinalsim(ear: Ear, folder: Path) -> None:
-    side, grid = ear.pose.side, region_grid(ear, _SPACING_MM)
+def write_cardinalsim(export: Export) -> None:
+    ear = export.ear
+    folder = export.folder
+    side = ear.pose.side
+    grid = region_grid(ear, _SPACING_MM)
     grid = grid.moved(
         affine(None, grid.index_to_mm[:3, 3].round(3) - grid.index_to_mm[:3, 3])
     )  # Exact in DICOM's text.
-    labels, series = labels_on(ear, grid), folder / f"{side}_dicom"
-    for label, name in _NAMES.items():
-        write_volume(Volume((labels == label).view(np.uint8), grid.index_to_mm), folder / f"{side}_{name}-label.nrrd")
+    labels = labels_on(ear, grid)
+    series = folder / f"{side}_dicom"
+    for structure, name in _NAMES.items():
+        write_volume(
+            Volume((labels == structure.label).view(np.uint8), grid.index_to_mm), folder / f"{side}_{name}-label.nrrd"
+        )
     series.mkdir()
     shared = {key: generate_uid(None) for key in ("StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID")}
     shared |= {"SeriesDescription": f"{side} temporal bone", "Laterality": side[0].upper()}  # type: ignore[dict-item]
@@ -46,9 +61,12 @@ def write_cardinalsim(ear: Ear, folder: Path) -> None:
 
 def _slice(hu: Array, corner_mm: Array, number: int) -> pydicom.FileDataset:
     meta = FileMetaDataset()
-    meta.FileMetaInformationGroupLength, meta.FileMetaInformationVersion = 0, b"\0\1"
-    meta.MediaStorageSOPClassUID, meta.MediaStorageSOPInstanceUID = CTImageStorage, generate_uid(None)
-    meta.TransferSyntaxUID, meta.ImplementationClassUID = ExplicitVRLittleEndian, pydicom.uid.PYDICOM_IMPLEMENTATION_UID
+    meta.FileMetaInformationGroupLength = 0
+    meta.FileMetaInformationVersion = b"\0\1"
+    meta.MediaStorageSOPClassUID = CTImageStorage
+    meta.MediaStorageSOPInstanceUID = generate_uid(None)
+    meta.TransferSyntaxUID = ExplicitVRLittleEndian
+    meta.ImplementationClassUID = pydicom.uid.PYDICOM_IMPLEMENTATION_UID
     image = pydicom.FileDataset("", pydicom.Dataset(), b"\0" * 128, meta, is_implicit_VR=False)
     for key in (
         "PatientBirthDate",
@@ -60,14 +78,26 @@ def _slice(hu: Array, corner_mm: Array, number: int) -> pydicom.FileDataset:
         "Manufacturer",
     ):
         setattr(image, key, "")
-    image.SOPClassUID, image.SOPInstanceUID = CTImageStorage, meta.MediaStorageSOPInstanceUID
-    image.PatientName, image.PatientID, image.Modality = "Anonymous", "ANONYMOUS", "CT"
-    image.ImageType, image.SeriesNumber, image.InstanceNumber = ["DERIVED", "SECONDARY", "AXIAL"], 1, number
-    image.ImagePositionPatient, image.ImageOrientationPatient = [f"{c:.3f}" for c in corner_mm], [1, 0, 0, 0, 1, 0]
-    image.PixelSpacing, image.SliceThickness = [_SPACING_MM] * 2, _SPACING_MM
+    image.SOPClassUID = CTImageStorage
+    image.SOPInstanceUID = meta.MediaStorageSOPInstanceUID
+    image.PatientName = "Anonymous"
+    image.PatientID = "ANONYMOUS"
+    image.Modality = "CT"
+    image.ImageType = ["DERIVED", "SECONDARY", "AXIAL"]
+    image.SeriesNumber = 1
+    image.InstanceNumber = number
+    image.ImagePositionPatient = [f"{c:.3f}" for c in corner_mm]
+    image.ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
+    image.PixelSpacing = [_SPACING_MM] * 2
+    image.SliceThickness = _SPACING_MM
     image.Rows, image.Columns = hu.shape
-    image.SamplesPerPixel, image.PhotometricInterpretation, image.PixelRepresentation = 1, "MONOCHROME2", 1
-    image.BitsAllocated, image.BitsStored, image.HighBit = 16, 16, 15
-    image.RescaleSlope, image.RescaleIntercept = 1, 0
+    image.SamplesPerPixel = 1
+    image.PhotometricInterpretation = "MONOCHROME2"
+    image.PixelRepresentation = 1
+    image.BitsAllocated = 16
+    image.BitsStored = 16
+    image.HighBit = 15
+    image.RescaleSlope = 1
+    image.RescaleIntercept = 0
     image.PixelData = hu.round().astype("<i2").tobytes()
     return image

@@ -1,7 +1,6 @@
 """A DICOM segmentation on the slices of the source series. It alone, of all exports, carries the patient's identity."""
 
 import warnings
-from pathlib import Path
 
 import highdicom
 import numpy as np
@@ -10,12 +9,13 @@ from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
 from .. import __version__
+from ..ear import Ear
 from ..errors import UserError
-from ..geometry import Grid, affine
-from ..results.ear import Ear
-from ..scans.dicom_index import Series
+from ..imaging.geometry import Grid, affine
+from ..scans.dicom_index import choose_series, index_series
 from ..structures import CATEGORY, SIDE_CODES, Structure
 from .bone import labels_on
+from .formats import Export
 
 _MAY_BE_EMPTY = (
     "PatientID",
@@ -29,15 +29,20 @@ _MAY_BE_EMPTY = (
 )
 
 
-def write_dicom_seg(ear: Ear, series: Series, folder: Path) -> None:
+def write_dicom_seg(export: Export) -> None:
+    ear = export.ear
+    if export.scan is None or ear.series is None:
+        raise UserError("DICOM SEG refers to the source series, and this scan is not DICOM. Give the DICOM folder.")
+    series = choose_series(index_series(export.scan), ear.series)[0]
     planes = {}
-    for one in series.slices:
-        axes = np.transpose([np.cross(*one.steps_mm), *one.steps_mm])
-        if (plane := labels_on(ear, Grid((1, *one.shape), affine(axes, one.corner_mm)))[0]).any():
-            planes[one] = plane
+    for dicom_slice in series.slices:
+        axes = np.transpose([np.cross(*dicom_slice.steps_mm), *dicom_slice.steps_mm])
+        if (plane := labels_on(ear, Grid((1, *dicom_slice.shape), affine(axes, dicom_slice.corner_mm)))[0]).any():
+            planes[dicom_slice] = plane
     if not planes:
         raise UserError("No slice of the series passes through the structures. Give the series that was segmented.")
-    structures, numbers = list(ear.masks), np.zeros(256, np.uint8)
+    structures = list(ear.masks)
+    numbers = np.zeros(256, np.uint8)
     numbers[[structure.label for structure in structures]] = range(1, len(structures) + 1)
     with warnings.catch_warnings(action="ignore"):  # They would quote the header.
         sources = [
@@ -50,7 +55,7 @@ def write_dicom_seg(ear: Ear, series: Series, folder: Path) -> None:
                     "DICOM SEG cannot refer to a series of several multi-frame files. Export it as single slices."
                 )
             frames = np.zeros((int(sources[0].NumberOfFrames), *pixels.shape[1:]), np.uint8)
-            frames[[one.frame for one in planes]] = pixels
+            frames[[dicom_slice.frame for dicom_slice in planes]] = pixels
             pixels = frames
         for source in sources:
             for key in _MAY_BE_EMPTY:
@@ -62,7 +67,7 @@ def write_dicom_seg(ear: Ear, series: Series, folder: Path) -> None:
             raise UserError(
                 "The series lacks attributes that DICOM SEG must refer to. Export it again in full."
             ) from error
-        segmentation.save_as(folder / f"{ear.pose.side}.dcm")
+        segmentation.save_as(export.folder / f"{ear.pose.side}.dcm")
 
 
 def _segmentation(
@@ -96,7 +101,7 @@ def _description(ear: Ear, structure: Structure, number: int) -> highdicom.seg.S
         segment_label=f"{ear.pose.side} {structure.name}",
         segmented_property_category=category,
         segmented_property_type=kind,
-        algorithm_type="SEMIAUTOMATIC" if "user" in verdict.reason else "AUTOMATIC",
+        algorithm_type="SEMIAUTOMATIC" if structure in ear.edited else "AUTOMATIC",
         algorithm_identification=highdicom.AlgorithmIdentificationSequence(
             "PWD-3DNet", codes.DCM.ArtificialIntelligence, __version__
         ),

@@ -1,23 +1,24 @@
 """One binary glTF file, in metres, with y up."""
 
-from pathlib import Path
-
 import numpy as np
 import trimesh
 from trimesh.visual.material import PBRMaterial
 
-from ..structures import Side
-from .meshes import Part
+from .formats import Export
+from .meshes import parts_of
 
 _LPS_MM_TO_GLTF = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)]) / 1000
 
 
-def write_glb(parts: list[Part], side: Side, folder: Path) -> None:
+def write_glb(export: Export) -> None:
+    parts = parts_of(export.ear, export.scale)
+    side = export.ear.pose.side
     scene = trimesh.Scene()
     for part in parts:
-        name, linear = f"{side}_{part.name.replace(' ', '_')}", np.power(part.colour, 2.2)
+        name = f"{side}_{part.name.replace(' ', '_')}"
+        linear = np.power(part.colour, 2.2)
         material = PBRMaterial(name, baseColorFactor=[*linear, 1.0], metallicFactor=0.0, roughnessFactor=0.7)
         visual = trimesh.visual.TextureVisuals(material=material)
-        mesh = trimesh.Trimesh(part.vertices_mm @ _LPS_MM_TO_GLTF.T, part.faces, visual=visual, process=False)
+        mesh = trimesh.Trimesh(part.mesh.vertices @ _LPS_MM_TO_GLTF.T, part.mesh.faces, visual=visual, process=False)
         scene.add_geometry(mesh, name, name)
-    (folder / f"{side}.glb").write_bytes(trimesh.exchange.gltf.export_glb(scene, include_normals=True))
+    (export.folder / f"{side}.glb").write_bytes(trimesh.exchange.gltf.export_glb(scene, include_normals=True))

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+import trimesh
 from scipy import ndimage
 from vtkmodules.util import numpy_support
 from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 
-from ..geometry import Array, Volume, apply
-from ..resampling import smooth
-from ..results.ear import Ear
+from ..ear import Ear
+from ..imaging.geometry import Array, Volume, apply
+from ..imaging.resampling import smooth
 from .bone import BONE_COLOUR, BONE_NAME, SPACING_MM, bone_field, region_grid
 
 _OFF_ZERO = 0.02
@@ -21,26 +22,25 @@ _OFF_ZERO = 0.02
 class Part:
     name: str
     colour: tuple[float, float, float]
-    vertices_mm: Array
-    """In patient space (LPS)."""
-    faces: Array
-    """Anticlockwise, seen from outside."""
+    mesh: trimesh.Trimesh
+    """In patient space (LPS mm), facing outwards."""
 
 
 def parts_of(ear: Ear, scale: float = 1.0) -> list[Part]:
     """The bone first, then each structure that is drawn."""
     bone = bone_field(ear, region_grid(ear, SPACING_MM))
-    surfaces = [(BONE_NAME, BONE_COLOUR, *surface(bone))] if (bone.array > 0).any() else []
+    surfaces = [(BONE_NAME, BONE_COLOUR, surface(bone))] if (bone.array > 0).any() else []
     fields = structure_fields(ear.labels)
-    surfaces += [(s.name, s.colour, *surface(fields[s.label])) for s in ear.masks]
-    return [Part(name, colour, vertices * scale, faces) for name, colour, vertices, faces in surfaces]
+    surfaces += [(s.name, s.colour, surface(fields[s.label])) for s in ear.masks]
+    return [Part(name, colour, mesh.apply_scale(scale)) for name, colour, mesh in surfaces]
 
 
 def structure_fields(labels: Volume) -> dict[int, Volume]:
     """For each label, a smooth field that is positive at exactly its voxels, so that no thin part is lost."""
     labels = labels.padded(4)
     counts = np.bincount(labels.array[labels.array > 0])
-    room, fields = np.full(labels.array.shape, np.inf, np.float32), {}
+    room = np.full(labels.array.shape, np.inf, np.float32)
+    fields = {}
     boxes = ndimage.find_objects(labels.array)
     for label in sorted(np.flatnonzero(counts), key=counts.__getitem__):  # The smallest has first choice of the space.
         box = tuple(slice(part.start - 4, part.stop + 4) for part in boxes[label - 1])
@@ -52,24 +52,26 @@ def structure_fields(labels: Volume) -> dict[int, Volume]:
 
 
 def _true_to_volume(mask: Volume, room: Array) -> Volume:
-    blurred, wanted = smooth(mask, 0.9 * mask.grid.spacing_mm).array, mask.array.sum() * mask.grid.voxel_mm3
+    blurred = smooth(mask, 0.9 * mask.grid.spacing_mm).array
+    wanted = mask.array.sum() * mask.grid.voxel_mm3
     low, high = 0.0, 0.6
     for _ in range(10):
         level = (low + high) / 2
         values = np.where(mask.array, np.maximum(blurred - level, _OFF_ZERO), np.minimum(blurred - level, -_OFF_ZERO))
         field = mask.having(np.minimum(values, room))
-        error = enclosed_mm3(*surface(field)) / wanted - 1
+        error = surface(field).volume / wanted - 1
         if abs(error) < 0.01:
             break
         low, high = (level, high) if error > 0 else (low, level)
     return field
 
 
-def surface(field: Volume) -> tuple[Array, Array]:
-    """The vertices and faces of the closed surface around a field's positive voxels."""
+def surface(field: Volume) -> trimesh.Trimesh:
+    """The closed surface around a field's positive voxels."""
     values = np.where(field.array > 0, np.maximum(field.array, _OFF_ZERO / 2), np.minimum(field.array, -_OFF_ZERO / 2))
     values = np.pad(values.astype(np.float32), 1, constant_values=-1)
-    image, contour = vtkImageData(), vtkFlyingEdges3D()
+    image = vtkImageData()
+    contour = vtkFlyingEdges3D()
     image.SetDimensions(values.shape[::-1])
     image.GetPointData().SetScalars(numpy_support.numpy_to_vtk(values.ravel()))
     contour.SetInputData(image)
@@ -80,9 +82,7 @@ def surface(field: Volume) -> tuple[Array, Array]:
         field.index_to_mm, numpy_support.vtk_to_numpy(contour.GetOutput().GetPoints().GetData())[:, ::-1] - 1
     )
     faces = numpy_support.vtk_to_numpy(contour.GetOutput().GetPolys().GetConnectivityArray()).reshape(-1, 3).copy()
-    return vertices, faces if enclosed_mm3(vertices, faces) > 0 else faces[:, ::-1]
-
-
-def enclosed_mm3(vertices_mm: Array, faces: Array) -> float:
-    a, b, c = (vertices_mm - vertices_mm.mean(0))[faces.T]
-    return float((np.cross(a, b) * c).sum() / 6)
+    mesh = trimesh.Trimesh(vertices, faces, process=False)
+    if mesh.volume < 0:
+        mesh.invert()
+    return mesh

@@ -2,12 +2,11 @@
 
 import io
 import zipfile
-from pathlib import Path
 
 import numpy as np
 
-from ..structures import Side
-from .meshes import Part
+from .formats import Export
+from .meshes import parts_of
 
 _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 _TYPES = (
@@ -22,9 +21,11 @@ _RELATIONSHIPS = (
 _XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
-def write_3mf(parts: list[Part], side: Side, folder: Path) -> None:
-    origin = np.min([part.vertices_mm.min(0) for part in parts], 0)
-    with zipfile.ZipFile(folder / f"{side}.3mf", "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive:
+def write_3mf(export: Export) -> None:
+    parts = parts_of(export.ear, export.scale)
+    side = export.ear.pose.side
+    origin = np.min([part.mesh.vertices.min(0) for part in parts], 0)
+    with zipfile.ZipFile(export.folder / f"{side}.3mf", "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive:
         archive.writestr("[Content_Types].xml", _XML + _TYPES)
         archive.writestr("_rels/.rels", _XML + _RELATIONSHIPS)
         with io.TextIOWrapper(archive.open("3D/3dmodel.model", "w"), "utf-8") as model:
@@ -38,11 +39,12 @@ def write_3mf(parts: list[Part], side: Side, folder: Path) -> None:
             model.write("</basematerials>")
             for n, part in enumerate(parts):
                 model.write(f'<object id="{n + 2}" name="{side} {part.name}" pid="1" pindex="{n}"><mesh><vertices>')
-                np.savetxt(model, part.vertices_mm - origin, '<vertex x="%.8g" y="%.8g" z="%.8g"/>')
+                np.savetxt(model, part.mesh.vertices - origin, '<vertex x="%.8g" y="%.8g" z="%.8g"/>')
                 model.write("</vertices><triangles>")
-                np.savetxt(model, part.faces, '<triangle v1="%d" v2="%d" v3="%d"/>')
+                np.savetxt(model, part.mesh.faces, '<triangle v1="%d" v2="%d" v3="%d"/>')
                 model.write("</triangles></mesh></object>")
             # As components of one object, the parts stay in place when a slicer drops it onto the bed.
-            components, whole = "".join(f'<component objectid="{n + 2}"/>' for n in range(len(parts))), len(parts) + 2
+            components = "".join(f'<component objectid="{n + 2}"/>' for n in range(len(parts)))
+            whole = len(parts) + 2
             model.write(f'<object id="{whole}" name="{side} ear"><components>{components}</components></object>')
             model.write(f'</resources><build><item objectid="{whole}"/></build></model>')

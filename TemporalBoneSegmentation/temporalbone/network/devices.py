@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from ..errors import UserError
-from .plan import Windows
 from .pwd3dnet import PWD3DNet, Unit
 from .regrouping import RegroupedStack
+from .spec import Windows
 
 CPU = torch.device("cpu")
 _GPU_BYTES_A_VOXEL = 300
@@ -31,7 +31,8 @@ def for_inference(network: PWD3DNet, device: torch.device) -> PWD3DNet:
     network = copy.deepcopy(network).eval().requires_grad_(False)
     for unit in network.modules():
         if isinstance(unit, Unit) and isinstance(unit.norm, nn.BatchNorm3d):
-            unit.conv, unit.norm = fuse_conv_bn_eval(unit.conv, unit.norm), nn.Identity()
+            unit.conv = fuse_conv_bn_eval(unit.conv, unit.norm)
+            unit.norm = nn.Identity()
     network.stacks = nn.ModuleList(map(RegroupedStack, network.stacks, network.skips))  # type: ignore[arg-type]
     layout = torch.contiguous_format if device.type == "mps" else torch.channels_last_3d
     return network.to(device, memory_format=layout)  # type: ignore[call-overload]

@@ -1,12 +1,15 @@
 """What a network is given. Training and inference both go through here."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..geometry import Grid, Volume
-from ..resampling import along, smooth
-from .plan import Normalisation, Pass
+from ..imaging.geometry import Grid, Volume
+from ..imaging.resampling import along, smooth
+from ..structures import BY_LABEL, Structure
+from .spec import Normalisation, Pass
 
 OUT_OF_VIEW_HU = -1000.0
 
@@ -22,11 +25,14 @@ def normalised(hu: Tensor, rule: Normalisation, seen: Tensor | None = None) -> T
     return (hu.clamp(rule.low_hu, rule.high_hu) - rule.centre_hu) / rule.scale_hu
 
 
-def atlas_prior(probabilities: Volume, one: Pass) -> Volume:
+def atlas_prior(probabilities: Mapping[Structure, Volume], network_pass: Pass) -> Volume:
     """The blurred probabilities that a pass uses. The square root lets their tails be felt."""
-    chosen = probabilities.having(probabilities.array[np.array(one.atlas_labels, int) - 1])
-    chosen = chosen.crop(chosen.grid.box_around(one.grid.corners_mm, 4 * one.atlas_blur_mm / chosen.grid.spacing_mm))
-    blurred = smooth(chosen, one.atlas_blur_mm, 2 * one.spacing_mm)
+    channels = [probabilities[BY_LABEL[label]] for label in network_pass.atlas_labels]
+    chosen = channels[0].having(np.stack([channel.array for channel in channels]))
+    chosen = chosen.crop(
+        chosen.grid.box_around(network_pass.grid.corners_mm, 4 * network_pass.atlas_blur_mm / chosen.grid.spacing_mm)
+    )
+    blurred = smooth(chosen, network_pass.atlas_blur_mm, 2 * network_pass.spacing_mm)
     return blurred.having(2 * np.sqrt(blurred.array / (blurred.array.max((1, 2, 3), keepdims=True) + 1e-9)))
 
 

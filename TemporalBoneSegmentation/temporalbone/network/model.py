@@ -1,5 +1,6 @@
 """A model folder: `model.json` and `weights.safetensors`. Loading one runs no code from it."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,33 +12,43 @@ from torch import nn
 from ..errors import UserError
 from ..files import replacing
 from ..structures import BY_LABEL
-from .catalogue import PLAN_FILE, WEIGHTS_FILE, model_folder
-from .plan import FORMAT, Plan
+from .files import SPEC_FILE, WEIGHTS_FILE
 from .pwd3dnet import PWD3DNet
+from .spec import FORMAT, ModelSpec
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    plan: Plan
+    spec: ModelSpec
     networks: dict[str, PWD3DNet]
     """One for each pass, by its name."""
+    weights_sha256: str | None = None
+    """Of the file that it was loaded from."""
 
     @staticmethod
-    def load(name_or_folder: str | Path = "bundled") -> "Model":
-        folder = model_folder(name_or_folder)
-        if not ((folder / PLAN_FILE).is_file() and (folder / WEIGHTS_FILE).is_file()):
+    def load(folder: Path) -> "Model":
+        if not ((folder / SPEC_FILE).is_file() and (folder / WEIGHTS_FILE).is_file()):
             raise UserError(
-                f"No such model. Give 'bundled', 'nikan2021', or a folder that holds {PLAN_FILE} and {WEIGHTS_FILE}."
+                f"No such model. Give a name from 'temporalbone models list', "
+                f"or a folder that holds {SPEC_FILE} and {WEIGHTS_FILE}."
             )
         try:
-            description = json.loads((folder / PLAN_FILE).read_bytes())
+            description = json.loads((folder / SPEC_FILE).read_bytes())
             if description["format"] > FORMAT:
                 raise UserError("The model comes from a newer release. Update the software to use it.")
-            plan = Plan.from_dict(description)
-            if not {label for one in plan.passes for label in (*one.labels, *one.atlas_labels)} <= BY_LABEL.keys():
+            spec = ModelSpec.from_dict(description)
+            if (
+                not {
+                    label
+                    for network_pass in spec.passes
+                    for label in (*network_pass.labels, *network_pass.atlas_labels)
+                }
+                <= BY_LABEL.keys()
+            ):
                 raise ValueError("unknown label")
-            networks = {one.name: PWD3DNet(one.architecture).eval() for one in plan.passes}
-            weights = safetensors.torch.load((folder / WEIGHTS_FILE).read_bytes())
+            networks = {network_pass.name: PWD3DNet(network_pass.architecture).eval() for network_pass in spec.passes}
+            stored = (folder / WEIGHTS_FILE).read_bytes()
+            weights = safetensors.torch.load(stored)
             if not all(tensor.isfinite().all() for tensor in weights.values()):
                 raise ValueError("weights that are not numbers")
             nn.ModuleDict(networks).load_state_dict(weights)
@@ -45,12 +56,12 @@ class Model:
             raise UserError(
                 "The model's files are damaged or do not belong together. Copy the model folder again."
             ) from error
-        return Model(plan, networks)
+        return Model(spec, networks, hashlib.sha256(stored).hexdigest())
 
     def save(self, folder: Path, dtype: torch.dtype = torch.float16) -> None:
         state = nn.ModuleDict(self.networks).state_dict()
         weights = {key: (t.to(dtype) if t.is_floating_point() else t).cpu().contiguous() for key, t in state.items()}
         folder.mkdir(parents=True, exist_ok=True)
-        with replacing(folder / PLAN_FILE) as plan_path, replacing(folder / WEIGHTS_FILE) as weights_path:
+        with replacing(folder / SPEC_FILE) as spec_path, replacing(folder / WEIGHTS_FILE) as weights_path:
             weights_path.write_bytes(safetensors.torch.save(weights))
-            plan_path.write_text(self.plan.to_json(), "utf-8")
+            spec_path.write_text(self.spec.to_json(), "utf-8")

@@ -1,20 +1,21 @@
 """From an ear in the atlas frame to each structure's probabilities. Needs only torch, numpy and scipy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
 from ..errors import UserError
-from ..geometry import Array, Grid, Volume
+from ..imaging.geometry import Array, Grid, Volume
+from ..imaging.resampling import inside, sample, spline_zoom
 from ..progress import Progress, portion, silent
-from ..resampling import inside, sample, spline_zoom
-from ..scans.reduction import part_for
+from ..scans.reduction import HIGHEST_HU, hu_around
+from ..structures import Structure
 from .devices import for_inference, in_batches
 from .inputs import OUT_OF_VIEW_HU, atlas_prior, normalised, prior_on
 from .model import Model
-from .plan import Pass, Windows
+from .spec import Pass, Windows
 from .windows import blended, stitched
 
 FAINT = 0.03
@@ -22,7 +23,7 @@ FAINT = 0.03
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
+class ProbabilityMap:
     """One pass's probabilities of one structure."""
 
     label: int
@@ -44,12 +45,12 @@ class EarImage:
 
     def hu_around(self, grid: Grid) -> Volume | None:
         """The part of the scan that covers a grid, in its own voxels or means of them."""
-        part = part_for(self.scan, grid, (-1024 - self.offset) / self.gain, (3071 - self.offset) / self.gain)
-        return part and part.having(part.array * self.gain + self.offset)
+        return hu_around(self.scan, grid, self.gain, self.offset, HIGHEST_HU)
 
     def hu_on(self, grid: Grid, device: torch.device, interpolation: str = "linear") -> tuple[Tensor, Tensor]:
         """The values on a grid, and which of its voxels are in view."""
-        seen, part = inside(self.scan.grid, grid, device), self.hu_around(grid)
+        seen = inside(self.scan.grid, grid, device)
+        part = self.hu_around(grid)
         if part is None:
             return torch.full(grid.shape, OUT_OF_VIEW_HU, device=device), seen
         if interpolation == "bspline":
@@ -62,46 +63,55 @@ class Predictor:
     """A model made ready on a device. One serves any number of ears."""
 
     def __init__(
-        self, model: Model, atlas_probabilities: Volume, device: torch.device, windows: dict[str, Windows]
+        self,
+        model: Model,
+        atlas_probabilities: Mapping[Structure, Volume],
+        device: torch.device,
+        windows: dict[str, Windows],
     ) -> None:
-        self.plan, self.device, self.windows = model.plan, device, windows
+        self.spec = model.spec
+        self.device = device
+        self.windows = windows
         self.networks = {name: for_inference(network, device) for name, network in model.networks.items()}
         self.priors = {
-            one.name: prior_on(atlas_prior(atlas_probabilities, one), one.grid, device)
-            for one in self.plan.passes
-            if one.atlas_labels
+            network_pass.name: prior_on(atlas_prior(atlas_probabilities, network_pass), network_pass.grid, device)
+            for network_pass in self.spec.passes
+            if network_pass.atlas_labels
         }
 
-    def __call__(self, ear: EarImage, progress: Progress = silent) -> list[Cloud]:
-        passes = self.plan.passes
+    def __call__(self, ear: EarImage, progress: Progress = silent) -> list[ProbabilityMap]:
+        passes = self.spec.passes
         return [
-            cloud
-            for n, one in enumerate(passes)
-            for cloud in self._clouds(one, ear, portion(progress, n / len(passes), (n + 1) / len(passes)))
+            probability_map
+            for n, network_pass in enumerate(passes)
+            for probability_map in self._maps(
+                network_pass, ear, portion(progress, n / len(passes), (n + 1) / len(passes))
+            )
         ]
 
-    def _clouds(self, one: Pass, ear: EarImage, progress: Progress) -> list[Cloud]:
-        grid = one.grid if ear.network_axes is None else one.turned_grid(ear.network_axes)
-        hu, seen = ear.hu_on(grid, self.device, one.interpolation)
+    def _maps(self, network_pass: Pass, ear: EarImage, progress: Progress) -> list[ProbabilityMap]:
+        grid = network_pass.grid if ear.network_axes is None else network_pass.turned_grid(ear.network_axes)
+        hu, seen = ear.hu_on(grid, self.device, network_pass.interpolation)
         if not seen.any():
             return []
-        image = normalised(hu, self.plan.normalisation, seen)
-        probabilities, full = self._run(one, image, lambda share: progress("Running the network", share))
-        clouds = []
-        for label, values in zip(one.labels, probabilities[1:], strict=True):
+        image = normalised(hu, self.spec.normalisation, seen)
+        probabilities, full = self._run(network_pass, image, lambda share: progress("Running the network", share))
+        maps = []
+        for label, values in zip(network_pass.labels, probabilities[1:], strict=True):
             if box := _box((values > FAINT * full) & seen):
-                weight = 1 / sum(label in other.labels for other in self.plan.passes)
-                clouds.append(Cloud(label, values[box] / full, grid.crop(box), weight))
-        return clouds
+                weight = 1 / sum(label in other.labels for other in self.spec.passes)
+                maps.append(ProbabilityMap(label, values[box] / full, grid.crop(box), weight))
+        return maps
 
-    def _run(self, one: Pass, image: Tensor, progress: Callable[[float], None]) -> tuple[Tensor, int]:
+    def _run(self, network_pass: Pass, image: Tensor, progress: Callable[[float], None]) -> tuple[Tensor, int]:
         """The probabilities, and the value among them that stands for 1."""
-        network, windows = self.networks[one.name], self.windows[one.name]
+        network = self.networks[network_pass.name]
+        windows = self.windows[network_pass.name]
         if windows.merge == "discard":  # These regions are large, so their probabilities are kept in bytes.
             return in_batches(
                 lambda n: stitched(network, image, windows, _in_bytes, n, progress), windows, self.device
             ), 255
-        prior = self.priors.get(one.name, image.new_empty((0, *image.shape)))
+        prior = self.priors.get(network_pass.name, image.new_empty((0, *image.shape)))
         return in_batches(lambda n: blended(network, image, prior, windows, n, progress), windows, self.device), 1
 
 
@@ -109,11 +119,11 @@ def _in_bytes(logits: Tensor) -> Tensor:
     return logits.contiguous().softmax(0, torch.float32).mul_(255).round_().to(torch.uint8)
 
 
-def windows_of(one: Pass, overlap: int | None) -> Windows:
-    most = one.windows.size * 3 // 8
+def windows_of(network_pass: Pass, overlap: int | None) -> Windows:
+    most = network_pass.windows.size * 3 // 8
     if overlap is not None and not 0 <= overlap <= most:
         raise UserError(f"The overlap must be from 0 to {most} voxels for this model.")
-    return one.windows if overlap is None else replace(one.windows, overlap=overlap)
+    return network_pass.windows if overlap is None else replace(network_pass.windows, overlap=overlap)
 
 
 def _box(mask: Tensor) -> tuple[slice, ...] | None:

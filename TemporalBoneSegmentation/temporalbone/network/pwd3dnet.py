@@ -28,13 +28,13 @@ class Conv(nn.Conv3d):
 class Unit(nn.Module):
     """Convolution, batch norm and activation."""
 
-    def __init__(self, plan: Architecture, inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> None:
+    def __init__(self, architecture: Architecture, inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> None:
         super().__init__()
         # One more voxel of padding, with the first output dropped, moves the padding's odd voxel to the end.
-        self.dropped = int(plan.pad_after and stride == 2)
+        self.dropped = int(architecture.pad_after and stride == 2)
         self.conv = Conv(inputs, outputs, kernel, stride, kernel // 2 + self.dropped, bias=False)
         self.norm: nn.Module = nn.BatchNorm3d(outputs, momentum=0.02)
-        self.activation: nn.Module = nn.PReLU(init=0.1) if plan.activation == "prelu" else nn.ReLU(inplace=True)
+        self.activation: nn.Module = nn.PReLU(init=0.1) if architecture.activation == "prelu" else nn.ReLU(inplace=True)
 
     def forward(self, values: Tensor, bias: Tensor | None = None) -> Tensor:
         values = self.conv(values)
@@ -44,15 +44,17 @@ class Unit(nn.Module):
 
 def joined(maps: list[Tensor]) -> Tensor:
     """Concatenate along the channels. The result is channels-last, whatever the parts are."""
-    return torch.cat([one.movedim(1, -1) for one in maps], -1).movedim(-1, 1)
+    return torch.cat([part.movedim(1, -1) for part in maps], -1).movedim(-1, 1)
 
 
 class Stack(nn.Module):
     """Units that each read the stack's input and the output of every unit before them."""
 
-    def __init__(self, plan: Architecture, inputs: int, level: Level) -> None:
+    def __init__(self, architecture: Architecture, inputs: int, level: Level) -> None:
         super().__init__()
-        self.units = nn.ModuleList(Unit(plan, inputs + n * level.growth, level.growth) for n in range(level.units))
+        self.units = nn.ModuleList(
+            Unit(architecture, inputs + n * level.growth, level.growth) for n in range(level.units)
+        )
         self.outputs = inputs + level.units * level.growth
 
     def forward(self, values: Tensor, skip: nn.Module) -> tuple[Tensor, Tensor]:
@@ -63,33 +65,42 @@ class Stack(nn.Module):
 
 
 class PWD3DNet(nn.Module):
-    def __init__(self, plan: Architecture) -> None:
+    def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.plan = plan
-        self.first = Unit(plan, 1, plan.levels[0].channels, plan.first_kernel, 2)
-        if not plan.first_activation:
+        self.architecture = architecture
+        self.first = Unit(architecture, 1, architecture.levels[0].channels, architecture.first_kernel, 2)
+        if not architecture.first_activation:
             self.first.activation = nn.Identity()
-        self.image_norm = nn.BatchNorm3d(1) if plan.pooled_image else None
+        self.image_norm = nn.BatchNorm3d(1) if architecture.pooled_image else None
         self.atlas = (
-            nn.Linear(plan.atlas_channels, plan.levels[0].channels, bias=False) if plan.atlas_channels else None
+            nn.Linear(architecture.atlas_channels, architecture.levels[0].channels, bias=False)
+            if architecture.atlas_channels
+            else None
         )
         stacks = [
-            Stack(plan, level.channels + (plan.pooled_image and n == 0), level) for n, level in enumerate(plan.levels)
+            Stack(architecture, level.channels + (architecture.pooled_image and n == 0), level)
+            for n, level in enumerate(architecture.levels)
         ]
         self.stacks = nn.ModuleList(stacks)
         self.skips = nn.ModuleList(
-            Unit(plan, s.outputs, level.skip) for s, level in zip(stacks, plan.levels, strict=True)
+            Unit(architecture, s.outputs, level.skip) for s, level in zip(stacks, architecture.levels, strict=True)
         )
         self.downs = nn.ModuleList(
-            Unit(plan, stack.outputs, level.channels, stride=2)
-            for stack, level in zip(stacks, plan.levels[1:], strict=False)
+            Unit(architecture, stack.outputs, level.channels, stride=2)
+            for stack, level in zip(stacks, architecture.levels[1:], strict=False)
         )
-        self.dropout = nn.Dropout3d(plan.dropout)
-        features = plan.pooled_image + sum(level.skip for level in plan.levels)
-        self.mixing = Unit(plan, features, plan.mixing_channels, 1) if plan.mixing_channels else nn.Identity()
-        features = plan.mixing_channels or features
-        self.classifier = Conv(features, plan.classes, plan.classifier_kernel, padding=plan.classifier_kernel // 2)
-        self.detail = nn.Linear(features, 8 * plan.classes) if plan.learned_detail else None
+        self.dropout = nn.Dropout3d(architecture.dropout)
+        features = architecture.pooled_image + sum(level.skip for level in architecture.levels)
+        self.mixing = (
+            Unit(architecture, features, architecture.mixing_channels, 1)
+            if architecture.mixing_channels
+            else nn.Identity()
+        )
+        features = architecture.mixing_channels or features
+        self.classifier = Conv(
+            features, architecture.classes, architecture.classifier_kernel, padding=architecture.classifier_kernel // 2
+        )
+        self.detail = nn.Linear(features, 8 * architecture.classes) if architecture.learned_detail else None
         if self.detail:
             nn.init.zeros_(self.detail.weight)
             nn.init.zeros_(self.detail.bias)
@@ -97,15 +108,19 @@ class PWD3DNet(nn.Module):
     def forward(self, image: Tensor, atlas: Tensor | None = None, within: Box | None = None) -> Tensor:
         """Logits for a (batch, 1, i, j, k) image, or a box of it. `atlas` holds probabilities at its even voxels."""
         prior = self.atlas(atlas.movedim(1, -1)).movedim(-1, 1) if self.atlas and atlas is not None else None
-        values, features = self.first(image, prior), []
+        values = self.first(image, prior)
+        features = []
         half = tuple(slice(max(0, p.start // 2 - _REACH), p.stop // 2 + _REACH) for p in within) if within else WHOLE
         if self.image_norm:
             pooled = self.image_norm(functional.avg_pool3d(image, 3, 2, ceil_mode=True))
-            values, features = joined([pooled, values]), [in_box(pooled, half)]
+            values = joined([pooled, values])
+            features = [in_box(pooled, half)]
         values = values.contiguous(memory_format=torch.channels_last_3d)
         for depth, (stack, skip) in enumerate(zip(self.stacks, self.skips, strict=True)):
             values, skipped = stack(self.downs[depth - 1](values) if depth else values, skip)
-            features.append(enlarge(self.dropout(skipped) if depth else skipped, 2**depth, self.plan.upsampling, half))
+            features.append(
+                enlarge(self.dropout(skipped) if depth else skipped, 2**depth, self.architecture.upsampling, half)
+            )
         logits = self._classify(self.mixing(joined(features)))
         if within:
             pairs = zip(within, half, strict=True)
@@ -113,7 +128,7 @@ class PWD3DNet(nn.Module):
         return logits
 
     def _classify(self, features: Tensor) -> Tensor:
-        logits = enlarge(self.classifier(features), 2, self.plan.upsampling)
+        logits = enlarge(self.classifier(features), 2, self.architecture.upsampling)
         if self.detail:
             batch, _, i, j, k = features.shape
             offsets = (

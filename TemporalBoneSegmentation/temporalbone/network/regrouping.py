@@ -26,7 +26,8 @@ class RegroupedStack(nn.Module):
         )
 
     def forward(self, values: Tensor, skip: nn.Module) -> tuple[Tensor, Tensor]:
-        maps, sums = [values], None
+        maps = [values]
+        sums = None
         for weight, width, activation in zip(self.weights, self.widths, self.activations, strict=True):
             new = convolve(maps[-1], weight, self.bias if sums is None else None, 1, 1)
             sums = new if sums is None else new.add_(sums)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..errors import UserError
-from ..geometry import Array
+from ..imaging.geometry import Array
 
 PERCENTILES = (0.1, 10, 20, 30, 40, 50, 60, 70, 80, 90, 99.9)
 
@@ -40,13 +40,16 @@ class Standardiser:
             raise UserError("The volume holds one value only, so there is nothing to segment.")
         unwhitened = Standardiser(np.percentile(inside, PERCENTILES), np.array(targets, np.float32).astype(float))
         mapped = unwhitened(inside)
-        mean, deviation = mapped.mean(dtype=np.float64), mapped.std(dtype=np.float64)
+        mean = mapped.mean(dtype=np.float64)
+        deviation = mapped.std(dtype=np.float64)
         return Standardiser(unwhitened.percentiles, unwhitened.targets, float(mean), max(float(deviation), 1e-5))
 
     def __call__(self, values: Array) -> Array:
-        p, t = self.percentiles, self.targets
+        p = self.percentiles
+        t = self.targets
         slopes = np.divide(np.diff(t), np.diff(p), out=np.zeros(len(p) - 1), where=np.diff(p) != 0)
-        flat, result = values.reshape(-1), np.empty(values.size, np.float32)
+        flat = values.reshape(-1)
+        result = np.empty(values.size, np.float32)
         for start in range(0, values.size, 2**20):
             part = flat[start : start + 2**20].astype(float)
             piece = np.searchsorted(p[1:-1], part, "right")

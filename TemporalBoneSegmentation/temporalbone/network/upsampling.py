@@ -30,7 +30,8 @@ def enlarge(values: Tensor, factor: int, kind: str, part: Box = WHOLE) -> Tensor
         return in_box(values, part)
     values = values.movedim(1, -1)
     for axis in (3, 2, 1):
-        shape, before = values.shape, values.shape[:axis].numel()
+        shape = values.shape
+        before = values.shape[:axis].numel()
         matrix = _matrix(shape[axis], factor, kind, values)[part[axis - 1]]
         values = torch.bmm(matrix.expand(before, -1, -1), values.reshape(before, shape[axis], -1))
         values = values.view(*shape[:axis], len(matrix), *shape[axis + 1 :])

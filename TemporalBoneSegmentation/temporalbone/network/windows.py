@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .plan import Windows
+from .spec import Windows
 from .upsampling import Box, in_box
 
 Network = Callable[[Tensor, Tensor, Box | None], Tensor]
@@ -27,7 +27,8 @@ def _shares(length: int, windows: Windows) -> dict[int, Tensor]:
     """Each window's share of its voxels along one axis: a Gaussian, scaled so that the windows' shares add up to 1."""
     size = min(length, windows.size)
     bell = torch.exp(-0.5 * torch.linspace(-4, 4, size) ** 2)
-    starts, total = window_starts(length, windows), torch.zeros(length)
+    starts = window_starts(length, windows)
+    total = torch.zeros(length)
     for start in starts:
         total[start : start + size] += bell
     return {start: bell / total[start : start + size] for start in starts}
@@ -47,7 +48,8 @@ def _logits(
         progress(first / len(boxes))
         group = boxes[first : first + batch]
         halves = [(slice(None), *(slice(part.start // 2, part.stop // 2) for part in box)) for box in group]
-        images, priors = torch.stack([image[box] for box in group]), torch.stack([prior[half] for half in halves])
+        images = torch.stack([image[box] for box in group])
+        priors = torch.stack([prior[half] for half in halves])
         starts, stops = np.transpose([[(part.start, part.stop) for part in box] for box in group], (2, 0, 1))
         lows, highs = border * (starts > 0), stops - starts - border * (stops < image.shape)
         wanted = _box(lows.min(0), highs.max(0)) if border else None
@@ -73,7 +75,8 @@ def blended(
     progress: Callable[[float], None] = lambda share: None,
 ) -> Tensor:
     """The (classes, i, j, k) probabilities of an image whose sides are multiples of the network's stride."""
-    axes, total = [_shares(length, windows) for length in image.shape], None
+    axes = [_shares(length, windows) for length in image.shape]
+    total = None
     boxes = _boxes(product(*axes), image.shape, windows.size)
     for box, logits in _logits(network, image, prior, boxes, batch, progress):
         probabilities = logits.contiguous().softmax(0, torch.float32)
@@ -120,7 +123,8 @@ def stitched(
         image = functional.pad(
             image, [side for n in short[::-1] for side in (n // 2, n - n // 2)], value=float(image.min())
         )
-    boxes, whole = _boxes(release_corners(image.shape, windows), image.shape, windows.size), None
+    boxes = _boxes(release_corners(image.shape, windows), image.shape, windows.size)
+    whole = None
     no_prior = image.new_empty((0, *image.shape))
     for box, logits in _logits(network, image, no_prior, boxes, batch, progress, windows.overlap):
         kept = keep(logits)

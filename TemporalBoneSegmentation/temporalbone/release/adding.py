@@ -9,17 +9,16 @@ import torch
 
 from ..errors import UserError
 from ..files import replacing
-from ..network.catalogue import RELEASED, added_folder
 from ..progress import Progress, portion, silent
 from .conversion import import_checkpoint
-from .files import FILES, ReleasedFile
+from .files import FILES, NAME, ReleasedFile, added_folder, missing_package
 
 
 def add_released_model(
     source: Path | None = None, progress: Progress = silent, files: Sequence[ReleasedFile] = FILES
 ) -> Path:
     """Files that are already there and sound are kept, so a broken download resumes with the file that it was on."""
-    folder = added_folder(RELEASED)
+    folder = added_folder()
     folder.mkdir(parents=True, exist_ok=True)
     for n, file in enumerate(files):
         if (folder / file.name).is_file() and file.matches(folder / file.name):
@@ -30,7 +29,9 @@ def add_released_model(
             elif found := next(source.rglob(file.name), None):
                 shutil.copyfile(found, path)
             else:
-                raise UserError(f"The folder lacks {file.name}. It needs: {', '.join(one.name for one in files)}.")
+                raise UserError(
+                    f"The folder lacks {file.name}. It needs: {', '.join(needed.name for needed in files)}."
+                )
             if not file.matches(path):
                 raise UserError(
                     f"{file.name} does not match its checksum: it is damaged or another file. Get it again."
@@ -59,8 +60,11 @@ class _Bar:
 
 
 def _download(file: ReleasedFile, path: Path, progress: Progress) -> None:
-    import pooch
-    import requests
+    try:
+        import pooch
+        import requests
+    except ImportError as error:
+        raise missing_package(error) from error
 
     downloader = pooch.HTTPDownloader(_Bar(f"Downloading {file.name}", progress), chunk_size=2**18, timeout=30)
     try:
@@ -68,5 +72,5 @@ def _download(file: ReleasedFile, path: Path, progress: Progress) -> None:
     except requests.RequestException as error:
         raise UserError(
             f"{file.name} could not be downloaded. Check the connection and try again, or fetch the files on another "
-            f"computer and add them with: temporalbone models add {RELEASED} --from FOLDER"
+            f"computer and add them with: temporalbone models add {NAME} --from FOLDER"
         ) from error

@@ -4,11 +4,11 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
-import google_crc32c
 import numpy as np
 
 from ..errors import UserError
-from ..geometry import Array
+from ..imaging.geometry import Array
+from .files import missing_package
 
 _MAGIC = bytes.fromhex("57fb808b247547db")
 _FOOTER_BYTES = 48
@@ -27,7 +27,9 @@ def read_checkpoint(folder: Path) -> dict[str, Array]:
         raise UserError("The checkpoint's .data-00000-of-00001 file is missing from beside its .index file.")
     if max(path.stat().st_size for path in files) > _LARGEST_FILE_BYTES:
         raise UserError("The checkpoint is over 1 GB, so it is not one of the released network.")
-    entries, data, tensors = parse_index(files[0].read_bytes()), files[1].read_bytes(), {}
+    entries = parse_index(files[0].read_bytes())
+    data = files[1].read_bytes()
+    tensors = {}
     for name, (shape, offset, size, checksum) in entries.items():
         chunk = data[offset : offset + size]
         if len(chunk) != 4 * np.prod(shape, dtype=float) or _checksum(chunk) != checksum:
@@ -60,6 +62,10 @@ def parse_index(index: bytes) -> dict[str, tuple[list[int], int, int, int]]:
 
 
 def _checksum(data: bytes) -> int:
+    try:
+        import google_crc32c
+    except ImportError as error:
+        raise missing_package(error) from error
     crc = int(google_crc32c.value(data))
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) % 2**32
 
@@ -84,9 +90,12 @@ def _block(index: bytes, handle: io.BytesIO) -> bytes:
 
 def _records(block: bytes) -> Iterator[tuple[bytes, bytes]]:
     length = len(block) - 4 * (int.from_bytes(block[-4:], "little") + 1)
-    stream, key = io.BytesIO(block), b""
+    stream = io.BytesIO(block)
+    key = b""
     while stream.tell() < length:
-        shared, new, size = _varint(stream), _varint(stream), _varint(stream)
+        shared = _varint(stream)
+        new = _varint(stream)
+        size = _varint(stream)
         key = key[:shared] + stream.read(new)
         yield key, stream.read(size)
 

@@ -5,8 +5,8 @@ import SimpleITK as sitk
 import torch
 
 from ..errors import UserError
-from ..geometry import Volume
-from ..itk import from_itk, to_itk
+from ..imaging.geometry import Volume
+from ..imaging.itk import from_itk, to_itk
 from ..network.devices import for_inference, in_batches
 from ..network.model import Model
 from ..network.standardisation import Standardiser
@@ -27,7 +27,9 @@ def resampled(volume: Volume, spacing_mm: float) -> Volume:
         )
     if tuple(counts) == volume.grid.shape:
         return volume
-    image, size, spacing = to_itk(volume), counts[::-1].tolist(), (extent / counts)[::-1].tolist()
+    image = to_itk(volume)
+    size = counts[::-1].tolist()
+    spacing = (extent / counts)[::-1].tolist()
     fill = (
         _BEYOND_THE_EDGE if volume.array.dtype.kind == "f" else max(_BEYOND_THE_EDGE, np.iinfo(volume.array.dtype).min)
     )
@@ -44,7 +46,8 @@ def towards_ars(volume: Volume) -> tuple[list[int], tuple[int, ...]]:
     axis_of: dict[int, int] = {}
     for axis in (2, 1, 0):  # The file's order.
         axis_of[max((row for row in range(3) if row not in axis_of), key=lambda row: abs(directions[row, axis]))] = axis
-    rows, signs = (1, 0, 2), (-1, -1, 1)
+    rows = (1, 0, 2)
+    signs = (-1, -1, 1)
     return [axis_of[row] for row in rows], tuple(
         n for n in range(3) if directions[rows[n], axis_of[rows[n]]] * signs[n] < 0
     )
@@ -52,25 +55,23 @@ def towards_ars(volume: Volume) -> tuple[list[int], tuple[int, ...]]:
 
 def raw_labels(volume: Volume, model: Model, device: torch.device, progress: Progress = silent) -> Volume:
     """The labels of a volume at the model's spacing, before island removal."""
-    (one,) = model.plan.passes
+    (network_pass,) = model.spec.passes
     order, flips = towards_ars(volume)
     values = np.ascontiguousarray(np.flip(volume.array.transpose(order), flips), np.float32)
     progress("Normalising", 0.0)
-    image = torch.from_numpy(Standardiser.of(values, model.plan.normalisation.histogram_targets)(values)).to(device)
-    network, to_label = (
-        for_inference(model.networks[one.name], device),
-        torch.tensor((0, *one.labels), dtype=torch.uint8, device=device),
-    )
+    image = torch.from_numpy(Standardiser.of(values, model.spec.normalisation.histogram_targets)(values)).to(device)
+    network = for_inference(model.networks[network_pass.name], device)
+    to_label = torch.tensor((0, *network_pass.labels), dtype=torch.uint8, device=device)
 
     def run(batch: int) -> torch.Tensor:
         return stitched(
             network,
             image,
-            one.windows,
+            network_pass.windows,
             lambda logits: to_label[logits.movedim(0, -1).argmax(-1)],
             batch,
             lambda share: progress("Running the network", share),
         )
 
-    labels = in_batches(run, one.windows, device).cpu().numpy()
+    labels = in_batches(run, network_pass.windows, device).cpu().numpy()
     return volume.having(np.ascontiguousarray(np.flip(labels, flips).transpose(np.argsort(order))))

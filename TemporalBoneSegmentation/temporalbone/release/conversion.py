@@ -5,14 +5,14 @@ from pathlib import Path
 
 import torch
 
+from .. import first_release
 from ..errors import UserError
 from ..network.architecture import Architecture, Level
-from ..network.catalogue import RELEASED
 from ..network.model import Model
-from ..network.plan import Normalisation, Pass, Plan, Windows
 from ..network.pwd3dnet import PWD3DNet
-from ..structures import ALL_STRUCTURES
+from ..network.spec import ModelSpec, Normalisation, Pass, Windows
 from .checkpoint import read_checkpoint
+from .files import NAME
 
 ARCHITECTURE = Architecture(
     classes=10,
@@ -27,12 +27,24 @@ ARCHITECTURE = Architecture(
     pad_after=True,
 )
 _TARGETS = (0.0, 23.882433, 26.610815, 30.172806, 33.96427, 37.16185, 39.750557, 42.48366, 49.503765, 65.67654, 100.0)
-PLAN = Plan(
-    labels={structure.name: structure.label for structure in ALL_STRUCTURES},
+LABELS = {
+    "sigmoid sinus": 1,
+    "facial nerve": 2,
+    "inner ear": 3,
+    "malleus": 4,
+    "incus": 5,
+    "stapes": 6,
+    "internal carotid artery": 7,
+    "internal auditory canal": 8,
+    "external auditory canal": 9,
+}
+"""The released network's classes after the background, in its order."""
+SPEC = ModelSpec(
+    labels=LABELS,
     passes=(
         Pass(
             name="whole",
-            labels=tuple(structure.label for structure in ALL_STRUCTURES),
+            labels=tuple(LABELS.values()),
             spacing_mm=0.15388000011444092,
             low_mm=(-36.0, -26.0, -32.0),
             high_mm=(28.0, 42.0, 22.0),
@@ -41,15 +53,18 @@ PLAN = Plan(
             interpolation="bspline",
         ),
     ),
+    atlas_sha256=first_release.ATLAS_SHA256,
+    confidence_limits=first_release.CONFIDENCE_LIMITS,
     normalisation=Normalisation(histogram_targets=_TARGETS),
-    atlas=RELEASED,
+    atlas=NAME,
     islands="largest",
 )
 _NORM_PARTS = {"weight": "gamma", "bias": "beta", "running_mean": "moving_mean", "running_var": "moving_variance"}
 
 
 def import_checkpoint(folder: Path) -> Model:
-    tensors, network = read_checkpoint(folder), PWD3DNet(ARCHITECTURE).eval()
+    tensors = read_checkpoint(folder)
+    network = PWD3DNet(ARCHITECTURE).eval()
     state = network.state_dict()
     for ours, theirs in _names():
         if f"DenseVNet/{theirs}" not in tensors:
@@ -59,7 +74,7 @@ def import_checkpoint(folder: Path) -> Model:
         if tensor.shape != state[ours].shape:
             raise UserError(f"The checkpoint is not one of the released network: DenseVNet/{theirs} has another shape.")
         state[ours].copy_(tensor)
-    return Model(PLAN, {PLAN.passes[0].name: network})
+    return Model(SPEC, {SPEC.passes[0].name: network})
 
 
 def _names() -> Iterator[tuple[str, str]]:

@@ -1,9 +1,13 @@
-"""The released files: where they are, and how each is recognised. Importing this needs only the standard library."""
+"""The released files: where they are, and how each is recognised. Importing this needs no torch."""
 
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..errors import ModelMissingError, UserError
+from ..network.files import SPEC_FILE
+
+NAME = "nikan2021"
 _REPOSITORY = "Auditory-Biophysics-Lab/temporal-bone-segmentation"
 _WEIGHTS = (
     f"https://raw.githubusercontent.com/{_REPOSITORY}/ef1f9e57852a656f5f2b7e36fee878ad36ef1f9a"
@@ -12,7 +16,7 @@ _WEIGHTS = (
 _ATLASES = f"https://github.com/{_REPOSITORY}/releases/download/v1.0"
 
 NOTICE = (
-    f"The model nikan2021 and its two micro-CT atlases come from github.com/{_REPOSITORY}. "
+    f"The model {NAME} and its two micro-CT atlases come from github.com/{_REPOSITORY}. "
     "Their authors state no licence, so check that your use is allowed. "
     "This project has never run these weights or atlases, only stand-ins for them."
 )
@@ -43,3 +47,28 @@ FILES = (
     ReleasedFile(ATLAS_FILES["left"], _ATLASES, "594d78fdd47b9e4e78b9edfe605eebdb11cdbb0aec690c89d2d3fe9b634a389f"),
     ReleasedFile(ATLAS_FILES["right"], _ATLASES, "258c1c140438134d15bca09c6289335248bb2a6dc415edd677fcf55f29e644a3"),
 )
+
+
+def added_folder() -> Path:
+    """Where the model is kept once the user has added it: the same for the command line and for Slicer."""
+    import platformdirs
+
+    return platformdirs.user_data_path("temporalbone", appauthor=False) / NAME
+
+
+def is_added() -> bool:
+    return (added_folder() / SPEC_FILE).is_file()
+
+
+def released_folder() -> Path:
+    if not is_added():
+        raise ModelMissingError(
+            f"The model {NAME} is not on this computer yet. Get it with: temporalbone models add {NAME}"
+        )
+    return added_folder()
+
+
+def missing_package(error: ImportError) -> UserError:
+    return UserError(
+        f"The authors' files need the package '{error.name}'. Install temporalbone with its 'release' or 'all' extra."
+    )

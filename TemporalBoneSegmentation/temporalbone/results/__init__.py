@@ -1,1 +1,1 @@
-"""From probabilities to labels, checks and files."""
+"""A result folder: writing it, opening it again, and bringing an earlier release's up to date."""

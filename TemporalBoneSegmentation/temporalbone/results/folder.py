@@ -1,18 +1,23 @@
-"""A result folder, written whole or not at all."""
+"""A result folder, written whole or not at all, and its report read back."""
 
 import json
 import os
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..errors import UserError
 from ..files import replacing
+from ..reporting.report import FORMAT, report_of
 from ..structures import BY_NAME, SIDES
-from .ear import Result
-from .report import report_of
+from .migration import upgraded
 from .seg_nrrd import write_segmentation
 
-REPORT, PAGE = "report.json", "report.html"
+if TYPE_CHECKING:
+    from ..ear import Result
+
+REPORT = "report.json"
+PAGE = "report.html"
 RESULT_FILES = (REPORT, PAGE, *(f"{side}.seg.nrrd" for side in SIDES))
 
 
@@ -26,9 +31,9 @@ def check_destination(folder: Path, overwrite: bool) -> None:
         )
 
 
-def write_result(result: Result, folder: Path, overwrite: bool = False, page: bool = True) -> None:
+def write_result(result: "Result", folder: Path, overwrite: bool = False, page: bool = True) -> None:
     """Every file is complete before any takes its place, and the report comes last: with it, a result is whole."""
-    from .page import page_of  # It needs torch, which a refusal should not wait for.
+    from ..reporting.page import page_of
 
     check_destination(folder, overwrite)
     folder.mkdir(parents=True, exist_ok=True)
@@ -36,13 +41,27 @@ def write_result(result: Result, folder: Path, overwrite: bool = False, page: bo
         for path in folder.glob(f".{name}.*.part"):
             path.unlink(missing_ok=True)
     with ExitStack() as stack:
-        report = json.dumps(report_of(result), indent=1, allow_nan=False)
-        stack.enter_context(replacing(folder / REPORT)).write_text(report + "\n", "ascii")
+        report = report_of(result)
+        text = json.dumps(report, indent=1, allow_nan=False)
+        stack.enter_context(replacing(folder / REPORT)).write_text(text + "\n", "ascii")
         if page:
-            html = page_of(list(result.ears.values()), str(result.options.for_report()["model"]), result.notes)
+            html = page_of(list(result.ears.values()), report)
             stack.enter_context(replacing(folder / PAGE)).write_text(html, "utf-8")
         for side, ear in result.ears.items():
             path = stack.enter_context(replacing(folder / f"{side}.seg.nrrd"))
             write_segmentation(path, ear.labels, side, [BY_NAME[name] for name in ear.structures], ear.whole_grid)
         for name in RESULT_FILES:
             (folder / name).unlink(missing_ok=True)
+
+
+def read_report(folder: Path) -> dict[str, Any]:
+    """`report.json`, with today's keys whichever release wrote it."""
+    try:
+        report = json.loads((folder / REPORT).read_bytes())
+        if report["format"] > FORMAT or any(ear["structures"].keys() - BY_NAME for ear in report["ears"].values()):
+            raise UserError("The result comes from a newer release. Update the software to open it.")
+        return upgraded(report)
+    except FileNotFoundError as error:
+        raise UserError(f"The folder holds no {REPORT}. Give a folder that 'temporalbone segment' wrote.") from error
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise UserError(f"The folder's {REPORT} is damaged. Segment the scan again.") from error

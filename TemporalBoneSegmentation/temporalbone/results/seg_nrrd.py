@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..geometry import Array, Grid, Volume, apply
+from ..imaging.geometry import RAS_TO_LPS, Array, Grid, Volume, apply
 from ..structures import Side, Structure, terminology_entry
 
 
@@ -26,7 +26,8 @@ def write_segmentation(
 
 
 def _header(grid: Grid, side: Side, structures: list[Structure]) -> str:
-    sizes, ijk_to_ras = grid.shape[::-1], np.diag([-1, -1, 1, 1]) @ grid.index_to_mm[:, [2, 1, 0, 3]]
+    sizes = grid.shape[::-1]
+    ijk_to_ras = RAS_TO_LPS @ grid.index_to_mm[:, [2, 1, 0, 3]]
     # Slicer edits on the reference geometry. Without this one it would take the CT's, and thick slices ruin ossicles.
     reference = "".join(
         f"{value};" for value in (*ijk_to_ras.ravel().tolist(), *(n for size in sizes for n in (0, size - 1)))

@@ -8,21 +8,13 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..errors import UserError
-from ..geometry import Grid, Volume
-from ..itk import index_to_mm, plain_name, shared_array
+from ..imaging.geometry import Grid, Volume
+from ..imaging.itk import index_to_mm, plain_name, shared_array
 from ..scans.scan import MOST_VOXELS
-from ..structures import ALL_STRUCTURES, BY_LABEL, SIDE_CODES, Side, Structure
+from ..structures import BY_LABEL, SIDE_CODES, STRUCTURES, Side, Structure
 
-_BY_CODE = {(s.code.scheme, s.code.value): s for s in ALL_STRUCTURES}
-_BY_ID = {s.id: s for s in ALL_STRUCTURES}
-_NAMES = {
-    1: "sinus",
-    2: "nerve|fn",
-    3: "bony inner ear|labyrinth|bony labyrinth",
-    7: "carotid|carotid artery|ica",
-    8: "iac|internal acoustic meatus|internal auditory meatus|internal auditory canal and dura",
-    9: "eac|ear canal",
-}
+_BY_CODE = {(s.code.scheme, s.code.value): s for s in STRUCTURES}
+_BY_ID = {s.id: s for s in STRUCTURES}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +27,7 @@ class Segments:
 
 def structure_named(name: str) -> Structure | None:
     words = " ".join(word for word in re.findall("[a-z]+", name.lower()) if word not in ("left", "right", "l", "r"))
-    return next((s for s in ALL_STRUCTURES if words in (s.name, *_NAMES.get(s.label, s.name).split("|"))), None)
+    return next((s for s in STRUCTURES if words in (s.name, *s.aliases)), None)
 
 
 def read_segments(path: Path, names: dict[int, str] | None = None) -> Segments:
@@ -49,10 +41,8 @@ def read_segments(path: Path, names: dict[int, str] | None = None) -> Segments:
                 raise UserError("The segmentation is not one 3D volume of at most 1024 x 1024 x 2048 voxels.")
             image = reader.Execute()
         grid = Grid(image.GetSize()[::-1], index_to_mm(image))
-        layers, header = (
-            shared_array(image).reshape(*grid.shape, -1),
-            {k: image.GetMetaData(k) for k in image.GetMetaDataKeys()},
-        )
+        layers = shared_array(image).reshape(*grid.shape, -1)
+        header = {k: image.GetMetaData(k) for k in image.GetMetaDataKeys()}
         listed = _listed(header) if "Segment0_ID" in header else _plain(layers, names)
         masks = [(structure, layers[..., layer] == value) for structure, layer, value, _ in listed if structure]
     except (RuntimeError, ValueError, IndexError) as error:

@@ -12,7 +12,7 @@ import numpy as np
 import pydicom
 
 from ..errors import UserError
-from ..geometry import Array
+from ..imaging.geometry import Array
 from .scan import size_text
 
 SAME_PLACE_MM = 0.005
@@ -63,14 +63,17 @@ class Series:
 
 def index_series(folder: Path) -> list[Series]:
     """Every stack of three or more parallel slices, the best for an ear first."""
-    headings, slices = {}, defaultdict[object, list[Slice]](list)
+    headings = {}
+    slices = defaultdict[object, list[Slice]](list)
     for path in sorted(folder.rglob("*")) if folder.is_dir() else [folder]:
         if found := read_header(path):
             key = (found[0].patient, found[0].uid)
             headings[key] = found[0]
             slices[key] += found[1]
     stacks = {key: stack for key in sorted(headings) if len(stack := _main_stack(slices[key])) >= 3}
-    numbers, seen, series = Counter(headings[key].number for key in stacks), Counter[str](), []
+    numbers = Counter(headings[key].number for key in stacks)
+    seen = Counter[str]()
+    series = []
     for key, stack in stacks.items():
         number = headings[key].number
         seen[number] += 1

@@ -11,8 +11,8 @@ import pydicom
 from pydicom.uid import ImplicitVRLittleEndian
 
 from ..errors import UserError
-from ..geometry import Array, Grid, Volume, affine
-from ..itk import read_volume
+from ..imaging.geometry import Array, Grid, Volume, affine
+from ..imaging.itk import read_volume
 from .dicom_index import Series
 from .image_files import rescaled
 from .scan import Scan, check_grid
@@ -38,7 +38,8 @@ def read_series(series: Series) -> Scan:
     # Each plane of the result lies at a fractional slice number.
     wanted = np.arange(count) if even else np.interp(np.linspace(0, places[-1], count), places, np.arange(len(places)))
     before = np.minimum(wanted.astype(int), len(gaps) - 1)
-    array, planes = np.empty(grid.shape, np.int16), _planes(series)
+    array = np.empty(grid.shape, np.int16)
+    planes = _planes(series)
     previous = next(planes)
     for n, plane in enumerate(planes):
         if not (np.can_cast(plane.dtype, array.dtype) and np.can_cast(previous.dtype, array.dtype)):
@@ -88,7 +89,8 @@ def _decode(path: Path) -> tuple[Array, int | None]:
         bare.SOPInstanceUID = "2.25.1"
         meta = pydicom.dataset.FileMetaDataset()
         meta.TransferSyntaxUID = data.file_meta.TransferSyntaxUID
-        meta.MediaStorageSOPClassUID, meta.MediaStorageSOPInstanceUID = bare.SOPClassUID, bare.SOPInstanceUID
+        meta.MediaStorageSOPClassUID = bare.SOPClassUID
+        meta.MediaStorageSOPInstanceUID = bare.SOPInstanceUID
         with tempfile.TemporaryDirectory() as folder:
             name = Path(folder, "pixels.dcm")
             pydicom.FileDataset(name, bare, b"\0" * 128, meta, is_implicit_VR=False).save_as(name)

@@ -9,14 +9,13 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..errors import UserError
-from ..geometry import Array, Grid, Volume, affine
-from ..itk import index_to_mm, plain_name, shared_array
+from ..imaging.geometry import RAS_TO_LPS, Array, Grid, Volume, affine
+from ..imaging.itk import index_to_mm, plain_name, shared_array
 from .scan import Scan, check_grid
 
 SUFFIXES = (".nrrd", ".nhdr", ".mha", ".mhd", ".nii", ".nii.gz")
 _DAMAGED = "The scan file is damaged, cut short, or not what its extension says. Copy or export it again."
 _NOT_GREY = "The file holds a colour or multi-channel image, not a CT. Export the scan with one value a voxel."
-_RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 
 def is_image_file(path: Path) -> bool:
@@ -53,7 +52,8 @@ def states_orientation(path: Path) -> bool:
 
 
 def _read_with_itk(path: Path) -> Scan:
-    nrrd, oriented = path.suffix.lower() in (".nrrd", ".nhdr"), states_orientation(path)
+    nrrd = path.suffix.lower() in (".nrrd", ".nhdr")
+    oriented = states_orientation(path)
     reader = sitk.ImageFileReader()
     reader.SetImageIO("NrrdImageIO" if nrrd else "MetaImageIO")
     try:
@@ -84,7 +84,9 @@ def _read_nifti(path: Path) -> Scan:
         to_mm, oriented = _nifti_geometry(image.header)
         grid = Grid(image.shape[2::-1], to_mm @ affine(np.eye(3)[::-1]))
         check_grid(grid)
-        stored, slope, intercept = image.dataobj.get_unscaled(), image.dataobj.slope, image.dataobj.inter
+        stored = image.dataobj.get_unscaled()
+        slope = image.dataobj.slope
+        intercept = image.dataobj.inter
     except (*damage, OSError, EOFError, ValueError, KeyError, OverflowError) as error:
         raise UserError(_DAMAGED) from error
     return Scan(Volume(rescaled(stored.T.reshape(grid.shape), slope, intercept), grid.index_to_mm), oriented)
@@ -97,7 +99,7 @@ def _nifti_geometry(header: Any) -> tuple[Array, bool]:
             "The file's two orientations (qform and sform) disagree on left and right. Convert it again from DICOM."
         )
     unit = {"meter": 1e3, "micron": 1e-3}.get(header.get_xyzt_units()[0], 1.0)
-    to_lps = _RAS_TO_LPS @ forms[0] if forms else affine(np.diag(header.get_zooms()[:3]))
+    to_lps = RAS_TO_LPS @ forms[0] if forms else affine(np.diag(header.get_zooms()[:3]))
     return affine(np.eye(3) * unit) @ to_lps, bool(forms)
 
 

@@ -37,7 +37,7 @@ def candidates(path: Path, series: str | None = None) -> list[Candidate]:
         raise UserError(
             "The file is not a NRRD, NIfTI, MetaImage or multi-frame DICOM scan. For DICOM slices, give their folder."
         )
-    return [Candidate(partial(read_series, one), one.heading.study) for one in choose_series(found, series)]
+    return [Candidate(partial(read_series, chosen), chosen.heading.study) for chosen in choose_series(found, series)]
 
 
 def read_scan(path: Path, series: str | None = None) -> Scan:

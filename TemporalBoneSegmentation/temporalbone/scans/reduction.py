@@ -4,8 +4,11 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ..geometry import Array, Grid, Volume, affine
+from ..imaging.geometry import Array, Grid, Volume, affine
 
+LOWEST_HU = -1024
+HIGHEST_HU = 3071
+"""The top of a 12-bit scan. Only metal, on an extended scale, lies far above it."""
 _VOXELS_AT_ONCE = 2**23
 
 
@@ -52,3 +55,9 @@ def looks_like_mri(scan: Volume) -> bool:
     if low < -200 or body.size < 100:
         return False
     return bool(np.histogram(body, 20, (low, high))[0].max() < 0.4 * body.size)
+
+
+def hu_around(scan: Volume, grid: Grid, gain: float, offset: float, highest_hu: float = np.inf) -> Volume | None:
+    """`part_for` in Hounsfield units, which are gain x value + offset. Padding and missing values become air."""
+    part = part_for(scan, grid, (LOWEST_HU - offset) / gain, (highest_hu - offset) / gain)
+    return part and part.having(part.array * gain + offset)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import UserError
-from ..geometry import Array, Grid, Volume, apply
+from ..imaging.geometry import Array, Grid, Volume, apply
 
 MOST_VOXELS = 2**31
 """1024 x 1024 x 2048."""

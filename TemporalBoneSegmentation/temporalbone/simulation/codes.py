@@ -1,4 +1,4 @@
-"""What each voxel of a phantom is made of. Codes 1 to 8 are the labels of the structures."""
+"""What each voxel of a phantom is made of. A structure's label is kept apart from its tissue code."""
 
 SOFT = 0
 CAVITY = 9

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..geometry import Array, Grid, Volume, affine, apply
-from ..resampling import along, index_to_unit
+from ..imaging.geometry import Array, Grid, Volume, affine, apply
+from ..imaging.resampling import along, index_to_unit
 
 
 def covariance(a_mm: Tensor, b_mm: Tensor) -> Tensor:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..geometry import Array, Volume, apply
-from ..structures import STRUCTURES
+from ..imaging.geometry import Array, Volume
+from ..imaging.masks import voxels_mm
+from ..structures import CORE_STRUCTURES, SIGMOID_SINUS
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +43,11 @@ class Library:
 
     def structure_points_mm(self, ear: str) -> dict[int, Array]:
         """The voxels of each structure in a full ear."""
-        cube, sinus = self.ears[ear].cube, self.ears[ear].sinus
-        found = {label: (cube, cube.array >> 8 == label) for label in range(1, len(STRUCTURES) + 1)} | {
-            1: (sinus, sinus.array < 0)
-        }
-        return {n: apply(v.index_to_mm, np.argwhere(mask)) for n, (v, mask) in found.items()}
+        cube = self.ears[ear].cube
+        sinus = self.ears[ear].sinus
+        found = {structure.label: cube.having(cube.array >> 8 == structure.label) for structure in CORE_STRUCTURES}
+        found[SIGMOID_SINUS.label] = sinus.having(sinus.array < 0)
+        return {label: voxels_mm(mask) for label, mask in found.items()}
 
     def save(self, path: Path) -> None:
         volumes = {f"donor/{name}": volume for name, volume in self.donors.items()}

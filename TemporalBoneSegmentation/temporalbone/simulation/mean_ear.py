@@ -3,13 +3,15 @@
 import numpy as np
 
 from ..atlas.atlas import Atlas
-from ..geometry import Grid, Volume
-from ..resampling import resample, smooth
-from ..structures import STRUCTURES
+from ..atlas.shipped import atlas_folder, places_in
+from ..imaging.geometry import Grid, Volume
+from ..imaging.resampling import resample, smooth
+from ..structures import CORE_STRUCTURES
 from . import phantom, tissue
 from .library import Library, Variant
 
-_LOW_MM, _HIGH_MM = (-35, -25, -30), (26, 42, 22)
+_LOW_MM = (-35, -25, -30)
+_HIGH_MM = (26, 42, 22)
 _MICRO_CT_MM = 0.154
 _TEMPLATE_MM = 0.5
 _STEP_HU = 50
@@ -24,19 +26,25 @@ def micro_ct(library: Library, mean_shapes: list[Variant]) -> Volume:
         for start in range(0, grid.shape[0], 40):
             slab = (slice(start, start + 40), slice(None), slice(None))
             drawn = phantom.draw(library, variant, grid.crop(slab), np.random.default_rng(n), strength=0)
-            total[slab] += tissue.paint(drawn, tissue.typical_hu()).numpy()
+            total[slab] += tissue.paint(drawn, tissue.typical_palette()).numpy()
     return _rounded(Volume(total / len(mean_shapes), grid.index_to_mm))
 
 
 def atlas_of(library: Library, variants: list[Variant], image: Volume) -> Atlas:
     """The probabilities count how often each structure covers a voxel among the variants, rigidly aligned."""
-    grid, rng = Grid.over(_LOW_MM, _HIGH_MM, _TEMPLATE_MM), np.random.default_rng(0)
-    counts = np.zeros((len(STRUCTURES), *grid.shape), np.float32)
+    grid = Grid.over(_LOW_MM, _HIGH_MM, _TEMPLATE_MM)
+    rng = np.random.default_rng(0)
+    counts = np.zeros((len(CORE_STRUCTURES), *grid.shape), np.float32)
     for variant in variants:
         labels = phantom.draw(library, variant, grid, rng, strength=0.6).labels.numpy()
-        counts += labels == np.array([structure.label for structure in STRUCTURES])[:, None, None, None]
-    probabilities = Volume(np.round(counts * 255 / len(variants)).astype(np.uint8), grid.index_to_mm)
-    return Atlas(_rounded(resample(smooth(image, 0.2), grid)), probabilities, library.landmarks_mm)
+        counts += labels == np.array([structure.label for structure in CORE_STRUCTURES])[:, None, None, None]
+    channels = np.round(counts * 255 / len(variants)).astype(np.uint8)
+    return Atlas(
+        template=_rounded(resample(smooth(image, 0.2), grid)),
+        probabilities={s: Volume(c, grid.index_to_mm) for s, c in zip(CORE_STRUCTURES, channels, strict=True)},
+        landmarks_mm=library.landmarks_mm,
+        places=places_in(atlas_folder()),
+    )
 
 
 def _rounded(image: Volume) -> Volume:

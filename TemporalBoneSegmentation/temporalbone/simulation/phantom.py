@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..geometry import Array, Grid, Volume, affine, apply, rotation
-from ..structures import INCUS, INNER_EAR, MALLEUS, NERVE, SINUS
+from ..imaging.geometry import Array, Grid, Volume, affine, apply, rotation
+from ..structures import FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, SIGMOID_SINUS
 from . import codes, fields
 from .library import Library, Variant
 
@@ -51,7 +51,8 @@ def draw(library: Library, variant: Variant, grid: Grid, rng: np.random.Generato
     in_ear = in_donor + fields.shifts_mm(in_donor, variant.anchors_mm, np.tensordot(amounts, variant.weights, 1))
 
     packed = fields.nearest_at(ear.cube, in_ear, grid)
-    tissue, labels = packed & 255, packed >> 8
+    tissue = packed & 255
+    labels = packed >> 8
     if variant.donor:
         labels = _transplant(labels, library.donors[variant.donor], in_donor, grid)
     measured_hu = None
@@ -63,7 +64,7 @@ def draw(library: Library, variant: Variant, grid: Grid, rng: np.random.Generato
         if measured_hu is not None:
             open_space |= (tissue == codes.MEASURED) & (measured_hu < 450) & (measured_hu > -150)
         labels = labels.masked_fill(
-            (fields.linear_at(ear.sinus, in_ear, grid) < 0) & open_space & (labels == 0), SINUS.label
+            (fields.linear_at(ear.sinus, in_ear, grid) < 0) & open_space & (labels == 0), SIGMOID_SINUS.label
         )
     return Phantom(grid, tissue, labels, measured_hu, in_donor)
 
@@ -72,8 +73,8 @@ def _transplant(labels: Tensor, donor: Volume, lattice_mm: Array, grid: Grid) ->
     given = (
         [INNER_EAR.label]
         if donor.array.max() == INNER_EAR.label
-        else [s.label for s in (NERVE, INNER_EAR, MALLEUS, INCUS)]
+        else [s.label for s in (FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS)]
     )
-    kept = torch.tensor([0 if label in given else label for label in range(9)], dtype=labels.dtype)[labels.int()]
+    kept = labels.masked_fill(torch.isin(labels, labels.new_tensor(given)), 0)
     new = fields.nearest_at(donor, lattice_mm, grid)
     return torch.where(new > 0, new, kept)

@@ -3,10 +3,10 @@
 import numpy as np
 import SimpleITK as sitk
 
-from ..atlas.atlas import MICRO_CT
+from ..atlas.shipped import MICRO_CT
 from ..files import bundled
-from ..geometry import MIRROR, Array, Grid, Volume, affine, rotation
-from ..itk import from_itk, read_volume, to_itk
+from ..imaging.geometry import MIRROR, Array, Grid, Volume, affine, rotation
+from ..imaging.itk import from_itk, read_volume, to_itk
 from ..structures import Side
 
 
@@ -20,7 +20,8 @@ def sample_scan(side: Side) -> Volume:
     """A temporal bone CT of 0.35 x 0.35 x 0.6 mm voxels."""
     micro_ct = from_itk(sitk.BinShrink(to_itk(read_volume(bundled("models", "atlas", MICRO_CT))), (2, 2, 2)))
     blurred = sitk.SmoothingRecursiveGaussian(to_itk(micro_ct.moved(sample_pose(side))), (0.17, 0.17, 0.25))
-    shape, axes = (80, 180, 164), np.diag((0.6, 0.35, 0.35))[::-1]
+    shape = (80, 180, 164)
+    axes = np.diag((0.6, 0.35, 0.35))[::-1]
     centre = (sample_pose(side) @ (-4.5, 8, -4, 1))[:3]
     grid = Grid(shape, affine(axes, centre - axes @ np.subtract(shape, 1) / 2))
     empty = to_itk(Volume(np.zeros(shape, np.float32), grid.index_to_mm))

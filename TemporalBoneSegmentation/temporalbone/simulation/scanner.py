@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..geometry import Array, Grid, affine, apply, rotation
-from ..resampling import blurred, positions, sample
+from ..imaging.geometry import Array, Grid, affine, apply, rotation
+from ..imaging.resampling import blurred, positions, sample
 from . import fields
 
 
@@ -66,7 +66,8 @@ class Scanner:
         x, y, z = (a * i[:, None, None] + b * j[:, None] + c * k for a, b, c in to_scan.tolist())
         # A scan that is finer than the grid reaches the network averaged over each voxel.
         pixel, depth = np.maximum((self.pixel_sigma_mm, self.slice_sigma_mm), 0.5 * grid.spacing_mm.min()).tolist()
-        across, through = (x * x + y * y) * (pixel**2 / 2), z * z * (depth**2 / 2)
+        across = (x * x + y * y) * (pixel**2 / 2)
+        through = z * z * (depth**2 / 2)
         transfer = (1 + 2 * self.sharpening * across) * (-across - through).clamp(min=-30).exp()
         return torch.fft.irfftn(torch.fft.rfftn(hu) * transfer, hu.shape)
 
@@ -79,7 +80,8 @@ def with_artefacts(hu: Tensor, grid: Grid, rng: np.random.Generator) -> Tensor:
     if rng.random() < 0.07:  # Streaks that fan out from metal, within each slice.
         size_mm = grid.spacing_mm * grid.shape
         offset = positions((1, *grid.shape[1:]), affine(np.diag(grid.spacing_mm), -size_mm / 2 + rng.normal(0, 15, 3)))
-        angle, reach = torch.atan2(offset[..., 1], offset[..., 2]), offset[..., 1].hypot(offset[..., 2])
+        angle = torch.atan2(offset[..., 1], offset[..., 2])
+        reach = offset[..., 1].hypot(offset[..., 2])
         rays = sum(torch.sin(angle * int(n) + rng.uniform(0, 7)) for n in rng.integers(5, 70, 5))
         hu = hu + rays * rng.uniform(500, 2500) / (reach + 5)
     return hu.clamp(-1024, rng.uniform(1400, 2400) if rng.random() < 0.06 else 3071)

@@ -1,48 +1,82 @@
 """Give each tissue of a phantom its CT number."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..geometry import Array
-from ..structures import CANAL, CAROTID, INCUS, INNER_EAR, MALLEUS, NERVE, SINUS, STAPES
+from ..imaging.geometry import Array
+from ..structures import (
+    CAROTID,
+    CORE_STRUCTURES,
+    FACIAL_NERVE,
+    INCUS,
+    INNER_EAR,
+    INTERNAL_AUDITORY_CANAL,
+    MALLEUS,
+    SIGMOID_SINUS,
+    STAPES,
+    Structure,
+)
 from . import codes, fields
 from .phantom import Phantom
 
 AIR_HU = -1000.0
+SOFT_HU = 40.0
 
 
-def typical_hu() -> Array:
-    """The CT number of each code in a healthy adult."""
-    table = np.full(codes.COUNT, 40.0)
+@dataclass(frozen=True, eq=False)
+class Palette:
+    """The CT numbers of one subject."""
+
+    tissues_hu: Array
+    """By tissue code."""
+    structures_hu: dict[Structure, float]
+
+    def paint(self, tissue: Tensor, labels: Tensor) -> Tensor:
+        by_label = np.full(256, np.nan, np.float32)
+        by_label[[structure.label for structure in self.structures_hu]] = list(self.structures_hu.values())
+        own = torch.from_numpy(by_label.take(labels.numpy()))
+        return torch.where(own.isnan(), torch.from_numpy(self.tissues_hu.astype(np.float32).take(tissue.numpy())), own)
+
+
+def typical_palette() -> Palette:
+    """A healthy adult's."""
+    table = np.full(codes.COUNT, SOFT_HU)
     table[[codes.CAVITY, codes.MASTOID, codes.EAR_CANAL]] = AIR_HU
-    table[[MALLEUS.label, INCUS.label, STAPES.label, codes.GAP, codes.APEX]] = 1700, 1700, 1400, 1200, 150
-    return _with_bone(table, 2050, 1400, 3.5)
+    table[codes.GAP] = 1200
+    table[codes.APEX] = 150
+    structures = dict.fromkeys(CORE_STRUCTURES, SOFT_HU) | {MALLEUS: 1700, INCUS: 1700, STAPES: 1400}
+    return Palette(_with_bone(table, capsule_hu=2050, cortex_hu=1400, fade_mm=3.5), structures)
 
 
-def random_hu(rng: np.random.Generator, disease: bool = True) -> Array:
-    """The CT number of each code in one subject."""
-    table = rng.normal(40, 12, codes.COUNT)
-    table[[INNER_EAR.label, CANAL.label]] = rng.uniform(0, 130), rng.uniform(0, 50)
+def random_palette(rng: np.random.Generator, disease: bool = True) -> Palette:
+    table = rng.normal(SOFT_HU, 12, codes.COUNT)
+    structures = {structure: rng.normal(SOFT_HU, 12) for structure in CORE_STRUCTURES}
+    structures[INNER_EAR] = rng.uniform(0, 130)
+    structures[INTERNAL_AUDITORY_CANAL] = rng.uniform(0, 50)
     capsule = rng.uniform(1600, 2500)
     cortex = capsule * rng.uniform(0.42, 0.92)
-    table[[MALLEUS.label, INCUS.label]] = capsule * rng.uniform(0.58, 1.0) * rng.normal(1, 0.04, 2)
-    table[STAPES.label] = table[INCUS.label] * rng.uniform(0.5, 1.05)
+    structures[MALLEUS], structures[INCUS] = capsule * rng.uniform(0.58, 1.0) * rng.normal(1, 0.04, 2)
+    structures[STAPES] = structures[INCUS] * rng.uniform(0.5, 1.05)
     table[[codes.CAVITY, codes.MASTOID, codes.EAR_CANAL]] = AIR_HU
     table[codes.APEX] = rng.choice([AIR_HU, rng.uniform(-100, 100), rng.uniform(100, 700)])
-    table[codes.GAP] = rng.choice([cortex, 40, AIR_HU], p=[0.4, 0.4, 0.2])
-    table[codes.SMALL_CANAL] = rng.choice([40, cortex / 2], p=[0.75, 0.25])
-    if rng.random() < 0.15:
-        table[[SINUS.label, codes.VEIN]], table[CAROTID.label] = rng.uniform(90, 300), rng.uniform(120, 450)
-        table[codes.VEIN] *= rng.uniform(0.3, 1)
-    if disease and rng.random() < 0.12:
+    table[codes.GAP] = rng.choice([cortex, SOFT_HU, AIR_HU], p=[0.4, 0.4, 0.2])
+    table[codes.SMALL_CANAL] = rng.choice([SOFT_HU, cortex / 2], p=[0.75, 0.25])
+    if rng.random() < 0.15:  # Contrast.
+        structures[SIGMOID_SINUS] = rng.uniform(90, 300)
+        structures[CAROTID] = rng.uniform(120, 450)
+        table[codes.VEIN] = structures[SIGMOID_SINUS] * rng.uniform(0.3, 1)
+    if disease and rng.random() < 0.12:  # A wet ear.
         table[[codes.CAVITY, codes.MASTOID]] = rng.uniform(10, 70)
         table[[codes.GAP, codes.APEX]] = table[[codes.GAP, codes.APEX]].clip(20)
     elif disease and rng.random() < 0.05:  # A specimen, drained or dry.
-        table[INNER_EAR.label] = AIR_HU
+        structures[INNER_EAR] = AIR_HU
         if rng.random() < 0.6:
-            table[[codes.SOFT, codes.VEIN, codes.APEX, SINUS.label, NERVE.label, CAROTID.label, CANAL.label]] = AIR_HU
-    return _with_bone(table, capsule, cortex, rng.uniform(2, 6))
+            table[[codes.SOFT, codes.VEIN, codes.APEX]] = AIR_HU
+            structures |= dict.fromkeys((SIGMOID_SINUS, FACIAL_NERVE, CAROTID, INTERNAL_AUDITORY_CANAL), AIR_HU)
+    return Palette(_with_bone(table, capsule, cortex, rng.uniform(2, 6)), structures)
 
 
 def _with_bone(table: Array, capsule_hu: float, cortex_hu: float, fade_mm: float) -> Array:
@@ -51,17 +85,20 @@ def _with_bone(table: Array, capsule_hu: float, cortex_hu: float, fade_mm: float
     return table
 
 
-def paint(phantom: Phantom, table_hu: Array) -> Tensor:
-    code = torch.where(phantom.labels > 0, phantom.labels, phantom.tissue)
-    hu = torch.from_numpy(table_hu.astype(np.float32).take(code.numpy()))
-    return hu if phantom.measured_hu is None else torch.where(code == codes.MEASURED, phantom.measured_hu, hu)
+def paint(phantom: Phantom, palette: Palette) -> Tensor:
+    hu = palette.paint(phantom.tissue, phantom.labels)
+    if phantom.measured_hu is None:
+        return hu
+    return torch.where((phantom.tissue == codes.MEASURED) & (phantom.labels == 0), phantom.measured_hu, hu)
 
 
 def paint_randomly(phantom: Phantom, rng: np.random.Generator, disease: bool = True) -> Tensor:
     """CT numbers with uneven bone, and spaces that are partly filled with fluid, marrow or bone."""
-    table = random_hu(rng, disease)
-    hu, grid, free = paint(phantom, table), phantom.grid, phantom.labels == 0
-    cortex = table[codes.BONE + codes.BONE_STEPS - 1]
+    palette = random_palette(rng, disease)
+    hu = paint(phantom, palette)
+    grid = phantom.grid
+    free = phantom.labels == 0
+    cortex = palette.tissues_hu[codes.BONE + codes.BONE_STEPS - 1]
     for code, chance, fillings in (
         (codes.CAVITY, 0.25, (40,)),
         (codes.MASTOID, 0.35, (40, 40, rng.uniform(-100, 600), cortex)),

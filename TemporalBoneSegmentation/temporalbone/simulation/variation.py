@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..geometry import Array
-from ..resampling import blurred
-from ..structures import INCUS, MALLEUS, NERVE, OSSICLES, STAPES
+from ..imaging.geometry import Array
+from ..imaging.resampling import blurred
+from ..structures import FACIAL_NERVE, INCUS, MALLEUS, OSSICLES, STAPES
 from . import codes, fields
 from .phantom import Phantom
 
@@ -18,7 +18,7 @@ _FAR_BONE = codes.BONE + codes.BONE_STEPS - 1
 def vary(phantom: Phantom, landmarks_mm: dict[str, Array], rng: np.random.Generator, disease: bool = True) -> Phantom:
     if rng.random() < 0.3:
         phantom = with_more_cells(phantom, rng)
-    for structure, chance in ((STAPES, 0.7), (INCUS, 0.3), (MALLEUS, 0.3), (NERVE, 0.35)):
+    for structure, chance in ((STAPES, 0.7), (INCUS, 0.3), (MALLEUS, 0.3), (FACIAL_NERVE, 0.35)):
         if rng.random() < chance:
             phantom = with_other_thickness(phantom, structure.label, rng)
     if rng.random() < 0.15:
@@ -63,7 +63,8 @@ def with_more_cells(phantom: Phantom, rng: np.random.Generator) -> Phantom:
 def with_high_bulb(phantom: Phantom, rng: np.random.Generator) -> Phantom:
     """Raise the jugular bulb towards the labyrinth, in a thin shell."""
     distance = phantom.distance_mm(rng.normal((2.5, 7, -13), (1.2, 1.2, 2)), np.array([1, 1, 1.7]))
-    radius, tissue = rng.uniform(3.5, 5.5), phantom.tissue
+    radius = rng.uniform(3.5, 5.5)
+    tissue = phantom.tissue
     free = ~_near(phantom.labels > 0, phantom) & (tissue != codes.MEASURED)
     shell = (distance < radius + 0.5) & (tissue >= codes.CAVITY) & (tissue <= codes.APEX)
     tissue = tissue.masked_fill(shell & free, _FAR_BONE).masked_fill((distance < radius) & free, codes.VEIN)

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..geometry import MIRROR, Grid, Volume, affine
-from ..resampling import inside
+from ..imaging.geometry import MIRROR, Grid, Volume, affine
+from ..imaging.resampling import inside
 from ..structures import Side
 from .phantom import Phantom
 from .scanner import Scanner, with_artefacts

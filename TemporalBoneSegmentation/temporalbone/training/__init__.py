@@ -1,1 +1,1 @@
-"""Samplers, loss, metrics and the training loop. Inference never imports this."""
+"""Samplers, loss and the training loop. Inference never imports this."""

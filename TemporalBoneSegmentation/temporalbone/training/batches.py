@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..geometry import Volume, affine
+from ..imaging.geometry import Volume, affine
 from ..network.inputs import normalised, prior_on
-from ..network.plan import Normalisation, Pass
+from ..network.spec import Normalisation, Pass
 from .patches import Patch, PatchSource
 
 Batch = tuple[Tensor, Tensor, Tensor, Tensor]
@@ -18,7 +18,7 @@ Batch = tuple[Tensor, Tensor, Tensor, Tensor]
 
 @dataclass(frozen=True, eq=False)
 class Batches:
-    one: Pass
+    network_pass: Pass
     normalisation: Normalisation
     prior: Volume | None
     sources: Sequence[tuple[PatchSource, float]]
@@ -32,12 +32,13 @@ class Batches:
     """The share of windows whose atlas is misplaced a little more, so that the network trusts the image first."""
 
     def __getitem__(self, step: int) -> Batch:
-        turn, shares = step * self.ranks + self.rank, np.cumsum([share for _, share in self.sources])
+        turn = step * self.ranks + self.rank
+        shares = np.cumsum([share for _, share in self.sources])
         rng = np.random.default_rng([self.seed, turn])
         # Evenly spaced draws keep the mix of sources alike from batch to batch.
         chosen = np.searchsorted(shares, (rng.permutation(self.size) + rng.random()) / self.size * shares[-1])
         patches = [self.sources[source][0](turn * self.size + n, rng) for n, source in enumerate(chosen)]
-        labels = (0, *self.one.labels)
+        labels = (0, *self.network_pass.labels)
         to_class = torch.zeros(256, dtype=torch.uint8)
         to_class[list(labels)] = torch.arange(len(labels), dtype=torch.uint8)
         return (
@@ -55,5 +56,5 @@ class Batches:
     def _prior(self, patch: Patch, rng: np.random.Generator) -> Tensor:
         if self.prior is None:
             return torch.empty((0, *patch.grid.shape))
-        slip_mm = rng.normal(0, 0.6 * self.one.atlas_blur_mm, 3) * (rng.random() < self.slip_share)
+        slip_mm = rng.normal(0, 0.6 * self.network_pass.atlas_blur_mm, 3) * (rng.random() < self.slip_share)
         return prior_on(self.prior, patch.grid.moved(affine(None, slip_mm)))

@@ -6,13 +6,25 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..geometry import Volume
+from .. import first_release
+from ..imaging.geometry import Volume
 from ..network.architecture import Architecture, Level
 from ..network.inputs import atlas_prior
-from ..network.plan import Pass, Plan, Windows
 from ..network.pwd3dnet import PWD3DNet
+from ..network.spec import ModelSpec, Normalisation, Pass, Windows
 from ..simulation.library import Library, Variant
-from ..structures import CANAL, CAROTID, INCUS, INNER_EAR, MALLEUS, NERVE, SINUS, STAPES, STRUCTURES
+from ..structures import (
+    BY_NAME,
+    CAROTID,
+    CORE_STRUCTURES,
+    FACIAL_NERVE,
+    INCUS,
+    INNER_EAR,
+    INTERNAL_AUDITORY_CANAL,
+    MALLEUS,
+    SIGMOID_SINUS,
+    STAPES,
+)
 from .batches import Batches
 from .cases import Case
 from .loop import Trainer
@@ -26,7 +38,7 @@ VALIDATION_CASES = ("F09-right", "F10-left")
 
 FINE = Pass(
     name="fine",
-    labels=tuple(s.label for s in (NERVE, INNER_EAR, MALLEUS, INCUS, STAPES, CANAL)),
+    labels=tuple(s.label for s in (FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS, STAPES, INTERNAL_AUDITORY_CANAL)),
     spacing_mm=0.2,
     low_mm=(-13.5, -11.5, -19.0),
     high_mm=(20.0, 13.5, 11.0),
@@ -39,12 +51,12 @@ FINE = Pass(
         learned_detail=True,
     ),
     windows=Windows(size=176, overlap=12),
-    atlas_labels=tuple(s.label for s in STRUCTURES if s is not SINUS),
+    atlas_labels=tuple(s.label for s in CORE_STRUCTURES if s is not SIGMOID_SINUS),
     atlas_blur_mm=0.7,
 )
 WIDE = Pass(
     name="wide",
-    labels=tuple(s.label for s in (SINUS, CAROTID, CANAL)),
+    labels=tuple(s.label for s in (SIGMOID_SINUS, CAROTID, INTERNAL_AUDITORY_CANAL)),
     spacing_mm=0.5,
     low_mm=(-33.0, -26.0, -31.0),
     high_mm=(27.0, 42.0, 21.0),
@@ -57,14 +69,19 @@ WIDE = Pass(
         learned_detail=True,
     ),
     windows=Windows(size=176, overlap=12),
-    atlas_labels=tuple(s.label for s in (SINUS, NERVE, INNER_EAR, CAROTID, CANAL)),
+    atlas_labels=tuple(s.label for s in (SIGMOID_SINUS, FACIAL_NERVE, INNER_EAR, CAROTID, INTERNAL_AUDITORY_CANAL)),
     atlas_blur_mm=1.8,
 )
-PLAN = Plan({s.name: s.label for s in STRUCTURES}, (FINE, WIDE))
+PASSES = (FINE, WIDE)
+
+
+def spec_for(atlas_sha256: str) -> ModelSpec:
+    labels = {structure.name: structure.label for structure in CORE_STRUCTURES}
+    return ModelSpec(labels, PASSES, atlas_sha256, first_release.CONFIDENCE_LIMITS)
 
 
 @dataclass(frozen=True)
-class Diet:
+class TrainingSettings:
     schedule: Schedule
     window: int
     batch: int
@@ -72,15 +89,27 @@ class Diet:
     class_shares: dict[int, float]
 
 
-DIETS = {
-    FINE.name: Diet(
-        Schedule(12600, thin_cores=0.06),
-        56,
-        3,
-        0.25,
-        {0: 0.7, NERVE.label: 2.6, INNER_EAR.label: 1.8, MALLEUS.label: 0.9, CANAL.label: 0.8},
+SETTINGS = {
+    FINE.name: TrainingSettings(
+        schedule=Schedule(12600, thin_cores=0.06),
+        window=56,
+        batch=3,
+        real_share=0.25,
+        class_shares={
+            0: 0.7,
+            FACIAL_NERVE.label: 2.6,
+            INNER_EAR.label: 1.8,
+            MALLEUS.label: 0.9,
+            INTERNAL_AUDITORY_CANAL.label: 0.8,
+        },
     ),
-    WIDE.name: Diet(Schedule(7000), 48, 3, 0.1, {CAROTID.label: 1.6, CANAL.label: 0.7}),
+    WIDE.name: TrainingSettings(
+        schedule=Schedule(7000),
+        window=48,
+        batch=3,
+        real_share=0.1,
+        class_shares={CAROTID.label: 1.6, INTERNAL_AUDITORY_CANAL.label: 0.7},
+    ),
 }
 
 
@@ -88,30 +117,38 @@ def training_variants(library: Library) -> list[Variant]:
     return [variant for variant in library.variants if variant.donor not in VALIDATION_EARS]
 
 
-def batches_for(one: Pass, work: Path) -> Batches:
-    diet, library = DIETS[one.name], Library.load(work / "library.npz")
+def batches_for(network_pass: Pass, work: Path) -> Batches:
+    settings = SETTINGS[network_pass.name]
+    library = Library.load(work / "library.npz")
     paths = [path for path in sorted(work.glob("cases/*.npz")) if path.stem not in VALIDATION_CASES]
-    paths = [path for path in paths if set(Case.load(path).known) & set(one.labels)]
+    paths = [path for path in paths if set(Case.load(path).known) & set(network_pass.labels)]
     real = RealPatches(
-        paths, Placement(one, diet.window, shares={0: 0.1}), windows_per_volume=1, open_at_once=len(paths)
+        paths, Placement(network_pass, settings.window, shares={0: 0.1}), windows_per_volume=1, open_at_once=len(paths)
     )
     simulated = SimulatedPatches(
-        library, training_variants(library), Placement(one, diet.window, shares=diet.class_shares)
+        library, training_variants(library), Placement(network_pass, settings.window, shares=settings.class_shares)
     )
     with np.load(work / "probabilities.npz") as data:
-        prior = atlas_prior(Volume(data["array"], data["index_to_mm"]), one)
+        channels = {BY_NAME[name]: Volume(data[name], data["index_to_mm"]) for name in data if name in BY_NAME}
+    prior = atlas_prior(channels, network_pass)
     return Batches(
-        one, PLAN.normalisation, prior, [(simulated, 1 - diet.real_share), (real, diet.real_share)], diet.batch
+        network_pass,
+        Normalisation(),
+        prior,
+        [(simulated, 1 - settings.real_share), (real, settings.real_share)],
+        settings.batch,
     )
 
 
-def untrained(one: Pass) -> PWD3DNet:
-    network = PWD3DNet(one.architecture)
+def untrained(network_pass: Pass) -> PWD3DNet:
+    network = PWD3DNet(network_pass.architecture)
     with torch.no_grad():  # Start from what is nearly always right: the background.
         network.classifier.bias[0] = 4  # type: ignore[index]
     return network
 
 
-def trainer_for(one: Pass, work: Path, device: torch.device) -> Trainer:
+def trainer_for(network_pass: Pass, work: Path, device: torch.device) -> Trainer:
     torch.manual_seed(0)
-    return Trainer(untrained(one), DIETS[one.name].schedule, work / f"{one.name}.checkpoint", device)
+    return Trainer(
+        untrained(network_pass), SETTINGS[network_pass.name].schedule, work / f"{network_pass.name}.checkpoint", device
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..files import replacing
-from ..geometry import Array, Volume, apply
+from ..imaging.geometry import Array, Volume, apply
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,8 @@ class Case:
 
     def structure_points_mm(self) -> dict[int, Array]:
         index = np.flatnonzero(self.labels.array)
-        values, index = self.labels.array.ravel()[index], np.transpose(np.unravel_index(index, self.labels.grid.shape))
+        values = self.labels.array.ravel()[index]
+        index = np.transpose(np.unravel_index(index, self.labels.grid.shape))
         return {int(label): apply(self.labels.index_to_mm, index[values == label]) for label in np.unique(values)}
 
     def save(self, path: Path) -> None:
@@ -38,5 +39,6 @@ class Case:
     @staticmethod
     def load(path: Path) -> "Case":
         with np.load(path) as data:
-            hu, labels = Volume(data["hu"], data["hu_grid"]), Volume(data["labels"], data["labels_grid"])
+            hu = Volume(data["hu"], data["hu_grid"])
+            labels = Volume(data["labels"], data["labels_grid"])
             return Case(hu, labels, tuple(data["known"].tolist()), data["foreground_hu"])

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from ..geometry import Volume
-from ..resampling import smooth
+from ..imaging.geometry import Volume
+from ..imaging.resampling import smooth
 
 
 def blurred(hu: Volume) -> Volume:

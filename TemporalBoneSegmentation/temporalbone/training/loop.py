@@ -34,7 +34,10 @@ class StepDone:
 class Trainer:
     def __init__(self, network: nn.Module, schedule: Schedule, checkpoint: Path, device: torch.device) -> None:
         self.network = network.to(device, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
-        self.schedule, self.checkpoint, self.device, self.step = schedule, checkpoint, device, 0
+        self.schedule = schedule
+        self.checkpoint = checkpoint
+        self.device = device
+        self.step = 0
         self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
         """A running mean of the network's recent weights: the result of training."""
         self.start = copy.deepcopy(self.average) if schedule.memory else None
@@ -65,7 +68,8 @@ class Trainer:
         self.save()
 
     def _step(self, batch: Batch) -> StepDone:
-        schedule, rate = self.schedule, self.schedule.rate(self.step)
+        schedule = self.schedule
+        rate = self.schedule.rate(self.step)
         for group in self.optimiser.param_groups:
             group["lr"] = rate
         self.network.train()
@@ -92,7 +96,8 @@ class Trainer:
         return StepDone(self.step, schedule.steps, loss.item(), dice.tolist())
 
     def _loss(self, image: Tensor, prior: Tensor, truth: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
-        schedule, some = self.schedule, slice(self.step % self.schedule.loss_stride, None, self.schedule.loss_stride)
+        schedule = self.schedule
+        some = slice(self.step % self.schedule.loss_stride, None, self.schedule.loss_stride)
 
         def logits_of(network: nn.Module) -> Tensor:
             # Cards before Ampere have no bfloat16, and train in float32.
@@ -100,7 +105,8 @@ class Trainer:
             with torch.autocast("cuda", torch.bfloat16) if mixed else nullcontext():
                 return network(image, prior).movedim(1, -1).flatten(1, 3)[:, some].movedim(-1, 1)
 
-        logits, wanted = logits_of(self._forward), truth.flatten(1)[:, some]
+        logits = logits_of(self._forward)
+        wanted = truth.flatten(1)[:, some]
         loss, dice = segmentation_loss(logits, wanted, known, schedule.cross_entropy)
         if schedule.thin_cores:
             cores = thin_cores(truth).flatten(1)[:, some] & known.gather(1, wanted.long())

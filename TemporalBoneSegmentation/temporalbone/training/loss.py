@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..resampling import blurred
+from ..imaging.resampling import blurred
 
 
 def segmentation_loss(

@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 from torch import Tensor
 
-from ..geometry import Array, Grid, apply, thin
+from ..imaging.geometry import Array, Grid, apply, thin
+from ..imaging.resampling import positions, sample
 from ..network.inputs import OUT_OF_VIEW_HU
-from ..network.plan import Pass
-from ..resampling import positions, sample
+from ..network.spec import Pass
 from ..simulation.scanner import Scanner, with_artefacts
 from .samplers import Sampler, SamplerName
 
@@ -37,29 +37,33 @@ class PatchSource(Protocol):
 class Placement:
     """How windows of one size are placed in the box of one pass."""
 
-    one: Pass
+    network_pass: Pass
     window: int
     kind: SamplerName = "balanced"
     shares: Mapping[int, float] | None = None
 
     def sampler(self, points_mm: Mapping[int, Array], field: Grid | None = None) -> Sampler:
-        box = np.array([self.one.low_mm, self.one.high_mm])
+        box = np.array([self.network_pass.low_mm, self.network_pass.high_mm])
         if field is not None:
             box = np.clip(box, field.corners_mm.min(0), field.corners_mm.max(0) - np.array([[1e-3], [0]]))
         # One point from each 1.5 mm cell: thin parts then centre nearly as many windows as thick ones.
         drawn = {
-            n: thin(p, 1.5) if self.kind == "balanced" else p for n, p in points_mm.items() if n in self.one.labels
+            n: thin(p, 1.5) if self.kind == "balanced" else p
+            for n, p in points_mm.items()
+            if n in self.network_pass.labels
         }
-        return Sampler(self.kind, drawn, box, self.window * self.one.spacing_mm, self.shares or {})
+        return Sampler(self.kind, drawn, box, self.window * self.network_pass.spacing_mm, self.shares or {})
 
     def grid(self, centre_mm: Array, rng: np.random.Generator) -> Grid:
         """A window and its margin near a centre, moved inwards until it barely leaves the box."""
-        one, half = self.one, self.window * self.one.spacing_mm / 2
+        network_pass = self.network_pass
+        half = self.window * self.network_pass.spacing_mm / 2
         centre = centre_mm + rng.uniform(-0.45, 0.45, 3) * half * (self.kind != "grid")
-        middle = np.add(one.low_mm, one.high_mm) / 2
-        room = np.maximum(np.subtract(one.high_mm, middle) - 0.8 * half, 0)
-        centre, reach = np.clip(centre, middle - room, middle + room), half + _MARGIN_VOXELS * one.spacing_mm
-        return Grid.over(centre - reach, centre + reach, one.spacing_mm)
+        middle = np.add(network_pass.low_mm, network_pass.high_mm) / 2
+        room = np.maximum(np.subtract(network_pass.high_mm, middle) - 0.8 * half, 0)
+        centre = np.clip(centre, middle - room, middle + room)
+        reach = half + _MARGIN_VOXELS * network_pass.spacing_mm
+        return Grid.over(centre - reach, centre + reach, network_pass.spacing_mm)
 
 
 def scanned(hu: Tensor, grid: Grid, scanner: Scanner, rng: np.random.Generator) -> Tensor:

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 from torch import Tensor
 
-from ..geometry import Array, Grid, rotation
+from ..imaging.geometry import Array, Grid, rotation
+from ..imaging.resampling import blurred
 from ..network.inputs import OUT_OF_VIEW_HU
 from ..network.standardisation import Standardiser
-from ..resampling import blurred
 from ..simulation import fields, phantom
 from ..simulation.scanner import Scanner, with_artefacts
 from ..structures import INNER_EAR
@@ -48,7 +48,8 @@ class RealPatches:
         case, sampler, standardiser = self._opened(path)
         grid = self.placement.grid(sampler.centre_mm(count, rng), rng)
         lattice = self._moved(fields.lattice_mm(grid, 2.0), rng)
-        hu, seen = fields.linear_at(case.hu, lattice, grid), fields.inside_at(case.hu.grid, lattice, grid)
+        hu = fields.linear_at(case.hu, lattice, grid)
+        seen = fields.inside_at(case.hu.grid, lattice, grid)
         labels = (
             fields.nearest_at(case.labels, lattice, grid) * (seen & fields.inside_at(case.labels.grid, lattice, grid))
         )[WITHIN]

@@ -11,10 +11,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ..atlas.shipped import digest_of
 from ..files import replacing
 from ..network.devices import choose_device
 from ..network.model import Model
 from . import bundled
+from .cases import Case
 
 _log = logging.getLogger(__name__)
 _STEPS_A_LINE = 100
@@ -30,27 +32,31 @@ def prepare_arrays(anatomy: Path, work: Path) -> None:
     (work / "cases").mkdir(parents=True, exist_ok=True)
     library.save(work / "library.npz")
     for name, case in cases.items():
-        case.save(work / "cases" / f"{name}.npz")
+        Case(case.hu, case.labels, tuple(np.unique(case.labels.array)[1:].tolist())).save(
+            work / "cases" / f"{name}.npz"
+        )
     image = mean_ear.micro_ct(library, mean_shapes)
     whole_ears = [variant for variant in bundled.training_variants(library) if not variant.donor.startswith("lab")]
     atlas = mean_ear.atlas_of(library, whole_ears, image)
     atlas.save(work / "models" / "atlas", image)
     with replacing(work / "probabilities.npz") as path, path.open("wb") as file:
-        np.savez_compressed(file, array=atlas.probabilities.array, index_to_mm=atlas.probabilities.index_to_mm)
+        channels = {structure.name: channel.array for structure, channel in atlas.probabilities.items()}
+        np.savez_compressed(file, index_to_mm=atlas.template.index_to_mm, **channels)  # type: ignore[arg-type]
 
 
 def train(work: Path, device: torch.device, workers: int = 0, stop_at: int | None = None) -> None:
     torch.set_flush_denormal(True)
     networks = {}
-    for one in bundled.PLAN.passes:
-        trainer, losses = bundled.trainer_for(one, work, device), []
-        for done in trainer.run(bundled.batches_for(one, work), workers, stop_at):
+    for network_pass in bundled.PASSES:
+        trainer = bundled.trainer_for(network_pass, work, device)
+        losses = []
+        for done in trainer.run(bundled.batches_for(network_pass, work), workers, stop_at):
             losses.append(done.loss)
             if done.step % _STEPS_A_LINE == 0:
-                _log.info("%s: step %d of %d, loss %.3f", one.name, done.step, done.steps, np.mean(losses))
+                _log.info("%s: step %d of %d, loss %.3f", network_pass.name, done.step, done.steps, np.mean(losses))
                 losses.clear()
-        networks[one.name] = trainer.average
-    Model(bundled.PLAN, networks).save(work / "models" / "bundled")
+        networks[network_pass.name] = trainer.average
+    Model(bundled.spec_for(digest_of(work / "models" / "atlas")), networks).save(work / "models" / "bundled")
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..geometry import Array
+from ..imaging.geometry import Array
 
 SamplerName = Literal["grid", "uniform", "foreground", "balanced"]
 

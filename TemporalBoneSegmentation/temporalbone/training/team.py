@@ -20,7 +20,8 @@ class Team:
 
     @staticmethod
     def join(device_name: str) -> "Team":
-        device, size = choose_device(device_name), int(os.environ.get("WORLD_SIZE", 1))
+        device = choose_device(device_name)
+        size = int(os.environ.get("WORLD_SIZE", 1))
         if device_name == "auto" and device.type == "mps":  # It lacks the 3D operations that training needs.
             device = torch.device("cpu")
         if size == 1:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from temporalbone.atlas.from_landmarks import pose_from_landmarks
 from temporalbone.atlas.landmarks import NAMES, read_landmarks
 from temporalbone.errors import UserError
-from temporalbone.geometry import MIRROR, affine, apply, rotation
+from temporalbone.imaging.geometry import MIRROR, affine, apply, rotation
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
 from temporalbone.scans.scan import Scan

@@ -20,15 +20,15 @@ from support.command import assert_refused, temporalbone
 from support.dicom import NAME, PATIENT_ID, write_enhanced, write_series
 from support.volumes import centre_mm
 from temporalbone.errors import AlreadyThereError, UserError
-from temporalbone.export.formats import export_ears
-from temporalbone.geometry import MIRROR, Volume, affine
-from temporalbone.itk import from_itk
+from temporalbone.export.exporting import export_ears
+from temporalbone.imaging.geometry import MIRROR, Volume, affine
+from temporalbone.imaging.itk import from_itk
 from temporalbone.results.folder import write_result
 from temporalbone.results.reopening import reopen
 from temporalbone.scans.scan import Scan
-from temporalbone.structures import CAROTID, MALLEUS, NERVE, SINUS
+from temporalbone.structures import CAROTID, FACIAL_NERVE, MALLEUS, SIGMOID_SINUS
 
-TETRAD = (SINUS, NERVE, MALLEUS, CAROTID)
+TETRAD = (SIGMOID_SINUS, FACIAL_NERVE, MALLEUS, CAROTID)
 
 
 @pytest.fixture(scope="module")

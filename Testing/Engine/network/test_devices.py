@@ -7,7 +7,7 @@ from support.volumes import least_dice
 from temporalbone.errors import UserError
 from temporalbone.network.devices import CPU, choose_device, in_batches
 from temporalbone.network.fallback import GpuOrCpu
-from temporalbone.network.plan import Windows
+from temporalbone.network.spec import Windows
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
 from temporalbone.scans.scan import Scan

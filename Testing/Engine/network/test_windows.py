@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from temporalbone.errors import Cancelled
-from temporalbone.network.plan import Windows
+from temporalbone.network.spec import Windows
 from temporalbone.network.windows import blended, window_starts
 
 sides = st.integers(1, 5).map(lambda n: 8 * n)

@@ -1,4 +1,5 @@
 import hashlib
+import sys
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -7,10 +8,9 @@ import pytest
 
 from support.command import assert_refused, temporalbone
 from temporalbone.errors import UserError
-from temporalbone.network.catalogue import added_folder, is_added
-from temporalbone.network.model import Model
+from temporalbone.loading import load_model
 from temporalbone.release.adding import add_released_model
-from temporalbone.release.files import FILES
+from temporalbone.release.files import FILES, added_folder, is_added
 
 
 @pytest.fixture
@@ -51,14 +51,14 @@ def test_a_bad_download_adds_nothing_and_the_next_try_resumes(server, fault, cau
     server.faults[FILES[1].name], shares = fault, []
     with pytest.raises(UserError, match=cause):
         add_released_model(files=server.files)
-    assert [path.name for path in added_folder("nikan2021").iterdir()] == [FILES[0].name]
-    assert not is_added("nikan2021")
+    assert [path.name for path in added_folder().iterdir()] == [FILES[0].name]
+    assert not is_added()
     server.faults.clear()
     add_released_model(None, lambda stage, share: shares.append(share), server.files)
     assert server.asked.count(FILES[0].name) == 1
     assert shares == sorted(shares)
     assert shares[-1] == 1
-    assert len(Model.load("nikan2021").plan.structures) == 9
+    assert len(load_model("nikan2021").spec.structures) == 9
 
 
 def test_from_a_folder_nothing_is_asked_of_the_network(server, tmp_path):
@@ -67,10 +67,16 @@ def test_from_a_folder_nothing_is_asked_of_the_network(server, tmp_path):
         (folder / name).write_bytes(data)
     assert "not added" in temporalbone("models", "list", environment={"XDG_DATA_HOME": str(tmp_path / "data")}).stdout
     add_released_model(folder.parent, files=server.files)
-    assert (is_added("nikan2021"), server.asked) == (True, [])
+    assert (is_added(), server.asked) == (True, [])
     # The command checks against the real files' checksums, which stand-ins cannot meet.
     done = temporalbone(
         "models", "add", "nikan2021", "--from", folder, environment={"XDG_DATA_HOME": str(tmp_path / "other")}
     )
     assert "no licence" in done.stdout
     assert_refused(done, "checksum")
+
+
+def test_without_the_extra_the_refusal_names_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pooch", None)
+    with pytest.raises(UserError, match=r"'pooch'.*'release' or 'all' extra"):
+        add_released_model()

@@ -12,17 +12,17 @@ from hypothesis import strategies as st
 
 from support.command import assert_refused, temporalbone
 from temporalbone.errors import UserError
-from temporalbone.geometry import Volume, affine
-from temporalbone.itk import read_volume
+from temporalbone.imaging.geometry import Volume, affine
+from temporalbone.imaging.itk import read_volume
 from temporalbone.network.devices import CPU, for_inference
-from temporalbone.network.plan import Windows
+from temporalbone.network.spec import Windows
 from temporalbone.network.standardisation import Standardiser
 from temporalbone.network.windows import stitched
 from temporalbone.release import checkpoint, container
-from temporalbone.release.conversion import PLAN, import_checkpoint
-from temporalbone.results.islands import keep_largest
+from temporalbone.release.conversion import SPEC, import_checkpoint
+from temporalbone.release.islands import keep_largest
 
-WINDOWS = PLAN.passes[0].windows
+WINDOWS = SPEC.passes[0].windows
 INNER = (slice(36, -36),) * 3
 
 
@@ -66,7 +66,7 @@ def test_logits_match_plain_and_tuned(release, stand_in):
 def test_normalisation_matches(release, name):
     cases = np.load(release / "normalisation_cases.npz")
     values = cases[f"{name}_input"].astype(np.float32)
-    found = Standardiser.of(values, PLAN.normalisation.histogram_targets)(values)
+    found = Standardiser.of(values, SPEC.normalisation.histogram_targets)(values)
     np.testing.assert_allclose(found, cases[f"{name}_output"], atol=1e-4)
 
 
@@ -102,7 +102,7 @@ def test_the_rim_and_short_axes_are_labelled_too(shape):
 
 def test_resampling_and_islands_follow_the_release():
     volume = Volume(np.full((10, 20, 30), 100, np.int16), affine(np.diag([0.6, 0.2, 0.15388]), (1, 2, 3)))
-    found = container.resampled(volume, PLAN.spacing_mm)
+    found = container.resampled(volume, SPEC.spacing_mm)
     assert (found.array.shape, found.array.dtype, found.array[-1, 0, 0]) == ((39, 26, 30), np.int16, -2000)
     np.testing.assert_allclose(found.index_to_mm, affine(np.diag([6 / 39, 4 / 26, 0.15388]), (1, 2, 3)))
     pieces = np.zeros((2, 8, 5), np.uint8)

@@ -7,21 +7,20 @@ import slicerio
 import torch
 
 from support.volumes import least_dice
-from temporalbone.atlas.micro_ct import load_micro_ct
 from temporalbone.atlas.pose import Pose
-from temporalbone.geometry import MIRROR, Grid, Volume, affine, apply, rotation
-from temporalbone.itk import write_volume
+from temporalbone.imaging.geometry import MIRROR, Grid, Volume, affine, apply, rotation
+from temporalbone.imaging.itk import write_volume
+from temporalbone.imaging.resampling import resample
+from temporalbone.loading import load_micro_ct
 from temporalbone.network import prediction
-from temporalbone.network.catalogue import added_folder
 from temporalbone.network.model import Model
-from temporalbone.network.plan import Windows
 from temporalbone.network.pwd3dnet import PWD3DNet
+from temporalbone.network.spec import Windows
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
 from temporalbone.release import atlases
-from temporalbone.release.conversion import ARCHITECTURE, PLAN
-from temporalbone.release.files import ATLAS_FILES
-from temporalbone.resampling import resample
+from temporalbone.release.conversion import ARCHITECTURE, SPEC
+from temporalbone.release.files import ATLAS_FILES, added_folder
 from temporalbone.results.folder import write_result
 from temporalbone.scans.scan import Scan
 from temporalbone.simulation.sample_scan import sample_pose
@@ -51,11 +50,11 @@ def test_the_authors_landmarks_are_those_of_their_side(segmenter, side):
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_the_released_model_sees_its_own_pose_and_its_labels_come_back(segmenter, sample, tmp_path, monkeypatch, side):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
-    quick = replace(PLAN.passes[0], spacing_mm=0.5, windows=Windows(192, 36, "discard"))
-    Model(replace(PLAN, passes=(quick,)), {"whole": PWD3DNet(ARCHITECTURE)}).save(added_folder("nikan2021"))
+    quick = replace(SPEC.passes[0], spacing_mm=0.5, windows=Windows(192, 36, "discard"))
+    Model(replace(SPEC, passes=(quick,)), {"whole": PWD3DNet(ARCHITECTURE)}).save(added_folder())
     poses = {s: atlases.from_bundled(s, segmenter.atlas.landmarks_mm) for s in ATLAS_FILES}
     for s, name in ATLAS_FILES.items():
-        write_volume(micro_ct(segmenter.atlas, poses[s]), added_folder("nikan2021") / name, ".mha")
+        write_volume(micro_ct(segmenter.atlas, poses[s]), added_folder() / name, ".mha")
     seen = []
 
     def densest_bone(image, prior, within):

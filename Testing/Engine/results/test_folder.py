@@ -9,7 +9,7 @@ import slicerio
 from support.volumes import assert_same_volume
 from temporalbone.atlas.landmarks import NAMES
 from temporalbone.errors import UserError
-from temporalbone.itk import read_volume
+from temporalbone.imaging.itk import read_volume
 from temporalbone.results import folder
 from temporalbone.results.folder import write_result
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support.dicom import NAME, PATIENT_ID, compress, write_enhanced, write_series
 from support.volumes import assert_same_volume, ramp, turns
 from temporalbone.errors import UserError
-from temporalbone.geometry import affine, apply, rotation
+from temporalbone.imaging.geometry import affine, apply, rotation
 from temporalbone.scans.reading import read_scan
 
 AXIAL = np.diag([1.0, 0.6, 0.5])[::-1]

@@ -8,8 +8,8 @@ from hypothesis import given
 
 from support.volumes import assert_same_volume, geometries, ramp
 from temporalbone.errors import UserError
-from temporalbone.geometry import affine, rotation
-from temporalbone.itk import to_itk
+from temporalbone.imaging.geometry import affine, rotation
+from temporalbone.imaging.itk import to_itk
 from temporalbone.scans.reading import read_scan
 
 VOLUME = ramp(affine(rotation((20, 5, -30)) * (0.9, 0.5, 0.4), (10, -20, 30)))

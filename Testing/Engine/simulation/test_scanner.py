@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from temporalbone.geometry import Grid, rotation
+from temporalbone.imaging.geometry import Grid, rotation
 from temporalbone.simulation.scanner import Scanner
 
 GRID = Grid.over((-8, -8, -8), (8, 8, 8), 0.2)

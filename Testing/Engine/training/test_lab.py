@@ -1,3 +1,4 @@
+import copy
 import json
 import shutil
 import subprocess
@@ -17,8 +18,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from support.command import COMMAND, ENVIRONMENT, temporalbone
 from support.volumes import least_dice
 from temporalbone.errors import UserError
-from temporalbone.geometry import Volume, affine
-from temporalbone.itk import write_volume
+from temporalbone.imaging.geometry import Volume, affine
+from temporalbone.imaging.itk import write_volume
+from temporalbone.network.devices import CPU
 from temporalbone.network.model import Model
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
@@ -28,8 +30,9 @@ from temporalbone.scans.scan import Scan
 from temporalbone.training.lab.config import Config
 from temporalbone.training.lab.history import read_history
 from temporalbone.training.lab.listings import Listing, find_listings
-from temporalbone.training.lab.run import train
+from temporalbone.training.lab.run import schedule_for, train
 from temporalbone.training.lab.workspace import validation_subjects
+from temporalbone.training.loop import Trainer
 
 QUICK = Config(steps=6, window=24, batch=2)
 
@@ -118,10 +121,29 @@ def test_all_faults_are_listed_at_once_and_nothing_is_left(cases, result, tmp_pa
     assert not [path for path in (tmp_path / "model").rglob("*") if path.is_file()]
 
 
-def test_the_papers_recipe_is_as_published():
-    config = Config.load("paper")
-    assert (config.window, config.spacing_mm, config.windows_per_volume, config.batch) == (144, 0.154, 32, 10)
-    assert (config.steps, config.learning_rate, config.plain_adam, len(config.layers)) == (20800, 0.001, True, 3)
+def test_the_papers_recipe_moves_weights_as_adam_on_the_squared_dice_loss(tmp_path):
+    class Tiny(torch.nn.Conv3d):
+        def forward(self, image, prior):
+            return super().forward(image)
+
+    class Repeated(dict):
+        seed, rank, ranks = 0, 0, 1
+
+    torch.manual_seed(0)
+    image = torch.randn(2, 1, 16, 16, 16)
+    truth = (image[:, 0] > 0.3).to(torch.uint8)
+    ours = Tiny(1, 2, 3, padding=1)
+    theirs = copy.deepcopy(ours)
+    trainer = Trainer(ours, schedule_for(Config.load("paper"), fine_tuning=False), tmp_path / "checkpoint", CPU)
+    batch = (image, torch.empty(2, 0), truth, torch.ones(2, 2, dtype=torch.bool))
+    list(trainer.run(Repeated.fromkeys(range(20), batch), stop_at=20))
+    adam, wanted = torch.optim.Adam(theirs.parameters(), 0.001), torch.stack([1 - truth, truth], 1).float()
+    for _ in range(20):
+        p = theirs(image, None).softmax(1)
+        adam.zero_grad()
+        (1 - (2 * (p * wanted).sum((0, 2, 3, 4)) / (p**2 + wanted**2).sum((0, 2, 3, 4))).mean()).backward()
+        adam.step()
+    torch.testing.assert_close(trainer.average.weight, theirs.weight, atol=2e-4, rtol=0)
 
 
 def test_the_papers_recipe_trains_a_model_that_segments(cases, sample, tmp_path):
@@ -133,12 +155,12 @@ def test_the_papers_recipe_trains_a_model_that_segments(cases, sample, tmp_path)
         layers = {path.stem.split("left")[1] for path in (tmp_path / "m" / "training" / "prepared").glob("train*")}
         list(updates)
     assert layers == {"", "-blurred", "-resampled", "-clinical"}
-    plan = Model.load(tmp_path / "m").plan
-    assert (plan.labels, plan.passes[0].atlas_labels) == ({"facial nerve": 2, "malleus": 4}, ())
-    assert 20 < plan.normalisation.histogram_targets[2] < 50
+    spec = Model.load(tmp_path / "m").spec
+    assert (spec.labels, spec.passes[0].atlas_labels) == ({"facial nerve": 2, "malleus": 4}, ())
+    assert 20 < spec.normalisation.histogram_targets[2] < 50
     result = Segmenter(Options(model=str(tmp_path / "m"))).segment(Scan(sample))
     write_result(result, tmp_path / "out")
-    assert list(result.ears["left"].structures) == list(plan.labels)
+    assert list(result.ears["left"].structures) == list(spec.labels)
 
 
 def test_configs_as_editors_save_them(tmp_path):

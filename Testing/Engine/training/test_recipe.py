@@ -1,16 +1,18 @@
 """The recipe's first steps on the real anatomy, and the simulator on what they prepare."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from temporalbone.atlas.atlas import Atlas
-from temporalbone.geometry import Grid
+from temporalbone.imaging.geometry import Grid
 from temporalbone.network.devices import CPU
 from temporalbone.network.model import Model
 from temporalbone.simulation import codes, phantom, tissue, variation
 from temporalbone.simulation.library import Library
-from temporalbone.structures import CANAL, INCUS, SINUS
+from temporalbone.structures import INCUS, INTERNAL_AUDITORY_CANAL, SIGMOID_SINUS
 from temporalbone.training import bundled, recipe
 
 
@@ -25,13 +27,13 @@ def library(work):
     return Library.load(work / "library.npz")
 
 
-def test_the_recipe_gives_the_shipped_atlas_and_plan(work, segmenter):
+def test_the_recipe_gives_the_shipped_atlas_and_spec(work, segmenter):
     built = Atlas.load(work / "models" / "atlas")
-    for part in ("template", "probabilities"):
-        ours, shipped = (getattr(atlas, part).array.ravel() for atlas in (built, segmenter.atlas))
+    for parts in (lambda atlas: [atlas.template], lambda atlas: atlas.probabilities.values()):
+        ours, shipped = (np.ravel([part.array for part in parts(atlas)]) for atlas in (built, segmenter.atlas))
         assert np.corrcoef(ours, shipped)[0, 1] > 0.98
     recipe.train(work, CPU, stop_at=2)
-    assert Model.load(work / "models" / "bundled").plan == segmenter.model.plan
+    assert Model.load(work / "models" / "bundled").spec == replace(segmenter.model.spec, atlas_sha256=built.sha256)
 
 
 def test_all_the_anatomy_is_used_but_the_validation_subjects(work, library):
@@ -48,10 +50,10 @@ def test_the_sinus_presses_on_bone_and_the_canal_spans_its_published_range(libra
     grid, rng, volumes = Grid.over((-30, -10, -28), (22, 40, 16), 0.6), np.random.default_rng(0), []
     for variant in library.variants[:4] * 10:
         drawn = phantom.draw(library, variant, grid, rng)
-        sinus, hu = drawn.labels == SINUS.label, tissue.paint(drawn, tissue.typical_hu())
+        sinus, hu = drawn.labels == SIGMOID_SINUS.label, tissue.paint(drawn, tissue.typical_palette())
         rim = torch.nn.functional.max_pool3d(sinus[None].float(), 3, 1, 1)[0].bool() & ~sinus
         assert (hu[rim] > 400).float().mean() > 0.15
-        volumes.append(int((drawn.labels == CANAL.label).sum()) * grid.voxel_mm3)
+        volumes.append(int((drawn.labels == INTERNAL_AUDITORY_CANAL.label).sum()) * grid.voxel_mm3)
     assert min(volumes) < 160
     assert max(volumes) > 380
 
@@ -64,4 +66,4 @@ def test_a_lost_ossicle_leaves_both_the_image_and_the_truth(library):
     assert was.sum() > 500
     assert not (after.labels == INCUS.label).any()
     assert (after.tissue[was] == codes.CAVITY).float().mean() > 0.9
-    assert tissue.paint(after, tissue.typical_hu())[was].median() == -1000
+    assert tissue.paint(after, tissue.typical_palette())[was].median() == -1000

@@ -5,7 +5,7 @@ import slicer
 import vtk
 from vtk.util import numpy_support
 
-from temporalbone.geometry import Volume, affine
+from temporalbone.imaging.geometry import Volume, affine
 
 
 def labels_of(node):

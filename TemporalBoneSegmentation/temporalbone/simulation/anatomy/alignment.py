@@ -8,7 +8,7 @@ from scipy import linalg, ndimage
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from ...geometry import Array, Volume, affine, apply, fit_rigid, thin
+from ...imaging.geometry import Array, Volume, affine, apply, fit_rigid, thin
 from ..fields import covariance
 
 Surfaces = dict[int, Array]
@@ -17,7 +17,8 @@ Surfaces = dict[int, Array]
 
 def surfaces_of(labels: Volume, wanted: Iterable[int]) -> Surfaces:
     """The centres of the voxel faces that bound each label."""
-    boxes, surfaces = ndimage.find_objects(labels.array), {}
+    boxes = ndimage.find_objects(labels.array)
+    surfaces = {}
     for label in wanted:
         part = labels.crop(boxes[label - 1])
         mask = np.pad(part.array == label, 1)
@@ -37,7 +38,8 @@ def align(source: Surfaces, target: Surfaces, start: Array | None = None, rounds
         start = fit_rigid(*(np.array([ear[label].mean(0) for label in labels]) for ear in (source, target)))
     points = {label: thin(source[label], 0.8) for label in labels}
     trees = {label: KDTree(target[label]) for label in labels}
-    transform, stacked = start, np.vstack(list(points.values()))
+    transform = start
+    stacked = np.vstack(list(points.values()))
     for _ in range(rounds):
         nearest = np.vstack([target[n][trees[n].query(apply(transform, points[n]))[1]] for n in labels])
         transform = fit_rigid(stacked, nearest)

@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ...geometry import Volume, affine
-from ...structures import INCUS, INNER_EAR, MALLEUS, NERVE
+from ...imaging.geometry import Volume, affine
+from ...structures import FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS
 from . import sources
 from .alignment import Surfaces, align, moved, surfaces_of
+from .sources import moved_mesh, surface_points_mm
 from .tissue_map import mend_nerve, structure_labels
 
-ALIGNED_ON = (NERVE.label, INNER_EAR.label, MALLEUS.label, INCUS.label)
+ALIGNED_ON = (FACIAL_NERVE.label, INNER_EAR.label, MALLEUS.label, INCUS.label)
 
 
 def aligned_volumes(anatomy: Path) -> dict[str, Volume]:
@@ -21,8 +22,8 @@ def aligned_volumes(anatomy: Path) -> dict[str, Volume]:
         if not (volume.array == sources.EAR_CANAL).any():
             meshes = sources.read_meshes(anatomy, name)
             trusted = surfaces_of(structure_labels(volume), ALIGNED_ON[1:])
-            to_volume, _ = align({label: mesh.points_mm() for label, mesh in meshes.items()}, trusted)
-            volumes[name] = mend_nerve(volume, meshes[NERVE.label].moved(to_volume))
+            to_volume, _ = align({label: surface_points_mm(mesh) for label, mesh in meshes.items()}, trusted)
+            volumes[name] = mend_nerve(volume, moved_mesh(meshes[FACIAL_NERVE.label], to_volume))
     surfaces = [surfaces_of(structure_labels(volume), ALIGNED_ON) for volume in volumes.values()]
     to_first = [align(ear, surfaces[0])[0] for ear in surfaces]
     turn = Rotation.from_matrix(np.array(to_first)[:, :3, :3]).mean().inv().as_matrix()

@@ -3,14 +3,15 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...geometry import Array
-from ...structures import INNER_EAR, MALLEUS, NERVE, STAPES
+from ...imaging.geometry import Array
+from ...structures import FACIAL_NERVE, INNER_EAR, MALLEUS, STAPES
 from .alignment import Surfaces
 
 
 def from_shape(ear: Surfaces) -> dict[str, Array]:
     """The five landmarks of the paper's authors, found on one ear's surfaces in the atlas frame."""
-    nerve, stapes = ear[NERVE.label], ear[STAPES.label]
+    nerve = ear[FACIAL_NERVE.label]
+    stapes = ear[STAPES.label]
     return {
         "geniculate ganglion": _end(nerve, -nerve[:, 1], 1.5),
         "stylomastoid foramen": _end(nerve, -nerve[:, 2], 1.0),

@@ -5,7 +5,7 @@ from scipy import ndimage
 from scipy.interpolate import CubicSpline
 from scipy.spatial import KDTree
 
-from ...geometry import Array, Grid, Volume, apply
+from ...imaging.geometry import Array, Grid, Volume, apply
 from .tissue_map import distance_mm
 
 GUIDES_MM = {

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ...geometry import Array, Grid, Volume, apply
-from ...resampling import resample
+from ...imaging.geometry import Array, Grid, Volume, apply
+from ...imaging.resampling import resample
 from .. import codes, fields
 from . import sinus
 from .alignment import fit_warp
@@ -33,13 +33,15 @@ def warped_around(name: str, tissue: Volume, head_name: str, head_hu: Volume) ->
     bone, known = cube_bone(tissue)
     points, normals = _surface(bone, ndimage.binary_erosion(known, iterations=3))
     chosen = np.unique(np.floor(points / 4), axis=0, return_index=True)[1]
-    points, normals = points[chosen], normals[chosen]
+    points = points[chosen]
+    normals = normals[chosen]
     head_points, head_normals = _surface(head_bone(head_hu).array, True)
     tree = KDTree(np.hstack([head_points, 5 * head_normals]))
 
     groove = np.vstack([sinus.course_mm(name)[::9], np.zeros(3)])
     groove_shifts = np.vstack([sinus.course_mm(head_name)[::9], np.zeros(3)]) - groove
-    anchors, weights = groove, fit_warp(groove, groove_shifts, 0.1)
+    anchors = groove
+    weights = fit_warp(groove, groove_shifts, 0.1)
     for slack in (8, 4, 2, 1, 1, 0.5, 0.5):
         now = points + fields.shifts_mm(points, anchors, weights)
         gaps, nearest = tree.query(np.hstack([now, 5 * normals]))

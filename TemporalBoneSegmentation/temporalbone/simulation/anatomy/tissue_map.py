@@ -4,9 +4,10 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 from skimage.measure import block_reduce
+from trimesh import Trimesh
 
-from ...geometry import Array, Volume, apply
-from ...structures import CANAL, CAROTID, INNER_EAR, NERVE, OSSICLES, STRUCTURES
+from ...imaging.geometry import Array, Volume, apply
+from ...structures import CAROTID, CORE_STRUCTURES, FACIAL_NERVE, INNER_EAR, INTERNAL_AUDITORY_CANAL, OSSICLES
 from .. import codes
 from . import sources
 
@@ -31,10 +32,11 @@ def largest_part(mask: Array) -> Array:
     return parts == 1 + np.bincount(parts.ravel())[1:].argmax()
 
 
-def mend_nerve(source: Volume, nerve: sources.Mesh) -> Volume:
+def mend_nerve(source: Volume, nerve: Trimesh) -> Volume:
     """Where the nerve's label covers the ear canal too, take the nerve from its mesh."""
     array = source.array.copy()
-    marked, inside = array == sources.SOURCE_NERVE, nerve.fill(source.grid)
+    marked = array == sources.SOURCE_NERVE
+    inside = sources.filled(nerve, source.grid)
     near = distance_mm(inside, source.grid.spacing_mm[0]) < 0.6
     array[marked & ~near] = sources.CHORDA
     array[largest_part(ndimage.binary_opening(marked & ~near, iterations=2))] = sources.EAR_CANAL
@@ -44,21 +46,26 @@ def mend_nerve(source: Volume, nerve: sources.Mesh) -> Volume:
 def structure_labels(source: Volume) -> Volume:
     """The product's labels, less the stray voxels of the large structures."""
     labels = sources.TO_LABEL[source.array]
-    for structure in (NERVE, CAROTID, CANAL):
+    for structure in (FACIAL_NERVE, CAROTID, INTERNAL_AUDITORY_CANAL):
         mask = labels == structure.label
         box = ndimage.find_objects(mask.astype(np.uint8))[0]
         labels[box][mask[box] & ~largest_part(mask[box])] = 0
-        if structure is CANAL:  # It is the union of four source labels, with pinholes between them.
-            labels[box][ndimage.binary_closing(labels[box] == CANAL.label) & (labels[box] == 0)] = CANAL.label
+        if structure is INTERNAL_AUDITORY_CANAL:  # It is the union of four source labels, with pinholes between them.
+            labels[box][ndimage.binary_closing(labels[box] == INTERNAL_AUDITORY_CANAL.label) & (labels[box] == 0)] = (
+                INTERNAL_AUDITORY_CANAL.label
+            )
     return source.having(labels)
 
 
 def tissue_map(source: Volume, labels: Volume) -> Volume:
     """The tissue that would fill each voxel if the structures were taken out. Both volumes are in the atlas frame."""
-    raw, label, spacing = source.array, labels.array, float(source.grid.spacing_mm[0])
+    raw = source.array
+    label = labels.array
+    spacing = float(source.grid.spacing_mm[0])
     ossicles = np.isin(label, [s.label for s in OSSICLES])
-    walled = np.isin(label, [s.label for s in STRUCTURES]) & ~ossicles
-    bone, free = raw == sources.BONE, (raw == 0) & (label == 0)
+    walled = np.isin(label, [s.label for s in CORE_STRUCTURES]) & ~ossicles
+    bone = raw == sources.BONE
+    free = (raw == 0) & (label == 0)
     hard = bone | (label > 0) | (raw == sources.EAR_CANAL)
     to_ossicles = distance_mm(ossicles, spacing)
 
@@ -72,7 +79,8 @@ def tissue_map(source: Volume, labels: Volume) -> Volume:
     tissue[tuple(cells[x > 2 + 1.5 * np.sin(0.7 * y + 0.3 * z) + 1.5 * np.sin(0.6 * z)].T)] = codes.APEX
     tissue[ossicles | (free & (to_ossicles < 4.5) & (envelope | (to_ossicles < 3)))] = codes.CAVITY
 
-    to_walled, to_bone = distance_mm(walled, spacing), distance_mm(bone, spacing)
+    to_walled = distance_mm(walled, spacing)
+    to_bone = distance_mm(bone, spacing)
     tissue[free & (to_walled + to_bone < 0.65) & (to_ossicles > 0.8)] = codes.GAP
     dura = raw == sources.DURA
     tissue[free & (distance_mm(dura, spacing) < 0.45)] = codes.SOFT
@@ -84,9 +92,9 @@ def tissue_map(source: Volume, labels: Volume) -> Volume:
     depth = np.minimum(distance_mm(labyrinth, spacing) / codes.BONE_STEP_MM, codes.BONE_STEPS - 1).astype(np.uint8)
     solid = bone | labyrinth | (raw == sources.MANDIBLE)
     tissue[solid] = codes.BONE + depth[solid]
-    box = ndimage.find_objects(ndimage.binary_dilation(label == NERVE.label, iterations=3).astype(np.uint8))[0]
-    unknown = (label[box] == NERVE.label) | (tissue[box] == codes.GAP)
+    box = ndimage.find_objects(ndimage.binary_dilation(label == FACIAL_NERVE.label, iterations=3).astype(np.uint8))[0]
+    unknown = (label[box] == FACIAL_NERVE.label) | (tissue[box] == codes.GAP)
     nearest = ndimage.distance_transform_edt(unknown, return_distances=False, return_indices=True)
-    tissue[box] = np.where(label[box] == NERVE.label, tissue[box][tuple(nearest)], tissue[box])
-    tissue[np.isin(label, (CANAL.label, CAROTID.label))] = codes.SOFT
+    tissue[box] = np.where(label[box] == FACIAL_NERVE.label, tissue[box][tuple(nearest)], tissue[box])
+    tissue[np.isin(label, (INTERNAL_AUDITORY_CANAL.label, CAROTID.label))] = codes.SOFT
     return source.having(tissue)

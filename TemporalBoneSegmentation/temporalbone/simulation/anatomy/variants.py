@@ -2,27 +2,28 @@
 
 import numpy as np
 from scipy.spatial import KDTree
+from trimesh import Trimesh
 
-from ...geometry import Array, Grid, Volume, thin
-from ...structures import CANAL, CAROTID, SINUS
+from ...imaging.geometry import Array, Grid, Volume, thin
+from ...structures import CAROTID, INTERNAL_AUDITORY_CANAL, SIGMOID_SINUS
 from ..library import Variant
+from . import sources
 from .alignment import Surfaces, fit_warp, match
-from .sources import Mesh
 
 # One standard deviation, in mm, of a shift along x, y and z, and of the radius.
 _SPREAD_MM = {
-    SINUS.label: (1.8, 1.8, 1.5, 0.7),
+    SIGMOID_SINUS.label: (1.8, 1.8, 1.5, 0.7),
     CAROTID.label: (0.8, 0.9, 0.9, 0.33),
-    CANAL.label: (1.0, 0.4, 0.4, 0.4),
+    INTERNAL_AUDITORY_CANAL.label: (1.0, 0.4, 0.4, 0.4),
 }
 
 
-def donor_labels(meshes: dict[int, Mesh]) -> Volume:
-    vertices = np.vstack([mesh.vertices_mm for mesh in meshes.values()])
+def donor_labels(meshes: dict[int, Trimesh]) -> Volume:
+    vertices = np.vstack([mesh.vertices for mesh in meshes.values()])
     grid = Grid.over(vertices.min(0) - 0.5, vertices.max(0) + 0.5, 0.12)
     labels = np.zeros(grid.shape, np.uint8)
     for label, mesh in meshes.items():
-        labels[mesh.fill(grid)] = label
+        labels[sources.filled(mesh, grid)] = label
     return Volume(labels, grid.index_to_mm)
 
 
@@ -30,11 +31,12 @@ def variant(ear_name: str, ear: Surfaces, donor_name: str, donor: Surfaces) -> V
     """`ear` has the surfaces of all structures. Those that `donor` has are matched, and then held still."""
     anchors, shifts = match(donor, ear)
     held = KDTree(anchors)
-    free = {label: thin(ear[label], 5.0 if label == SINUS.label else 2.8) for label in _SPREAD_MM}
+    free = {label: thin(ear[label], 5.0 if label == SIGMOID_SINUS.label else 2.8) for label in _SPREAD_MM}
     free = {label: points[held.query(points)[0] > 2.2] for label, points in free.items()}
     all_anchors = np.vstack([anchors, *free.values()])
     modes = np.zeros((1 + 4 * len(free), *all_anchors.shape))
-    modes[0, : len(anchors)], start = shifts, len(anchors)
+    modes[0, : len(anchors)] = shifts
+    start = len(anchors)
     for n, (label, points) in enumerate(free.items()):
         directions = np.stack(
             [*(np.broadcast_to(axis, points.shape) for axis in np.eye(3)), _outward(points, ear[label])]

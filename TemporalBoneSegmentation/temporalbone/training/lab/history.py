@@ -26,7 +26,8 @@ def read_history(folder: Path) -> list[Update]:
 
 class History:
     def __init__(self, folder: Path) -> None:
-        self.path, self.board = folder / "history.jsonl", None
+        self.path = folder / "history.jsonl"
+        self.board = None
         if importlib.util.find_spec("tensorboard"):
             from torch.utils.tensorboard import SummaryWriter
 

@@ -1,17 +1,14 @@
 """Find the cases in a folder, in any of the layouts that labs keep."""
 
-import json
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...batch.summary import earlier_rows
 from ...errors import UserError
-from ...scans.image_files import SUFFIXES, is_image_file
-from ...structures import SIDES
+from ...results.label_files import LABEL_ENDINGS, entries_of, label_files, label_names, stem_of
+from ...scans.image_files import is_image_file
 
-_LABEL_ENDINGS = (".seg.nrrd", *(f"-truth{suffix}" for suffix in SUFFIXES))
 _CLINICAL = "-clinical"
 
 
@@ -32,37 +29,6 @@ class Listing:
         return " ".join(word for word in words if word not in ("left", "right", "l", "r", "lt", "rt"))
 
 
-def stem_of(path: Path, endings: tuple[str, ...] = SUFFIXES) -> str:
-    ending = max((ending for ending in endings if path.name.lower().endswith(ending)), key=len, default="")
-    return path.name[: len(path.name) - len(ending)]
-
-
-def entries_of(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!.]*"))
-
-
-def label_files(folder: Path) -> dict[str, tuple[Path, ...]]:
-    """By case name: `NAME.seg.nrrd`, `NAME-truth.nrrd`, and the segmentations in result folders."""
-    found: dict[str, list[Path]] = defaultdict(list)
-    for path in (folder, *entries_of(folder)):
-        if path.is_dir():
-            found[path.resolve().name] += [file for side in SIDES if (file := path / f"{side}.seg.nrrd").is_file()]
-        elif path.name.lower().endswith(_LABEL_ENDINGS) and stem_of(path, _LABEL_ENDINGS) not in SIDES:
-            found[stem_of(path, _LABEL_ENDINGS)].append(path)
-    return {name: tuple(paths) for name, paths in found.items() if paths}
-
-
-def label_names(dataset: Path) -> dict[int, str] | None:
-    """What the values in an nnU-Net dataset's label volumes stand for, if it says."""
-    if not (dataset / "dataset.json").is_file():
-        return None
-    try:
-        labels = json.loads((dataset / "dataset.json").read_bytes())["labels"]
-        return dict((int(key), value) if key.isdigit() else (int(value), key) for key, value in labels.items())
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise UserError("dataset.json is damaged, or its 'labels' do not give one number for each name.") from error
-
-
 def find_listings(folder: Path, scans: Path | None = None) -> tuple[list[Listing], list[str]]:
     """The cases, and what is wrong with the rest."""
     if not folder.is_dir() or (scans and not scans.is_dir()):
@@ -72,19 +38,18 @@ def find_listings(folder: Path, scans: Path | None = None) -> tuple[list[Listing
         labels: dict[str, tuple[Path, ...]] = {
             stem_of(p): (p,) for p in entries_of(folder / "labelsTr") if is_image_file(p)
         }
-        names, images = (
-            label_names(folder),
-            [(stem_of(p).removesuffix("_0000"), p) for p in entries_of(folder / "imagesTr")],
-        )
+        names = label_names(folder)
+        images = [(stem_of(p).removesuffix("_0000"), p) for p in entries_of(folder / "imagesTr")]
     else:
-        labels, images = label_files(folder), [(stem_of(p), p) for p in entries_of(scans or folder)]
+        labels = label_files(folder)
+        images = [(stem_of(p), p) for p in entries_of(scans or folder)]
     results = {
         file.parent for files in labels.values() for file in files if file.name in ("left.seg.nrrd", "right.seg.nrrd")
     }
     images = [
         (n, p)
         for n, p in images
-        if p not in results and not p.name.lower().endswith(_LABEL_ENDINGS) and (p.is_dir() or is_image_file(p))
+        if p not in results and not p.name.lower().endswith(LABEL_ENDINGS) and (p.is_dir() or is_image_file(p))
     ]
     marks = {
         stem_of(p, (".mrk.json", ".fcsv")): p

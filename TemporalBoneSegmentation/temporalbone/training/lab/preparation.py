@@ -7,28 +7,27 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from ...atlas.atlas import MICRO_CT, Atlas
+from ...atlas.atlas import Atlas
 from ...atlas.calibration import calibrate
 from ...atlas.finder import find_ears
 from ...atlas.from_landmarks import pose_from_landmarks
 from ...atlas.landmarks import read_landmarks
 from ...atlas.micro_ct import MicroCt
 from ...atlas.pose import Pose
+from ...atlas.shipped import MICRO_CT, atlas_folder
+from ...ear import masks_of
 from ...errors import UserError
-from ...files import bundled
-from ...geometry import Array, Grid, Volume, affine, apply
-from ...itk import read_volume
-from ...network.catalogue import RELEASED
+from ...imaging.geometry import Array, Volume, affine, apply
+from ...imaging.itk import read_volume
+from ...loading import Conventions
 from ...network.devices import CPU
-from ...network.plan import Plan
 from ...network.prediction import EarImage
+from ...network.spec import ModelSpec
 from ...network.standardisation import foreground
-from ...release.atlases import network_axes
-from ...results.ear import REGION, masks_of
 from ...results.segments import Segments, read_segments
 from ...scans.reading import read_scan
-from ...scans.reduction import reduced
-from ...structures import SINUS, STRUCTURES, Side
+from ...scans.reduction import LOWEST_HU, reduced
+from ...structures import INNER_EAR, SIGMOID_SINUS, Side
 from ..cases import Case
 from ..layers import blurred, resampled
 from .listings import Listing
@@ -36,21 +35,23 @@ from .listings import Listing
 
 @dataclass(frozen=True, eq=False)
 class Preparer:
-    plan: Plan
-    atlas: Atlas
+    spec: ModelSpec
+    conventions: Conventions
     layers: tuple[str, ...] = ()
+
+    @property
+    def atlas(self) -> Atlas:
+        return self.conventions.atlas
 
     def cases_of(self, listing: Listing) -> Iterator[tuple[str, Case]]:
         """Each labelled ear, and then its augmentation layers, named as in 'left' and 'left-blurred'."""
-        scan, drawn = (
-            read_scan(listing.scan).volume,
-            [read_segments(path, listing.label_names) for path in listing.labels],
-        )
+        scan = read_scan(listing.scan).volume
+        drawn = [read_segments(path, listing.label_names) for path in listing.labels]
         if not any(segments.labels.array.any() for segments in drawn):
             raise UserError("none of its segments is one of the structures, by name or terminology, or all are empty")
         if listing.landmarks:
             poses = [pose_from_landmarks(scan, read_landmarks(listing.landmarks), self.atlas)]
-        elif not (poses := list(find_ears(scan, self.atlas.template, CPU).values())):
+        elif not (poses := list(find_ears(scan, self.atlas, CPU).values())):
             raise UserError(f"no ear was found; place landmarks and save them as {listing.name}.mrk.json")
         labelled = [(pose, labels) for pose in poses if (labels := self._labels_at(pose, drawn))]
         if not labelled:
@@ -67,17 +68,18 @@ class Preparer:
             )
 
     def rehearsal(self) -> Case:
-        """The atlas as a case that labels nothing: on it, a network is only held to what it drew before."""
-        likely = self.atlas.probabilities.array > 0.5 * self.atlas.probabilities.array.max((1, 2, 3), keepdims=True)
-        labels = self.atlas.probabilities.having((likely.argmax(0) + 1).astype(np.uint8) * likely.any(0))
-        return self._finished(
-            Case(reduced(read_volume(bundled("models", "atlas", MICRO_CT)), 0.31, -1024), labels, ()), "right"
-        )
+        """Today's atlas as a case that labels nothing: on it, a network is only held to what it drew before."""
+        channels = Atlas.shipped().probabilities
+        labels = np.zeros_like(channels[INNER_EAR].array)
+        for structure, channel in reversed(channels.items()):
+            labels[channel.array > 0.5 * channel.array.max()] = structure.label
+        hu = reduced(read_volume(atlas_folder() / MICRO_CT), 0.31, LOWEST_HU)
+        return self._finished(Case(hu, channels[INNER_EAR].having(labels), ()), "right")
 
     def _hu(self, scan: Volume, pose: Pose) -> Volume:
         scale = calibrate(scan, pose, self.atlas.template)
         image = EarImage(scan.moved(np.linalg.inv(pose.atlas_to_patient)), scale.gain, scale.offset)
-        hu = image.hu_around(Grid.over(REGION.corners_mm.min(0), REGION.corners_mm.max(0), self.plan.spacing_mm))
+        hu = image.hu_around(self.atlas.places.temporal_bone.grid(self.spec.spacing_mm))
         assert hu is not None
         return hu
 
@@ -85,7 +87,7 @@ class Preparer:
         found = []
         for segments in drawn:
             labels = segments.labels.moved(np.linalg.inv(pose.atlas_to_patient))
-            labels = labels.crop(labels.grid.box_around(REGION.corners_mm))
+            labels = labels.crop(labels.grid.box_around(self.atlas.places.temporal_bone.corners_mm))
             if labels.array.size and (masks := masks_of(labels)):
                 # A file for the other ear may reach this one's region with the tip of its carotid.
                 centres = {s: apply(mask.index_to_mm, ndimage.center_of_mass(mask.array)) for s, mask in masks.items()}
@@ -93,10 +95,12 @@ class Preparer:
                     continue
                 if segments.sides == {"left" if pose.side == "right" else "right"}:
                     raise UserError(f"the segments on its {pose.side} ear are marked as of the other side")
-                for structure in set(here) & set(STRUCTURES):
-                    usual = ndimage.center_of_mass(self.atlas.probabilities.array[structure.label - 1])
-                    gap = np.linalg.norm(centres[structure] - apply(self.atlas.probabilities.index_to_mm, usual))
-                    if gap > (20 if structure is SINUS else 10):
+                for structure in set(here) & self.atlas.probabilities.keys():
+                    usual = self.atlas.probabilities[structure]
+                    gap = np.linalg.norm(
+                        centres[structure] - apply(usual.index_to_mm, ndimage.center_of_mass(usual.array))
+                    )
+                    if gap > (20 if structure is SIGMOID_SINUS else 10):
                         raise UserError(f"its {pose.side} {structure.name} lies {gap:.0f} mm from the usual place")
                 found.append(labels.having(np.where(np.isin(labels.array, [s.label for s in here]), labels.array, 0)))
         if len(found) > 1:
@@ -105,27 +109,26 @@ class Preparer:
 
     def _clinical(self, path: Path, hu: Volume, side: Side) -> Volume:
         scan = read_scan(path).volume
-        pose = find_ears(scan, self.atlas.template, CPU).get(side)
-        pose = pose and MicroCt.of(hu, np.eye(4)).refine(scan, pose)
+        pose = find_ears(scan, self.atlas, CPU).get(side)
+        pose = pose and MicroCt.of(hu, np.eye(4), self.atlas).refine(scan, pose)
         if pose is None:
             raise UserError(f"the {side} ear of its clinical CT could not be registered to it")
         return self._hu(scan, pose)
 
     def _finished(self, case: Case, side: Side) -> Case:
         frame = self._to_network(side)
-        hu, labels = case.hu.having(case.hu.array.round().astype(np.int16)).moved(frame), case.labels.moved(frame)
-        if not self.plan.normalisation.histogram_targets:
+        hu = case.hu.having(case.hu.array.round().astype(np.int16)).moved(frame)
+        labels = case.labels.moved(frame)
+        if not self.spec.normalisation.histogram_targets:
             return Case(hu, labels, case.known)
         # Half the network's resolution gives nearly the same histogram in an eighth of the time.
-        values, seen = EarImage(hu).hu_on(self.plan.passes[0].grid.crop((slice(None, None, 2),) * 3), CPU)
+        values, seen = EarImage(hu).hu_on(self.spec.passes[0].grid.crop((slice(None, None, 2),) * 3), CPU)
         inside = values.numpy()[foreground(values.numpy(), seen.numpy())]
         return Case(hu, labels, case.known, inside[:: len(inside) // 200000 + 1].copy())
 
     def _to_network(self, side: Side) -> Array:
-        if self.plan.atlas != RELEASED:
+        if not self.conventions.network_axes:
             return np.eye(4)
-        turn, middle = (
-            network_axes(side, self.atlas.landmarks_mm)[:, ::-1].T,
-            self.plan.passes[0].grid.corners_mm.mean(0),
-        )
+        turn = self.conventions.network_axes[side][:, ::-1].T
+        middle = self.spec.passes[0].grid.corners_mm.mean(0)
         return affine(turn, middle - turn @ middle)

@@ -9,14 +9,16 @@ import numpy as np
 import torch
 
 from ...atlas.atlas import Atlas
+from ...catalogue import BUNDLED
 from ...errors import UserError
+from ...loading import conventions_of, load_model
 from ...network.architecture import Architecture
 from ...network.inputs import atlas_prior
 from ...network.model import Model
-from ...network.plan import Normalisation, Pass, Plan, Windows
+from ...network.spec import ModelSpec, Normalisation, Pass, Windows
 from ...network.standardisation import PERCENTILES, learn_targets
 from ...progress import Progress, silent
-from ...structures import BY_LABEL, STRUCTURES
+from ...structures import BY_LABEL, CORE_STRUCTURES
 from .. import bundled
 from ..batches import Batches
 from ..cases import Case
@@ -49,33 +51,51 @@ def train(
     `start` is a model's name or folder, or 'scratch'. By default it is 'bundled', or 'scratch' for the paper's network.
     """
     start = start or ("scratch" if config.network == "paper" else "bundled")
-    first = None if start == "scratch" else Model.load(start)
-    plan = first.plan if first else paper_plan(config) if config.network == "paper" else bundled.PLAN
-    (listings, faults), atlas, workspace = find_listings(cases, scans), Atlas.load(), Workspace(output)
+    workspace = Workspace(output)
+    base = Model.load(workspace.bundled_model()) if start in (BUNDLED, "scratch") else load_model(start)
+    first = None if start == "scratch" else base
+    spec = paper_spec(config, base.spec) if not first and config.network == "paper" else base.spec
+    conventions = conventions_of(spec)
+    (listings, faults) = find_listings(cases, scans)
+    atlas = conventions.atlas
     identity = identity_of(listings, first, config)
     workspace.check(identity)
     with closing(Team.join(device)) as team:
         team.leader_first(
-            lambda: workspace.prepare(listings, faults, Preparer(plan, atlas, config.layers), config, progress)
+            lambda: workspace.prepare(listings, faults, Preparer(spec, conventions, config.layers), config, progress)
         )
         known = {path: Case.load(path).known for path in (*workspace.cases("train"), *workspace.cases("validation"))}
         if not first:
-            plan = _learnt(plan, workspace.cases("train"), known)
+            spec = _learnt(spec, workspace.cases("train"), known)
         team.leader_first(lambda: workspace.begin(identity))
         torch.manual_seed(config.seed)
-        networks = dict(first.networks) if first else {one.name: bundled.untrained(one) for one in plan.passes}
-        for one in plan.passes:
+        networks = (
+            dict(first.networks)
+            if first
+            else {network_pass.name: bundled.untrained(network_pass) for network_pass in spec.passes}
+        )
+        for network_pass in spec.passes:
             useful = {
-                s: [p for p in workspace.cases(s) if set(known[p]) & set(one.labels)] for s in ("train", "validation")
+                s: [p for p in workspace.cases(s) if set(known[p]) & set(network_pass.labels)]
+                for s in ("train", "validation")
             }
             if useful["train"]:  # A network that none of the labels concerns stays as it is.
-                schedule = _schedule(config, fine_tuning=first is not None)
+                schedule = schedule_for(config, fine_tuning=first is not None)
                 trainer = Trainer(
-                    networks[one.name], schedule, workspace.folder / f"{one.name}.checkpoint", team.device
+                    networks[network_pass.name],
+                    schedule,
+                    workspace.folder / f"{network_pass.name}.checkpoint",
+                    team.device,
                 )
-                batches = _batches(one, plan, atlas, useful["train"], config, workspace.rehearsal if first else None)
+                batches = _batches(
+                    network_pass, spec, atlas, useful["train"], config, workspace.rehearsal if first else None
+                )
                 checks = _batches(
-                    one, plan, atlas, useful["validation"], replace(config, augmentation="none", sampler="balanced")
+                    network_pass,
+                    spec,
+                    atlas,
+                    useful["validation"],
+                    replace(config, augmentation="none", sampler="balanced"),
                 )
                 yield from _updates(
                     trainer,
@@ -84,67 +104,81 @@ def train(
                     config,
                     workspace,
                 )
-                networks[one.name] = trainer.average
+                networks[network_pass.name] = trainer.average
         team.leader_first(lambda: None)
         if team.rank == 0:
-            Model(plan, networks).save(output, torch.float32)
+            Model(spec, networks).save(output, torch.float32)
             workspace.forget_cases()
 
 
-def paper_plan(config: Config) -> Plan:
-    one = Pass(
+def paper_spec(config: Config, base: ModelSpec) -> ModelSpec:
+    """The paper's network, over the whole region of the bundled model and on its atlas."""
+    widest = max(base.passes, key=lambda each: each.spacing_mm)
+    network_pass = Pass(
         name="whole",
-        labels=tuple(structure.label for structure in STRUCTURES),
+        labels=tuple(structure.label for structure in CORE_STRUCTURES),
         spacing_mm=config.spacing_mm,
-        low_mm=bundled.WIDE.low_mm,
-        high_mm=bundled.WIDE.high_mm,
+        low_mm=widest.low_mm,
+        high_mm=widest.high_mm,
         architecture=Architecture(),
         windows=Windows(config.window, config.overlap, "discard"),
         interpolation="bspline",
     )
-    return Plan(bundled.PLAN.labels, (one,), Normalisation(histogram_targets=PERCENTILES))
+    return replace(base, passes=(network_pass,), normalisation=Normalisation(histogram_targets=PERCENTILES))
 
 
-def _learnt(plan: Plan, training: list[Path], known: dict[Path, tuple[int, ...]]) -> Plan:
+def _learnt(spec: ModelSpec, training: list[Path], known: dict[Path, tuple[int, ...]]) -> ModelSpec:
     """A new model draws only the structures that some case labels, and standardises to the cases' mean histogram."""
-    taught, passes = {label for path in training for label in known[path]}, []
-    for one in plan.passes:
-        if labels := tuple(label for label in one.labels if label in taught):
-            passes.append(replace(one, labels=labels, architecture=replace(one.architecture, classes=len(labels) + 1)))
+    taught = {label for path in training for label in known[path]}
+    passes = []
+    for network_pass in spec.passes:
+        if labels := tuple(label for label in network_pass.labels if label in taught):
+            passes.append(
+                replace(
+                    network_pass,
+                    labels=labels,
+                    architecture=replace(network_pass.architecture, classes=len(labels) + 1),
+                )
+            )
     if not passes:
         raise UserError("The cases label none of the structures that this network draws.")
-    plan = replace(plan, passes=tuple(passes))
-    if plan.normalisation.histogram_targets:
+    spec = replace(spec, passes=tuple(passes))
+    if spec.normalisation.histogram_targets:
         targets = learn_targets(np.percentile(Case.load(path).foreground_hu, PERCENTILES) for path in training)
-        plan = replace(plan, normalisation=Normalisation(histogram_targets=targets))
-    return replace(plan, labels={structure.name: structure.label for structure in plan.structures})
+        spec = replace(spec, normalisation=Normalisation(histogram_targets=targets))
+    return replace(spec, labels={structure.name: structure.label for structure in spec.structures})
 
 
-def _schedule(config: Config, fine_tuning: bool) -> Schedule:
+def schedule_for(config: Config, fine_tuning: bool) -> Schedule:
     schedule = Schedule(config.steps, config.learning_rate or (0.0003 if fine_tuning else 0.004), thin_cores=0.06)
     schedule = schedule.as_plain_adam() if config.plain_adam else schedule
     return schedule.for_fine_tuning() if fine_tuning else schedule
 
 
 def _batches(
-    one: Pass, plan: Plan, atlas: Atlas, paths: list[Path], config: Config, rehearsal: Path | None = None
+    network_pass: Pass, spec: ModelSpec, atlas: Atlas, paths: list[Path], config: Config, rehearsal: Path | None = None
 ) -> Batches:
-    placement, targets = Placement(one, config.window, config.sampler), plan.normalisation.histogram_targets
+    placement = Placement(network_pass, config.window, config.sampler)
+    targets = spec.normalisation.histogram_targets
     real = RealPatches(paths, placement, config.augmentation, config.windows_per_volume, targets)
     sources: list[tuple[PatchSource, float]] = [(real, 1 - _REHEARSAL_SHARE)]
     if rehearsal:
         sources.append(
-            (RealPatches([rehearsal], Placement(one, config.window), "scanners", 1, targets, 1.0), _REHEARSAL_SHARE)
+            (
+                RealPatches([rehearsal], Placement(network_pass, config.window), "scanners", 1, targets, 1.0),
+                _REHEARSAL_SHARE,
+            )
         )
-    prior = atlas_prior(atlas.probabilities, one) if one.atlas_labels else None
-    batches = Batches(one, plan.normalisation, prior, sources, config.batch, config.seed)
+    prior = atlas_prior(atlas.probabilities, network_pass) if network_pass.atlas_labels else None
+    batches = Batches(network_pass, spec.normalisation, prior, sources, config.batch, config.seed)
     return replace(batches, slip_share=0.0) if config.augmentation == "none" else batches
 
 
 def _updates(
     trainer: Trainer, batches: Batches, checks: Batches | None, config: Config, workspace: Workspace
 ) -> Generator[Update, None, None]:
-    every, one = int(np.clip(config.steps // 10, 10, 200)), batches.one
+    every = int(np.clip(config.steps // 10, 10, 200))
+    network_pass = batches.network_pass
     history = History(workspace.folder) if trainer.leads else None
     try:
         with closing(trainer.run(batches, config.workers)) as steps:
@@ -152,7 +186,7 @@ def _updates(
                 due = history and checks and (done.step % every == 0 or done.step == done.steps)
                 dice = window_dice(trainer.average, checks, trainer.device) if due and checks else {}
                 update = Update(
-                    one.name, done.step, done.steps, done.loss, {BY_LABEL[n].name: d for n, d in dice.items()}
+                    network_pass.name, done.step, done.steps, done.loss, {BY_LABEL[n].name: d for n, d in dice.items()}
                 )
                 if history:
                     history.add(update)

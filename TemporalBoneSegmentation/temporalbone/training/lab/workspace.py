@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from ... import first_release
+from ...catalogue import BUNDLED, model_folder
 from ...errors import UserError, explain
-from ...files import replacing
-from ...network.catalogue import PLAN_FILE, WEIGHTS_FILE
+from ...files import bundled, replacing
+from ...network.files import SPEC_FILE, WEIGHTS_FILE
 from ...network.model import Model
 from ...progress import Progress
 from .config import Config
@@ -38,10 +40,20 @@ class Workspace:
     def rehearsal(self) -> Path:
         return self.prepared / "rehearsal.npz"
 
+    def bundled_model(self) -> Path:
+        """The folder of the bundled model as it was when the run began, since an update may have replaced it."""
+        if not (self.folder / "run.json").exists():
+            return model_folder(BUNDLED)
+        return self.folder / BUNDLED if (self.folder / BUNDLED).is_dir() else _first_bundled_model()
+
     def check(self, identity: dict[str, Any]) -> None:
         """Allow a new run, or the same run again. Anything else would overwrite what is there."""
         if not (self.folder / "run.json").exists():
-            taken = [self.model_folder / PLAN_FILE, self.model_folder / WEIGHTS_FILE, *self.folder.glob("[!p]*")]
+            taken = [
+                self.model_folder / SPEC_FILE,
+                self.model_folder / WEIGHTS_FILE,
+                *(path for path in self.folder.glob("*") if path.name not in (self.prepared.name, BUNDLED)),
+            ]
             if any(path.exists() for path in taken):
                 raise UserError("The output folder already holds a model. Choose another folder.")
             return
@@ -83,6 +95,10 @@ class Workspace:
             raise
 
     def begin(self, identity: dict[str, Any]) -> None:
+        if not (self.folder / "run.json").exists():
+            (self.folder / BUNDLED).mkdir(exist_ok=True)
+            for name in (SPEC_FILE, WEIGHTS_FILE):
+                shutil.copyfile(model_folder(BUNDLED) / name, self.folder / BUNDLED / name)
         with replacing(self.folder / "run.json") as path:
             path.write_text(json.dumps({"format": FORMAT, **identity}, indent=1) + "\n")
 
@@ -91,6 +107,12 @@ class Workspace:
 
     def forget_cases(self) -> None:
         shutil.rmtree(self.prepared, ignore_errors=True)
+
+
+def _first_bundled_model() -> Path:
+    """The first release's runs hold no copy of it, so it stays in the package."""
+    shipped = {hashlib.sha256(path.read_bytes()).hexdigest(): path for path in bundled("models").rglob(WEIGHTS_FILE)}
+    return shipped[first_release.WEIGHTS_SHA256].parent
 
 
 def validation_subjects(subjects: list[str], config: Config) -> set[str]:
@@ -102,7 +124,8 @@ def validation_subjects(subjects: list[str], config: Config) -> set[str]:
 
 def identity_of(listings: list[Listing], start: Model | None, config: Config) -> dict[str, Any]:
     """What must stay the same for a run to resume. The number of steps may change."""
-    cases, weights = hashlib.sha256(), hashlib.sha256()
+    cases = hashlib.sha256()
+    weights = hashlib.sha256()
     for listing in listings:
         cases.update(
             repr((listing.name, listing.scan.is_file() and listing.scan.stat().st_size)).encode(errors="replace")

@@ -1,0 +1,45 @@
+"""The models that have a name. Anything else is a folder. Importing this needs no torch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .files import bundled
+from .release import files as release
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamedModel:
+    summary: str
+    caveat: str
+    """What a report says of its accuracy."""
+    folder: Callable[[], Path]
+    is_ready: Callable[[], bool]
+
+
+BUNDLED = "bundled"
+NAMED = {
+    BUNDLED: NamedModel(
+        summary="The default: eight structures, trained mostly on simulated CT",
+        caveat="The bundled model learnt mostly from CT simulated from a few adult ears. Its accuracy on patients "
+        "has not been measured, and its sigmoid sinus is model-labelled, with no independent truth.",
+        folder=lambda: bundled("models", BUNDLED),
+        is_ready=lambda: True,
+    ),
+    release.NAME: NamedModel(
+        summary="The paper's authors' own: nine structures",
+        caveat="The model is the one released by Nikan et al. (2021). This project has not measured its accuracy.",
+        folder=release.released_folder,
+        is_ready=release.is_added,
+    ),
+}
+
+
+def model_folder(name_or_folder: str) -> Path:
+    return NAMED[name_or_folder].folder() if name_or_folder in NAMED else Path(name_or_folder)
+
+
+def caveat_of(name: str) -> str:
+    if name in NAMED:
+        return NAMED[name].caveat
+    return "The model was supplied by the user. This project has not measured its accuracy."

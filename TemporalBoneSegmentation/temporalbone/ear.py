@@ -1,0 +1,91 @@
+"""What segmenting a scan gives."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from .atlas.atlas import Atlas
+from .atlas.calibration import Calibration
+from .atlas.pose import Pose
+from .imaging.geometry import Array, Grid, Volume
+from .imaging.masks import split_labels
+from .options import Options
+from .structures import BY_LABEL, Side, Structure
+
+
+@dataclass(frozen=True)
+class Verdict:
+    volume_mm3: float
+    status: Literal["good", "check", "not drawn"]
+    reason: str
+    """Empty when the status is good."""
+
+
+@dataclass(frozen=True)
+class Markup:
+    """Where a measurement was taken. An angle lies at the second of its three points."""
+
+    kind: Literal["point", "line", "curve", "angle"]
+    points_lps_mm: list[list[float]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    value: float | None
+    unit: str
+    status: Literal["good", "check", "not measured"]
+    reason: str
+    normal_range: tuple[float, float] | None = None
+    markup: Markup | None = None
+
+    @property
+    def value_mm(self) -> float | None:
+        return self.value if self.unit == "mm" else None
+
+
+@dataclass(frozen=True)
+class Finding:
+    present: bool | None
+    """None where the scan cannot tell."""
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Ear:
+    atlas: Atlas
+    pose: Pose
+    labels: Volume
+    """In patient space, cropped to the ear."""
+    hu: Volume
+    """The scan around the ear, with metal at its full value."""
+    calibration: Calibration
+    voxel_mm: Array
+    """The scan's true voxel size at this ear, smallest first."""
+    series: str | None
+    landmarks_lps_mm: dict[str, Array]
+    structures: dict[str, Verdict]
+    measurements: dict[str, Measurement]
+    findings: dict[str, Finding]
+    warnings: list[str]
+    unsure: frozenset[Structure]
+    """The structures that the model drew with little confidence."""
+    edited: frozenset[Structure]
+    whole_grid: Grid | None = None
+    """The scan's own grid, if the labels are a part of it and are to be written on all of it."""
+
+    @cached_property
+    def masks(self) -> dict[Structure, Volume]:
+        return masks_of(self.labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    ears: dict[Side, Ear]
+    options: Options
+    weights_sha256: str | None
+    notes: list[str] = field(default_factory=list)
+
+
+def masks_of(labels: Volume) -> dict[Structure, Volume]:
+    """Each structure that is drawn, cropped to its box."""
+    return {BY_LABEL[label]: mask for label, mask in split_labels(labels).items()}

@@ -1,0 +1,1 @@
+"""Score results against the truth, and compare sets of them."""

@@ -1,0 +1,108 @@
+"""Cochlear A, B and H, on the surface of the inner ear."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+from skimage import measure
+
+from ..atlas.atlas import Atlas
+from ..imaging.geometry import Array, affine, apply, fit_rigid
+from ..structures import INNER_EAR
+
+# Limits in the cochlea's own frame, which hold the atlas's cochlea with a margin and leave out its vestibule.
+_SPIRAL_RADIUS_MM = 4.6
+_SPIRAL_TOWARDS_WINDOW_MM = 3.2
+_SPIRAL_FLOOR_MM = -2.2
+_HOOK_AXIS_Y_MM = -0.6
+_HOOK_RADIUS_MM = 1.8
+_HOOK_END_MM = 6.5
+_BASAL_TURN_HALF_HEIGHT_MM = 1.2
+_APEX_RADIUS_MM = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Cochlea:
+    """A surface in the cochlea's own frame: x towards the round window, and z along the modiolus to the apex."""
+
+    points_mm: Array
+    to_atlas: Array
+    window_mm: float
+    """How far along x the matched atlas puts the round window. The surface there has no bony edge to go by."""
+
+    @staticmethod
+    def fitted(inner_ear_mm: Array, atlas: Atlas) -> "Cochlea | None":
+        """Carry the atlas's axis and round window onto a surface, by matching the two cochleae."""
+        frame = cochlear_frame(atlas.landmarks_mm)
+        probability = atlas.probabilities[INNER_EAR]
+        probability = probability.crop(ndimage.find_objects((probability.array > 0).view(np.uint8))[0])
+        mean = apply(np.linalg.inv(frame) @ probability.index_to_mm, measure.marching_cubes(probability.array, 128)[0])
+        mean = mean[_in_cochlea(mean)]
+        own = apply(np.linalg.inv(frame), inner_ear_mm)
+        if _in_cochlea(own).sum() < 100:
+            return None
+        tree = KDTree(own)
+        step = np.eye(4)
+        size = 1.0
+        for _ in range(20):
+            nearest = own[tree.query(apply(step, mean * size))[1]]
+            step = fit_rigid(mean * size, nearest)
+            size = float(np.sqrt(nearest.var(0).sum() / mean.var(0).sum()))
+        window_mm = size * float(apply(np.linalg.inv(frame), atlas.landmarks_mm["round window"])[0])
+        return Cochlea(apply(np.linalg.inv(step), own), frame @ step, window_mm)
+
+    def wall_mm(self) -> Array:
+        """The cochlea's part of the surface, without the vestibule, in the atlas frame."""
+        return apply(self.to_atlas, self.points_mm[_in_cochlea(self.points_mm)])
+
+    def a_mm(self) -> Array | None:
+        """From the round window, through the modiolar axis, to the far wall."""
+        x, y, z = self.points_mm.T
+        beyond_the_axis = (x < -1) & (x > -5.5)
+        wall = self._ends(0, beyond_the_axis & (np.abs(y) < 0.8) & (np.abs(z) < _BASAL_TURN_HALF_HEIGHT_MM))
+        return None if wall is None else apply(self.to_atlas, [(self.window_mm, 0, 0), wall[0]])
+
+    def b_mm(self) -> Array | None:
+        """At right angles to A, in the plane of the basal turn."""
+        x, y, z = self.points_mm.T
+        across_the_axis = (np.abs(x) < 1.0) & (np.abs(y) < 5)
+        ends = self._ends(1, across_the_axis & (np.abs(z) < _BASAL_TURN_HALF_HEIGHT_MM))
+        return None if ends is None else apply(self.to_atlas, ends)
+
+    def h_mm(self) -> Array | None:
+        """Along the modiolar axis, from the plane of A and B to the apex."""
+        x, y, z = self.points_mm.T
+        above_the_base = (z > 0.5) & (z < 5)
+        ends = self._ends(2, above_the_base & (np.hypot(x, y) < _APEX_RADIUS_MM))
+        return None if ends is None else apply(self.to_atlas, [np.zeros(3), ends[1]])
+
+    def _ends(self, axis: int, chosen: Array) -> Array | None:
+        """The two extremes of some points along an axis, placed on it. Each is a mean, to see past the voxels."""
+        values = self.points_mm[chosen, axis]
+        if len(values) < 5:
+            return None
+        return np.outer(
+            [values[values < values.min() + 0.15].mean(), values[values > values.max() - 0.15].mean()], np.eye(3)[axis]
+        )
+
+
+def cochlear_frame(landmarks_mm: dict[str, Array]) -> Array:
+    centre = landmarks_mm["cochlea centre"]
+    axes, scales = np.linalg.qr(
+        np.transpose([landmarks_mm[name] - centre for name in ("cochlear apex", "round window")])
+    )
+    z, x = (axes * np.sign(np.diag(scales))).T
+    return affine(np.transpose([x, np.cross(z, x), z]), centre)
+
+
+def duct_length_mm(a_mm: float) -> float:
+    """Along the organ of Corti (Alexiades et al. 2015)."""
+    return 4.16 * a_mm - 4
+
+
+def _in_cochlea(points_mm: Array) -> Array:
+    x, y, z = points_mm.T
+    spiral = (np.hypot(x, y) < _SPIRAL_RADIUS_MM) & (x < _SPIRAL_TOWARDS_WINDOW_MM) & (z > _SPIRAL_FLOOR_MM)
+    hook = (np.hypot(y - _HOOK_AXIS_Y_MM, z) < _HOOK_RADIUS_MM) & (x > 0) & (x < _HOOK_END_MM)
+    return spiral | hook

@@ -1,0 +1,1 @@
+"""Grids, volumes, resampling and masks. Nothing here knows about ears."""

@@ -1,0 +1,44 @@
+"""A mask's voxels, surface and pieces, and the least distance between two sets of points."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from .geometry import Array, Volume, apply
+
+
+def surface_mm(mask: Volume) -> Array:
+    """The centres of the voxel faces that bound a mask."""
+    padded = np.pad(mask.array, 1)
+    faces = [indices_of(np.diff(padded, axis=axis)) - 1 + np.eye(3)[axis] / 2 for axis in range(3)]
+    return apply(mask.index_to_mm, np.vstack(faces))
+
+
+def indices_of(mask: Array) -> Array:
+    """As `numpy.argwhere`, but several times faster on a large, mostly empty mask."""
+    return np.transpose(np.unravel_index(np.flatnonzero(mask), mask.shape))
+
+
+def nearest_pair_mm(a: Array, b: Array) -> Array:
+    """The point of `a` and the point of `b` that are closest together."""
+    # A thinned search bounds the distance, which lets the full one give up early on every far point.
+    bound = KDTree(b[:: len(b) // 500 + 1]).query(a[:: len(a) // 500 + 1])[0].min() + 1e-6
+    gaps, nearest = KDTree(b, balanced_tree=False).query(a, distance_upper_bound=bound)
+    return np.array([a[gaps.argmin()], b[nearest[gaps.argmin()]]])
+
+
+def voxels_mm(mask: Volume) -> Array:
+    """The centre of each voxel of a mask."""
+    return apply(mask.index_to_mm, indices_of(mask.array))
+
+
+def pieces_of(mask: Array, connectivity: int = 3) -> tuple[Array, Array]:
+    """Number the pieces from 1; by default they may touch at a corner. Returns the numbers and their voxel counts."""
+    pieces, _ = ndimage.label(mask, ndimage.generate_binary_structure(3, connectivity))
+    return pieces, np.bincount(pieces[mask])[1:]
+
+
+def split_labels(labels: Volume) -> dict[int, Volume]:
+    """The mask of each label that occurs, cropped to its box."""
+    parts = {label: labels.crop(box) for label, box in enumerate(ndimage.find_objects(labels.array), 1) if box}
+    return {label: part.having(part.array == label) for label, part in parts.items()}

@@ -1,0 +1,113 @@
+"""Interpolate probabilities once onto the output grid, and only then choose each voxel's label."""
+
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..imaging.geometry import Array, Grid, Volume, affine, apply, box_corners
+from ..imaging.resampling import index_to_unit
+from ..network.devices import CPU
+from ..network.prediction import FAINT, ProbabilityMap
+
+_MARGIN_MM = 2.0
+_BLOCK = 4
+_MAY_BE_LABELLED = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    labels: Volume
+    confidence: dict[int, float]
+    """For each structure drawn, the Dice that the network itself expects: its probabilities against its label."""
+
+
+def fine_grid(scan: Grid, points_mm: Array, spacing_mm: float) -> Grid:
+    """Cubic voxels around the points, along the scan's axes. The order in which a file stores those plays no part."""
+    axes = scan.index_to_mm[:3, :3] / scan.spacing_mm
+    axes = max((axes[:, order] for order in permutations(range(3))), key=lambda ordered: np.abs(ordered).trace())
+    u, _, vt = np.linalg.svd(axes * np.where(np.diag(axes) < 0, -1, 1))  # The nearest axes that are at right angles.
+    frame = affine(u @ vt)
+    local = apply(np.linalg.inv(frame), points_mm)
+    low, high = np.floor((local.min(0) - _MARGIN_MM) / spacing_mm), np.ceil((local.max(0) + _MARGIN_MM) / spacing_mm)
+    return Grid.over(low * spacing_mm, high * spacing_mm, spacing_mm).moved(frame)
+
+
+def extent_mm(maps: list[ProbabilityMap], atlas_to_patient: Array) -> Array:
+    """Points in patient space that enclose whatever may be labelled, and the labyrinth's place in any case."""
+    points = [np.zeros((1, 3))]
+    for probability_map in maps:
+        likely = (probability_map.values[::2, ::2, ::2] > _MAY_BE_LABELLED).nonzero().cpu().numpy() * 2
+        points.append(apply(probability_map.grid.index_to_mm, likely))
+    return apply(atlas_to_patient, np.vstack(points))
+
+
+def label_voxels(
+    maps: list[ProbabilityMap], atlas_to_patient: Array, grid: Grid, field_of_view: Grid, device: torch.device = CPU
+) -> Labelling:
+    """The likeliest class of each voxel. The background has whatever probability the structures leave."""
+    maps = [
+        replace(
+            probability_map, values=probability_map.values.to(device), grid=probability_map.grid.moved(atlas_to_patient)
+        )
+        for probability_map in maps
+    ]
+    # The grid is mostly empty, so the work is done in blocks, and only in those that a structure comes near.
+    blocks = Grid(
+        tuple(-(-n // _BLOCK) for n in grid.shape), grid.index_to_mm @ affine(np.eye(3) * _BLOCK, (_BLOCK - 1) / 2)
+    )
+    near = {
+        n: torch.zeros(blocks.shape, dtype=torch.bool, device=device)
+        for n in sorted({probability_map.label for probability_map in maps})
+    }
+    for probability_map in maps:
+        _mark_blocks(near[probability_map.label], blocks, probability_map)
+    busy = torch.stack([torch.zeros(blocks.shape, dtype=torch.bool, device=device), *near.values()]).any(0)
+    voxels = busy.nonzero()[:, None] * _BLOCK + torch.cartesian_prod(*[torch.arange(_BLOCK, device=device)] * 3)
+    index = voxels.float()
+    seen = (_in_unit(index, grid, field_of_view).abs_() <= 1).all(-1)
+
+    chosen = torch.zeros(seen.shape, dtype=torch.uint8, device=device)
+    best = torch.zeros(seen.shape, device=device)
+    total = torch.zeros(seen.shape, device=device)
+    parts = {}
+    for label, own in near.items():
+        rows = own[busy].nonzero()[:, 0]
+        probability = seen[rows] * sum(_at(index[rows], grid, c) * c.weight for c in maps if c.label == label)
+        chosen[rows] = chosen[rows].masked_fill_(probability > best[rows], label)
+        best[rows] = torch.maximum(best[rows], probability)
+        total[rows] = total[rows] + probability
+        parts[label] = rows, probability
+    chosen.masked_fill_(total + best <= 1, 0)
+
+    confidence = {}
+    for label, (rows, probability) in parts.items():
+        if count := int((drawn := chosen[rows] == label).sum()):
+            confidence[label] = float(2 * (probability * drawn).sum() / (probability.sum() + count))
+    labels = np.zeros(np.multiply(blocks.shape, _BLOCK), np.uint8)
+    labels[tuple(voxels[chosen > 0].cpu().numpy().T)] = chosen[chosen > 0].cpu().numpy()
+    return Labelling(Volume(labels[tuple(map(slice, grid.shape))].copy(), grid.index_to_mm), confidence)
+
+
+def _mark_blocks(marks: Tensor, blocks: Grid, probability_map: ProbabilityMap) -> None:
+    """Mark each block that comes within half a voxel of a place where the probability_map is not faint."""
+    to_blocks = probability_map.values.new_tensor(blocks.mm_to_index @ probability_map.grid.index_to_mm)
+    places = (probability_map.values > FAINT).nonzero().float() @ to_blocks[:3, :3].T + to_blocks[:3, 3]
+    last = torch.tensor(blocks.shape, device=marks.device) - 1
+    half = to_blocks[:3, :3].abs().sum(1).cpu().numpy() / 2
+    for corner in box_corners(-half, half):
+        marks[tuple((places + places.new_tensor(corner)).round().long().clamp(min=0).minimum(last).T)] = True
+
+
+def _in_unit(index: Tensor, grid: Grid, other: Grid) -> Tensor:
+    """Indices of one grid, in the coordinates that run from -1 to 1 across another."""
+    matrix = index.new_tensor(index_to_unit(other.shape) @ other.mm_to_index @ grid.index_to_mm)
+    return (index @ matrix[:3, :3].T).add_(matrix[:3, 3])
+
+
+def _at(index: Tensor, grid: Grid, probability_map: ProbabilityMap) -> Tensor:
+    where = _in_unit(index, grid, probability_map.grid)[None, None]
+    return functional.grid_sample(probability_map.values[None, None], where, "bilinear", "zeros", False)[0, 0, 0]

@@ -1,0 +1,152 @@
+"""What `model.json` says: how a model's networks are built, fed and run."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from .. import first_release
+from ..imaging.geometry import Array, Grid, Point, affine
+from ..structures import BY_LABEL, Structure
+from .architecture import Architecture, Level
+
+FORMAT = 2
+DEFAULT_CONFIDENCE_LIMIT = 0.8
+
+
+@dataclass(frozen=True)
+class Normalisation:
+    """The network is given (clipped HU - centre) / scale or, if there are targets, the paper's standardised values."""
+
+    low_hu: float = -1100
+    high_hu: float = 3100
+    centre_hu: float = 300
+    scale_hu: float = 1000
+    histogram_targets: tuple[float, ...] = ()
+    """Where histogram standardisation puts each of `standardisation.PERCENTILES`. Whitening follows."""
+
+
+@dataclass(frozen=True)
+class Windows:
+    size: int
+    """Voxels a side. A region that is shorter gets a shorter window."""
+    overlap: int
+    """The border in voxels: neighbouring windows share twice as many."""
+    merge: Literal["blend", "discard"] = "blend"
+    """Blend the shared voxels, or discard each window's border as the authors' release does."""
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One network, and the box of the atlas frame that it labels."""
+
+    name: str
+    labels: tuple[int, ...]
+    """The label of each class after the background."""
+    spacing_mm: float
+    low_mm: Point
+    high_mm: Point
+    architecture: Architecture
+    windows: Windows
+    atlas_labels: tuple[int, ...] = ()
+    """The structures whose atlas probabilities the network is given."""
+    atlas_blur_mm: float = 0.0
+    interpolation: Literal["linear", "bspline"] = "linear"
+
+    def __post_init__(self) -> None:
+        if (len(self.labels) + 1, len(self.atlas_labels)) != (
+            self.architecture.classes,
+            self.architecture.atlas_channels,
+        ):
+            raise ValueError("the labels of a pass must match its network's classes and atlas channels")
+        if self.windows.size % self.architecture.stride or not 0 <= 2 * self.windows.overlap < self.windows.size:
+            raise ValueError("a window must be a multiple of the network's stride, and more than twice its overlap")
+        if self.windows.merge != "blend" and (self.windows.merge != "discard" or self.atlas_labels):
+            raise ValueError("windows are merged by 'blend' or, without atlas channels, by 'discard'")
+        if not self.spacing_mm > 0 or not all(low < high for low, high in zip(self.low_mm, self.high_mm, strict=True)):
+            raise ValueError("a pass needs a positive spacing and a box that is not empty")
+
+    @property
+    def grid(self) -> Grid:
+        return Grid.over(self.low_mm, self.high_mm, self.spacing_mm, self.architecture.stride)
+
+    def turned_grid(self, axes: Array) -> Grid:
+        """A grid with the given array axes, as columns, around the ellipsoid that fits the box."""
+        low, high = np.array(self.low_mm), np.array(self.high_mm)
+        reach = np.linalg.norm(axes.T * (high - low) / 2, axis=1)[::-1]
+        upright = Grid.over(-reach, reach, self.spacing_mm, self.architecture.stride)
+        return upright.moved(affine(axes[:, ::-1], (low + high) / 2))
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    labels: dict[str, int]
+    passes: tuple[Pass, ...]
+    atlas_sha256: str
+    """The digest of the atlas that ears were registered to in training, and whose probabilities the networks take."""
+    confidence_limits: dict[str, float]
+    """By structure: below this confidence, the model is unsure of it."""
+    normalisation: Normalisation = Normalisation()
+    atlas: str = "bundled"
+    """The named model in whose atlas's pose the networks see an ear."""
+    islands: Literal["by volume", "largest"] = "by volume"
+
+    def __post_init__(self) -> None:
+        if self.islands not in ("by volume", "largest") or not self.passes:
+            raise ValueError("a model needs a known island rule and a pass")
+
+    @property
+    def spacing_mm(self) -> float:
+        return min(network_pass.spacing_mm for network_pass in self.passes)
+
+    @property
+    def structures(self) -> list[Structure]:
+        return [
+            BY_LABEL[label]
+            for label in sorted({label for network_pass in self.passes for label in network_pass.labels})
+        ]
+
+    def unsure_of(self, confidence: Mapping[int, float]) -> frozenset[Structure]:
+        """The structures whose confidence, given by label, is under the model's limit."""
+        return frozenset(
+            BY_LABEL[label]
+            for label, value in confidence.items()
+            if value < self.confidence_limits.get(BY_LABEL[label].name, DEFAULT_CONFIDENCE_LIMIT)
+        )
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n"
+
+    @staticmethod
+    def from_dict(data: dict[str, Any]) -> "ModelSpec":
+        if data["format"] == 1:
+            data = data | {
+                "atlas_sha256": first_release.ATLAS_SHA256,
+                "confidence_limits": first_release.CONFIDENCE_LIMITS,
+            }
+        passes = tuple(_pass(network_pass) for network_pass in data["passes"])
+        normalisation = Normalisation(**_tupled(data["normalisation"]))
+        return ModelSpec(
+            labels=dict(data["labels"]),
+            passes=passes,
+            atlas_sha256=str(data["atlas_sha256"]),
+            confidence_limits={name: float(limit) for name, limit in data["confidence_limits"].items()},
+            normalisation=normalisation,
+            atlas=data["atlas"],
+            islands=data["islands"],
+        )
+
+
+def _pass(data: dict[str, Any]) -> Pass:
+    levels = tuple(Level(**level) for level in data["architecture"]["levels"])
+    parts: dict[str, Any] = {
+        "architecture": Architecture(**data["architecture"] | {"levels": levels}),
+        "windows": Windows(**data["windows"]),
+    }
+    return Pass(**_tupled(data) | parts)
+
+
+def _tupled(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in data.items()}

@@ -1,0 +1,1 @@
+"""The report's content, its page and its pictures."""

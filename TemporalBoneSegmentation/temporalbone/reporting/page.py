@@ -1,0 +1,103 @@
+"""`report.html`: one page that needs no other file, no script and no network."""
+
+import base64
+import io
+from collections.abc import Mapping
+from html import escape
+from typing import Any
+
+from PIL import Image
+
+from .. import __version__
+from ..catalogue import caveat_of
+from ..ear import Ear, Measurement
+from ..structures import BY_NAME, Side
+from . import pictures
+from .report import ANSWERS, PURPOSE
+
+_STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1b1e24; max-width: 62em; margin: 2em auto; padding: 0 1em }
+h1 { margin-bottom: 0 } h2 { border-bottom: 2px solid; margin-top: 1.6em }
+h3 { margin-bottom: .3em; break-after: avoid }
+table { border-collapse: collapse; width: 100% } tr, figure { break-inside: avoid }
+th, td { text-align: left; vertical-align: top; padding: .22em .6em .22em 0; border-bottom: 1px solid #ccd }
+td:not(:last-child), th { white-space: nowrap } td:last-child { width: 55% }
+td:nth-child(2), th:nth-child(2) { text-align: right; padding-right: 1.4em }
+i { display: inline-block; width: .8em; height: .8em; margin-right: .5em; border: 1px solid #555 }
+i { print-color-adjust: exact }
+.check { color: #8a4b00; font-weight: 600 } .not { color: #a3121b; font-weight: 600 }
+.warning { border-left: 4px solid #c77700; padding-left: .7em }
+.pictures { display: grid; grid-template-columns: repeat(6, 1fr); gap: .5em; margin-top: 1em }
+figure { margin: 0; font-size: .8em } figure:first-child { grid-area: span 3 / span 3 }
+img { width: 100%; display: block }
+@media print { body { font-size: 9pt; margin: 0 } section + section { break-before: page } }
+"""
+_LIMITS = (
+    "The chorda tympani, the jugular bulb and the dura are not drawn. Left and right come from the scan's header: "
+    "a mirrored header cannot be detected. A status of good means that no check failed, not that the outline is right."
+)
+
+
+def page_of(ears: list[Ear], report: Mapping[str, Any]) -> str:
+    """`report` is the content of `report.json`, which gives the notes and names the model."""
+    remarks = "".join(f"<p>{escape(note)}</p>" for note in report["notes"])
+    model = caveat_of(report["options"]["model"])
+    if digest := report["weights_sha256"]:
+        model += f" Its weights have the SHA-256 {digest}."
+    sections = "".join(_section(ear.pose.side, ear) for ear in ears)
+    return (
+        f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        f"<title>Temporal bone report</title><style>{_STYLE}</style>"
+        f"<h1>Temporal bone report</h1><p><b>{PURPOSE}</b> Made by temporalbone {__version__}.</p>{remarks}{sections}"
+        f"<h2>The model and its limits</h2><p>{escape(model)}</p><p>{escape(_LIMITS)}</p></html>\n"
+    )
+
+
+def _section(side: Side, ear: Ear) -> str:
+    warnings = "".join(f'<p class="warning">{escape(warning)}</p>' for warning in ear.warnings)
+    figures = [(f"The {side} ear from the side", pictures.solid_picture(ear)), *pictures.structure_slices(ear)]
+    volumes = [
+        _row(_swatch(name) + escape(name), _number(verdict.volume_mm3 or None), verdict.status, verdict.reason)
+        for name, verdict in ear.structures.items()
+    ]
+    measurements = [_measurement(name, measurement) for name, measurement in ear.measurements.items()]
+    findings = "".join(
+        f"<p><b>{escape(name)}: {ANSWERS[finding.present]}.</b> {escape(finding.reason)}</p>"
+        for name, finding in ear.findings.items()
+    )
+    return (
+        f"<section><h2>{side.capitalize()} ear</h2>{warnings}{findings}{_table('Structure', 'Volume, mm³', volumes)}"
+        f'<div class="pictures">{"".join(_figure(*figure) for figure in figures)}</div>'
+        f"<h3>Measurements, {side} ear</h3>{_table('Measurement', 'Value (normal range)', measurements)}</section>"
+    )
+
+
+def _swatch(name: str) -> str:
+    return f'<i style="background: rgb({" ".join(str(round(255 * c)) for c in BY_NAME[name].colour)})"></i>'
+
+
+def _table(what: str, unit: str, rows: list[str]) -> str:
+    return f"<table><tr><th>{what}<th>{unit}<th>Status<th>Reason{''.join(rows)}</table>"
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.1f}"
+
+
+def _measurement(name: str, measurement: Measurement) -> str:
+    text = "" if measurement.value is None else f"{_number(measurement.value)} {measurement.unit}"
+    if text and measurement.normal_range:
+        text += f" ({' to '.join(map(_number, measurement.normal_range))})"
+    return _row(escape(name), text, measurement.status, measurement.reason)
+
+
+def _row(name_html: str, number: str, status: str, reason: str) -> str:
+    status_cell = f'<td class="{escape(status.split()[0])}">{escape(status)}'
+    return f"<tr><td>{name_html}<td>{escape(number)}{status_cell}<td>{escape(reason)}"
+
+
+def _figure(caption: str, picture: Image.Image) -> str:
+    data = io.BytesIO()
+    picture.save(data, "JPEG", quality=90, subsampling=0)
+    source = "data:image/jpeg;base64," + base64.b64encode(data.getvalue()).decode()
+    return f'<figure><img src="{source}" alt="{escape(caption)}"><figcaption>{escape(caption)}</figcaption></figure>'

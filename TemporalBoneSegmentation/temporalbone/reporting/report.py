@@ -1,0 +1,64 @@
+"""The content of `report.json`. It holds no patient identifier and no path."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from .. import __version__
+
+if TYPE_CHECKING:
+    from ..ear import Ear, Measurement, Result
+
+FORMAT = 1
+PURPOSE = "For research and teaching. Not a medical device."
+ANSWERS = {True: "yes", False: "no", None: "cannot tell"}
+"""How a finding's `present` is shown to a reader."""
+
+
+def report_of(result: "Result") -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "software": __version__,
+        "purpose": PURPOSE,
+        "options": result.options.for_report(),
+        "weights_sha256": result.weights_sha256,
+        "notes": result.notes,
+        "ears": {side: _ear(ear) for side, ear in result.ears.items()},
+    }
+
+
+def assessment_of(ear: "Ear") -> dict[str, Any]:
+    """What is said about an ear: the part of its entry that follows an edit."""
+    return {
+        "structures": {name: asdict(verdict) for name, verdict in ear.structures.items()},
+        "warnings": ear.warnings,
+        "measurements": {name: _measurement(measurement) for name, measurement in ear.measurements.items()},
+        "findings": {name: asdict(finding) for name, finding in ear.findings.items()},
+    }
+
+
+def _measurement(measurement: "Measurement") -> dict[str, Any]:
+    markup = measurement.markup
+    return {
+        "value": measurement.value,
+        "unit": measurement.unit,
+        **({"value_mm": measurement.value} if measurement.unit == "mm" else {}),
+        "normal_range": measurement.normal_range,
+        "status": measurement.status,
+        "reason": measurement.reason,
+        "markup": markup.kind if markup else None,
+        "points_lps_mm": markup.points_lps_mm if markup else [],
+    }
+
+
+def _ear(ear: "Ear") -> dict[str, Any]:
+    return {
+        "landmarks_lps_mm": {name: point.round(2).tolist() for name, point in ear.landmarks_lps_mm.items()},
+        **assessment_of(ear),
+        "model_unsure_of": sorted(structure.name for structure in ear.unsure),
+        "atlas_sha256": ear.atlas.sha256,
+        "atlas_to_lps": ear.pose.atlas_to_patient.round(6).tolist(),
+        "atlas_fit": round(ear.pose.fit, 3),
+        "scan_voxel_mm": ear.voxel_mm.round(3).tolist(),
+        "to_hu": {"gain": ear.calibration.gain, "offset": ear.calibration.offset + 0.0},
+        "series": ear.series,
+    }

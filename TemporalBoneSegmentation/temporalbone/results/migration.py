@@ -1,0 +1,18 @@
+"""Fill in what earlier releases did not write into a report, so that its readers need know only today's keys."""
+
+from typing import Any
+
+from .. import first_release
+
+
+def upgraded(report: dict[str, Any]) -> dict[str, Any]:
+    """A key that the report has always wins."""
+    weights_sha256 = first_release.WEIGHTS_SHA256 if report["options"]["model"] == "bundled" else None
+    ears = {side: _upgraded_ear(ear) for side, ear in report["ears"].items()}
+    return {"weights_sha256": weights_sha256} | report | {"ears": ears}
+
+
+def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
+    unsure = [name for name, verdict in ear["structures"].items() if first_release.UNSURE_REASON in verdict["reason"]]
+    implied = {"atlas_sha256": first_release.ATLAS_SHA256, "model_unsure_of": unsure, "findings": {}}
+    return implied | ear

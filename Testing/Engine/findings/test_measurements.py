@@ -1,0 +1,120 @@
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from support.volumes import turns
+from temporalbone.ear import Verdict
+from temporalbone.findings import bone
+from temporalbone.findings.cochlea import Cochlea
+from temporalbone.findings.measurements import measure
+from temporalbone.findings.nerve import centre_line_mm
+from temporalbone.imaging.geometry import Grid, Volume, affine, apply, rotation
+from temporalbone.imaging.masks import nearest_pair_mm, surface_mm
+from temporalbone.imaging.resampling import smooth
+from temporalbone.reporting.page import page_of
+from temporalbone.reporting.report import report_of
+from temporalbone.structures import INNER_EAR
+
+
+def length(line):
+    return np.linalg.norm(np.diff(line, axis=0), axis=1).sum()
+
+
+def distance_to(curve, grid):
+    return KDTree(curve).query(grid.points_mm(), distance_upper_bound=4)[0]
+
+
+@given(st.integers(0, 99))
+def test_the_nearest_pair_is_the_nearest(seed):
+    a, b = np.random.default_rng(seed).normal([[[0, 0, 0]], [[4, 1, 0]]], size=(2, 1200, 3))
+    assert length(nearest_pair_mm(a, b)) == pytest.approx(cdist(a, b).min())
+
+
+@settings(max_examples=4)
+@given(turns)
+def test_the_centre_line_of_a_bent_tube_on_any_grid(turn):
+    angle = np.linspace(0, np.pi / 2, 400)
+    curve = np.transpose([4 - 12 * np.sin(angle), -1.5 + 0 * angle, -11 + 12 * np.cos(angle)])
+    grid = Grid.over(np.full(3, -11), np.full(3, 11), 0.25).moved(affine(turn, curve.mean(0)))
+    x, _, z = np.moveaxis(grid.points_mm(), -1, 0)
+    line = centre_line_mm(
+        Volume((distance_to(curve, grid) < 0.8) & (x < 4) & (z > -11), grid.index_to_mm), (4, -1.5, 1)
+    )
+    assert length(line) == pytest.approx(6 * np.pi, abs=0.6)
+    assert KDTree(curve).query(line)[0].max() < 0.35
+
+
+@pytest.mark.parametrize("cover_mm", [0, 0.8, 2.0])
+def test_the_bone_over_a_ring(cover_mm):
+    angle, grid = np.linspace(0, 2 * np.pi, 300), Grid.over((-7, -5, -1), (7, 5, 13), 0.15)
+    distance = distance_to(np.transpose([3 * np.cos(angle), 0 * angle, 4.5 + 3 * np.sin(angle)]), grid)
+    hu = np.where((distance > 0.6) & (grid.points_mm()[..., 2] < 8.1 + cover_mm - 0.3 * (cover_mm == 0)), 1800.0, 0)
+    ends = bone.superior_canal_cover_mm(
+        Volume(distance < 0.6, grid.index_to_mm), smooth(Volume(hu, grid.index_to_mm), 0.15), np.array([0, 0, 8.1])
+    )
+    assert length(ends) == pytest.approx(cover_mm, abs=0.15)
+
+
+def test_the_ear_canals_wall_leaves_out_a_cell_that_opens_into_it(segmenter):
+    usual = segmenter.atlas.places.bony_ear_canal
+    grid = Grid.over((-24, -14, -20), (-6, 12, 3), 0.3)
+    points = grid.points_mm()
+    radius = np.hypot(points[..., 1] + 1, points[..., 2] + 8)
+    cell = (np.hypot(points[..., 0] + 15, points[..., 2] + 8) < 1) & (points[..., 1] > 0)
+    wall = bone.ear_canal_wall_mm(Volume(np.where((radius < 3.5) | cell, -1000.0, 1500), grid.index_to_mm), usual)
+    assert wall[:, 1].max() == pytest.approx(2.5, abs=0.6)
+    assert bone.ear_canal_wall_mm(Volume(np.full(grid.shape, 1500.0), grid.index_to_mm), usual) is None
+
+
+def test_cochlear_sizes_follow_the_shape_and_not_the_registration(result, segmenter):
+    ear = result.ears["left"]
+    points = surface_mm(ear.masks[INNER_EAR].moved(np.linalg.inv(ear.pose.atlas_to_patient)))
+
+    def sizes(transform):
+        cochlea = Cochlea.fitted(apply(transform, points), segmenter.atlas)
+        return np.array([length(line) for line in (cochlea.a_mm(), cochlea.b_mm(), cochlea.h_mm())])
+
+    np.testing.assert_allclose(sizes(affine(rotation((4, -3, 5)), (0.4, 0.5, -0.4))), sizes(np.eye(4)), atol=0.12)
+    np.testing.assert_allclose(sizes(affine(np.eye(3) * 0.9)), 0.9 * sizes(np.eye(4)), atol=0.15)
+
+
+def test_a_measurement_carries_its_structures_flags(view, result):
+    verdicts = dict.fromkeys(result.ears["left"].structures, Verdict(1, "good", ""))
+    found = measure(view, verdicts | {"facial nerve": Verdict(1, "check", "it is odd")})
+    assert {name for name in found if "it is odd" in found[name].reason} == {name for name in found if "nerve" in name}
+    drawn = [each for each in found.values() if each.markup]
+    assert len(drawn) == 10
+    assert all(length(each.markup.points_lps_mm) == pytest.approx(each.value_mm, abs=0.1) for each in drawn)
+
+
+def test_a_cochlea_a_tenth_smaller_has_a_duct_about_a_tenth_shorter(view, result):
+    pose, before = view.pose.atlas_to_patient, result.ears["left"]
+    smaller = replace(view, labels=view.labels.moved(pose @ affine(np.eye(3) * 0.9) @ np.linalg.inv(pose)))
+    duct_mm = before.measurements["cochlear duct length"].value
+    assert 28 < duct_mm < 40
+    assert 0.86 < measure(smaller, before.structures)["cochlear duct length"].value / duct_mm < 0.92
+
+
+def test_the_page_is_self_contained_and_text_stays_text(result):
+    tags = []
+
+    class Collector(HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            tags.append((tag, dict(attributes)))
+
+    page = page_of(
+        [replace(result.ears["left"], warnings=["<script>x</script>"])],
+        report_of(replace(result, notes=["<img src=http://a>"])),
+    )
+    Collector().feed(page)
+    sources = [value for _, attributes in tags for key, value in attributes.items() if key in ("src", "href")]
+    assert len(sources) == 10
+    assert all(source.startswith("data:image/") for source in sources)
+    assert "script" not in dict(tags)
+    assert all(words in page for words in ("Left ear", "cochlear A", "Not a medical device", "simulated"))
