@@ -34,6 +34,7 @@ from temporalbone.training import bundled, layers
 from temporalbone.training.batches import Batches
 from temporalbone.training.cases import Case
 from temporalbone.training.loop import Trainer
+from temporalbone.training.networks import untrained
 from temporalbone.training.patches import Placement
 from temporalbone.training.real_patches import RealPatches
 from temporalbone.training.schedule import Schedule
@@ -85,7 +86,7 @@ def simulate(work: Path, folder: Path) -> None:
 def trained(name: str, folder: Path, steps: int) -> torch.nn.Module:
     one, sampler, with_layers = RUNS[name]
     torch.manual_seed(0)
-    network = TwoPaths(one.architecture.classes) if name == "two paths" else bundled.untrained(one)
+    network = TwoPaths(one.architecture.classes) if name == "two paths" else untrained(one)
     paths = sorted(folder.glob("train-*.npz" if with_layers else "train-*-micro.npz"))
     source = RealPatches(paths, Placement(one, WINDOW, sampler), "paper", open_at_once=len(paths))
     trainer = Trainer(network, Schedule(steps, 0.006, warm_up_steps=20), folder / f"{name}-{steps}.checkpoint", CPU)

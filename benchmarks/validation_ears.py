@@ -39,7 +39,7 @@ def _simulate(library: Library, ear: int, paths: dict[Protocol, Path], degraded:
     donor, host = VALIDATION_EARS[(ear + ear // 4) % 2], sorted(library.ears)[ear % 4]
     variant = next(v for v in library.variants if (v.ear, v.donor) == (host, donor))
     rng = np.random.default_rng([1, ear, degraded])
-    drawn = variation.vary(phantom.draw(library, variant, whole_ear.GRID, rng, 0.7), library.landmarks_mm, rng, False)
+    drawn = variation.vary(phantom.draw(library, variant, whole_ear.GRID, rng, 0.7), rng, disease=False)
     hu = tissue.paint_randomly(drawn, rng, disease=False)
     if degraded and ear % 2:  # An ear full of fluid.
         hu = hu.clamp(min=30)

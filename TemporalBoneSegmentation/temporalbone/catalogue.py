@@ -1,10 +1,13 @@
 """The models that have a name. Anything else is a folder. Importing this needs no torch."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import first_release
 from .files import bundled
+from .network.files import WEIGHTS_FILE
 from .release import files as release
 
 
@@ -43,3 +46,9 @@ def caveat_of(name: str) -> str:
     if name in NAMED:
         return NAMED[name].caveat
     return "The model was supplied by the user. This project has not measured its accuracy."
+
+
+def first_bundled_model() -> Path:
+    """It stays in the package, since the first release's runs hold no copy of it, and the recipe starts from it."""
+    shipped = {hashlib.sha256(path.read_bytes()).hexdigest(): path for path in bundled("models").rglob(WEIGHTS_FILE)}
+    return shipped[first_release.WEIGHTS_SHA256].parent

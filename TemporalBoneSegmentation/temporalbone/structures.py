@@ -180,10 +180,49 @@ EAR_CANAL = Structure(
     expected=Expectations(volume_mm3=(200, 2500), good_to_mm=2.0, drawn_to_mm=5.0),
     picture_mm=40,
 )
+CHORDA_TYMPANI = Structure(
+    label=10,
+    name="chorda tympani",
+    aliases=("chorda",),
+    colour=(0.7, 0.95, 0.2),
+    code=Code("99TEMPORALBONE", "10", "Chorda tympani"),
+    islands=IslandRule(alone_mm3=0.3, reach_mm=2.5),
+    expected=Expectations(volume_mm3=(0.6, 8), good_to_mm=0.7, drawn_to_mm=1.25),
+    picture_mm=18,
+)
+JUGULAR_BULB = Structure(
+    label=11,
+    name="jugular bulb",
+    colour=(0.15, 0.2, 0.55),
+    code=Code("99TEMPORALBONE", "11", "Jugular bulb"),
+    islands=IslandRule(alone_mm3=100, least_mm3=10),
+    expected=Expectations(volume_mm3=(60, 2500), good_to_mm=2.0, drawn_to_mm=5.0),
+    picture_mm=40,
+)
+VESTIBULAR_AQUEDUCT = Structure(
+    label=12,
+    name="vestibular aqueduct",
+    colour=(0.2, 0.8, 0.9),
+    code=Code("99TEMPORALBONE", "12", "Vestibular aqueduct"),
+    islands=IslandRule(alone_mm3=1, reach_mm=2.0),
+    expected=Expectations(volume_mm3=(0.4, 40), good_to_mm=0.7, drawn_to_mm=1.25),
+    picture_mm=18,
+)
+DURA = Structure(
+    label=13,
+    name="dura",
+    aliases=("dura mater",),
+    colour=(0.65, 0.5, 0.75),
+    code=Code("SCT", "18545000", "Dura mater"),
+    islands=IslandRule(alone_mm3=200, least_mm3=20),
+    expected=Expectations(volume_mm3=(500, 10000), good_to_mm=2.0, drawn_to_mm=5.0, one_piece=False),
+    picture_mm=50,
+)
 
 CORE_STRUCTURES = (SIGMOID_SINUS, FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS, STAPES, CAROTID, INTERNAL_AUDITORY_CANAL)
 """The eight of the paper."""
-STRUCTURES = (*CORE_STRUCTURES, EAR_CANAL)
+FURTHER_STRUCTURES = (EAR_CANAL, CHORDA_TYMPANI, JUGULAR_BULB, VESTIBULAR_AQUEDUCT, DURA)
+STRUCTURES = (*CORE_STRUCTURES, *FURTHER_STRUCTURES)
 OSSICLES = (MALLEUS, INCUS, STAPES)
 BY_NAME = {structure.name: structure for structure in STRUCTURES}
 BY_LABEL = {structure.label: structure for structure in STRUCTURES}

@@ -235,7 +235,7 @@ def test_measurements_bone_and_the_report(ear, panel, dialogs, tmp_path, result)
     values = {table.GetCellText(n, 0): table.GetCellText(n, 1) for n in range(table.GetNumberOfRows())}
     assert float(values["cochlear A"]) == pytest.approx(wanted.value_mm, abs=0.02)
     ends = slicer.util.arrayFromMarkupsControlPoints(slicer.util.getNode("left cochlear A"))
-    np.testing.assert_allclose(ends * (-1, -1, 1), wanted.points_lps_mm, atol=0.03)
+    np.testing.assert_allclose(ends * (-1, -1, 1), wanted.markup.points_lps_mm, atol=0.03)
     bone = scene.labels_of(slicer.util.getNode(f"{ear.GetName()} bone"))
     assert 5000 < bone.array.sum() * bone.grid.voxel_mm3 < 60000
     assert "Left ear" in (tmp_path / "report.html").read_text("utf-8")

@@ -7,6 +7,7 @@ from skimage.graph import route_through_array
 
 from ..imaging.geometry import Array, Point, Volume, apply
 from ..imaging.masks import indices_of
+from ..imaging.tubes import evenly_spaced
 
 
 def centre_line_mm(nerve: Volume, fundus_mm: Point) -> Array:
@@ -22,10 +23,7 @@ def centre_line_mm(nerve: Volume, fundus_mm: Point) -> Array:
     route, _ = route_through_array(1 / (voxels + 0.02) ** 2, *ends)
     line = apply(nerve.index_to_mm, route)
     smooth = ndimage.gaussian_filter1d(line, 0.6 / spacing.mean(), axis=0, mode="nearest")
-    line = np.vstack([line[0], smooth, line[-1]])
-    along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
-    stations = np.linspace(0, along[-1], int(along[-1] / 0.5) + 2)
-    return np.transpose([np.interp(stations, along, coordinate) for coordinate in line.T])
+    return evenly_spaced(np.vstack([line[0], smooth, line[-1]]), 0.5)
 
 
 def _end(points_mm: Array, index: Array, measure_mm: Array) -> tuple[int, ...]:

@@ -1,5 +1,7 @@
 """PWD-3DNet (Nikan et al., IEEE Trans. Image Processing 30:739-753, 2021)."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -25,6 +27,29 @@ class Conv(nn.Conv3d):
         return convolve(values, self.weight, self.bias, self.stride[0], int(self.padding[0]))
 
 
+class _LeakyWithLearntSlope(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, values: Tensor, slope: Tensor) -> Tensor:
+        context.save_for_backward(values, slope)
+        return functional.leaky_relu(values, slope.item())
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        values, slope = context.saved_tensors
+        gradient = gradient.contiguous(memory_format=torch.channels_last_3d)
+        of_slope = values.clamp(max=0).mul_(gradient).sum(dtype=torch.float32)
+        return torch.ops.aten.leaky_relu_backward(gradient, values, slope.item(), False), of_slope.reshape(1)
+
+
+class PReLU(nn.PReLU):
+    """On a CPU, torch's own gradient of this takes a fifth of a training step."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        if values.is_cpu and torch.is_grad_enabled():
+            return _LeakyWithLearntSlope.apply(values, self.weight)
+        return super().forward(values)
+
+
 class Unit(nn.Module):
     """Convolution, batch norm and activation."""
 
@@ -34,7 +59,7 @@ class Unit(nn.Module):
         self.dropped = int(architecture.pad_after and stride == 2)
         self.conv = Conv(inputs, outputs, kernel, stride, kernel // 2 + self.dropped, bias=False)
         self.norm: nn.Module = nn.BatchNorm3d(outputs, momentum=0.02)
-        self.activation: nn.Module = nn.PReLU(init=0.1) if architecture.activation == "prelu" else nn.ReLU(inplace=True)
+        self.activation: nn.Module = PReLU(init=0.1) if architecture.activation == "prelu" else nn.ReLU(inplace=True)
 
     def forward(self, values: Tensor, bias: Tensor | None = None) -> Tensor:
         values = self.conv(values)
@@ -134,5 +159,8 @@ class PWD3DNet(nn.Module):
             offsets = (
                 self.detail(features.movedim(1, -1)).reshape(batch, i, j, k, 2, 2, -1).permute(0, 1, 4, 2, 5, 3, 6)
             )
-            logits.movedim(1, -1).view(offsets.shape).add_(offsets)
+            in_blocks = logits.movedim(1, -1).view(offsets.shape)
+            # In place saves memory in inference, but would cost autograd two copies of the logits.
+            in_blocks = in_blocks + offsets if logits.requires_grad else in_blocks.add_(offsets)
+            logits = in_blocks.reshape(batch, 2 * i, 2 * j, 2 * k, -1).movedim(-1, 1)
         return logits

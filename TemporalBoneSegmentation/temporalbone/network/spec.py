@@ -92,6 +92,10 @@ class ModelSpec:
     atlas: str = "bundled"
     """The named model in whose atlas's pose the networks see an ear."""
     islands: Literal["by volume", "largest"] = "by volume"
+    further_labels: tuple[int, ...] = ()
+    """Classes that the networks have, but that a plain segmentation leaves out."""
+    grid_mm: float | None = None
+    """The voxel size of its results, if that is not the finest pass's."""
 
     def __post_init__(self) -> None:
         if self.islands not in ("by volume", "largest") or not self.passes:
@@ -99,7 +103,7 @@ class ModelSpec:
 
     @property
     def spacing_mm(self) -> float:
-        return min(network_pass.spacing_mm for network_pass in self.passes)
+        return self.grid_mm or min(network_pass.spacing_mm for network_pass in self.passes)
 
     @property
     def structures(self) -> list[Structure]:
@@ -136,6 +140,8 @@ class ModelSpec:
             normalisation=normalisation,
             atlas=data["atlas"],
             islands=data["islands"],
+            further_labels=tuple(data.get("further_labels", ())),
+            grid_mm=data.get("grid_mm"),
         )
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 import torch
+from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
@@ -78,3 +79,16 @@ def linear_at(volume: Volume, lattice_mm: Array, grid: Grid) -> Tensor:
 
 def inside_at(field: Grid, lattice_mm: Array, grid: Grid) -> Tensor:
     return spread_points(lattice_mm, grid.shape, index_to_unit(field.shape) @ field.mm_to_index).abs_().amax(0) <= 1
+
+
+def indices_at(lattice_mm: Array, shape: Sequence[int], points_mm: Array) -> Array:
+    """The voxel indices at which a lattice takes the given positions. Beyond the grid, they are approximate."""
+    nodes = np.moveaxis(np.indices(lattice_mm.shape[:3]), 0, -1)
+    some = (slice(None, None, 2),) * 3
+    known = lattice_mm[some].reshape(-1, 3)
+    to_node = np.linalg.lstsq(np.c_[known, np.ones(len(known))], nodes[some].reshape(-1, 3), rcond=None)[0]
+    misses = np.moveaxis(nodes - lattice_mm @ to_node[:3] - to_node[3], -1, 0)
+    straight = found = points_mm @ to_node[:3] + to_node[3]
+    for _ in range(4):
+        found = straight + np.transpose([ndimage.map_coordinates(m, found.T, order=1, mode="nearest") for m in misses])
+    return found * np.subtract(shape, 1) / np.subtract(lattice_mm.shape[:3], 1)

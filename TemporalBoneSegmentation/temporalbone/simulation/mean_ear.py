@@ -6,7 +6,7 @@ from ..atlas.atlas import Atlas
 from ..atlas.shipped import atlas_folder, places_in
 from ..imaging.geometry import Grid, Volume
 from ..imaging.resampling import resample, smooth
-from ..structures import CORE_STRUCTURES
+from ..structures import STRUCTURES
 from . import phantom, tissue
 from .library import Library, Variant
 
@@ -34,14 +34,14 @@ def atlas_of(library: Library, variants: list[Variant], image: Volume) -> Atlas:
     """The probabilities count how often each structure covers a voxel among the variants, rigidly aligned."""
     grid = Grid.over(_LOW_MM, _HIGH_MM, _TEMPLATE_MM)
     rng = np.random.default_rng(0)
-    counts = np.zeros((len(CORE_STRUCTURES), *grid.shape), np.float32)
+    counts = np.zeros((len(STRUCTURES), *grid.shape), np.float32)
     for variant in variants:
         labels = phantom.draw(library, variant, grid, rng, strength=0.6).labels.numpy()
-        counts += labels == np.array([structure.label for structure in CORE_STRUCTURES])[:, None, None, None]
+        counts += labels == np.array([structure.label for structure in STRUCTURES])[:, None, None, None]
     channels = np.round(counts * 255 / len(variants)).astype(np.uint8)
     return Atlas(
         template=_rounded(resample(smooth(image, 0.2), grid)),
-        probabilities={s: Volume(c, grid.index_to_mm) for s, c in zip(CORE_STRUCTURES, channels, strict=True)},
+        probabilities={s: Volume(c, grid.index_to_mm) for s, c in zip(STRUCTURES, channels, strict=True)},
         landmarks_mm=library.landmarks_mm,
         places=places_in(atlas_folder()),
     )

@@ -1,19 +1,28 @@
 """Draw one ear's anatomy on a grid: a variant from the library, randomly reshaped and slightly misregistered."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from ..imaging.geometry import Array, Grid, Volume, affine, apply, rotation
-from ..structures import FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, SIGMOID_SINUS
+from ..imaging.resampling import blurred
+from ..imaging.tubes import distance_to_balls
+from ..structures import FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, Structure
 from . import codes, fields
-from .library import Library, Variant
+from .library import Guides, Library, Variant
+
+SOFT_TISSUE_HU = (-200, 450)
+"""In real CT, with the voxels that are up to about a third bone."""
 
 
 @dataclass(frozen=True, eq=False)
 class Phantom:
+    """Methods take positions in the full ear as it was before any warp, and so follow the warp."""
+
     grid: Grid
     tissue: Tensor
     """The code of what lies in each voxel, or under its structure."""
@@ -21,12 +30,56 @@ class Phantom:
     measured_hu: Tensor | None
     """The values of the voxels whose code is `MEASURED`."""
     lattice_mm: Array
-    """Where the points of a lattice over the grid lie in the unwarped anatomy."""
+    """Where the points of a lattice over the grid lie in the full ear."""
+    guides: Guides
 
-    def distance_mm(self, centre_mm: Array, stretch: Array | float = 1.0) -> Tensor:
-        """From each voxel to a point of the unwarped anatomy, with each axis shrunk by `stretch`."""
-        offsets = fields.spread_points((self.lattice_mm - centre_mm) / stretch, self.grid.shape, np.eye(4))
+    def distance_mm(self, centre_mm: ArrayLike, stretch: ArrayLike = 1.0) -> Tensor:
+        """From each voxel to a point, with each axis shrunk by `stretch`."""
+        offsets = fields.spread_points((self.lattice_mm - centre_mm) / np.asarray(stretch), self.grid.shape, np.eye(4))
         return offsets.square_().sum(0).sqrt_()
+
+    def height_mm(self, point_mm: ArrayLike, up: ArrayLike) -> Tensor:
+        """Of each voxel above a plane."""
+        return fields.spread(
+            (self.lattice_mm - point_mm) @ np.divide(up, np.linalg.norm(np.asarray(up))), self.grid.shape
+        )
+
+    def outside_mm(self, balls: Array, reach_mm: float = 0.01) -> Tensor:
+        """From each voxel to the surface of some balls (x, y, z, radius): negative inside, and at most the reach."""
+        placed = np.c_[fields.indices_at(self.lattice_mm, self.grid.shape, balls[:, :3]), balls[:, 3]]
+        return torch.from_numpy(distance_to_balls(self.grid.shape, self.grid.spacing_mm, placed, reach_mm))
+
+    def near(self, mask: Tensor, distance_mm: float = 0.7) -> Tensor:
+        """Within about a distance of a mask."""
+        return blurred(mask.float(), 0.62 * distance_mm / self.grid.spacing_mm) > 0.05
+
+    def mask(self, *structures: Structure) -> Tensor:
+        return _among(self.labels, [structure.label for structure in structures])
+
+    def made_of(self, *tissues: int) -> Tensor:
+        return _among(self.tissue, tissues)
+
+    def bone(self, from_labyrinth_mm: float = 0.0) -> Tensor:
+        return (self.tissue >= codes.BONE + from_labyrinth_mm / codes.BONE_STEP_MM) & (self.tissue <= codes.FAR_BONE)
+
+    def with_tissue(self, where: Tensor, code: int) -> "Phantom":
+        return replace(self, tissue=self.tissue.masked_fill(where & (self.tissue != codes.MEASURED), code))
+
+    def with_structure(self, where: Tensor, structure: Structure) -> "Phantom":
+        """It takes no voxel from another structure."""
+        return replace(self, labels=self.labels.masked_fill(where & (self.labels == 0), structure.label))
+
+    def with_wall(self, where: Tensor) -> "Phantom":
+        """With bone in place of the spaces there."""
+        return self.with_tissue(where & self.made_of(*codes.SPACES), codes.FAR_BONE)
+
+    def without(self, *structures: Structure, where: Tensor | bool = True) -> "Phantom":
+        """Take structures away, from the image and from the truth."""
+        return replace(self, labels=self.labels.masked_fill(self.mask(*structures) & where, 0))
+
+
+def _among(values: Tensor, wanted: Sequence[int]) -> Tensor:
+    return torch.from_numpy(np.logical_or.reduce([values.numpy() == value for value in wanted]))
 
 
 def reshaped_mm(points_mm: Array, rng: np.random.Generator, strength: float = 1.0) -> Array:
@@ -55,18 +108,16 @@ def draw(library: Library, variant: Variant, grid: Grid, rng: np.random.Generato
     labels = packed >> 8
     if variant.donor:
         labels = _transplant(labels, library.donors[variant.donor], in_donor, grid)
+    channel = rng.integers(len(ear.linings.array))
+    open_space = _among(tissue, (codes.SOFT, codes.CRANIAL))
     measured_hu = None
     if (tissue == codes.MEASURED).any():
-        channel = rng.integers(len(ear.surroundings_hu.array))
         measured_hu = fields.linear_at(ear.surroundings_hu.having(ear.surroundings_hu.array[channel]), in_ear, grid)
-    if fields.linear_at(ear.sinus, in_ear, Grid(in_ear.shape[:3], grid.index_to_mm)).min() < 3:
-        open_space = (tissue == codes.SOFT) | (tissue == codes.VEIN)
-        if measured_hu is not None:
-            open_space |= (tissue == codes.MEASURED) & (measured_hu < 450) & (measured_hu > -150)
-        labels = labels.masked_fill(
-            (fields.linear_at(ear.sinus, in_ear, grid) < 0) & open_space & (labels == 0), SIGMOID_SINUS.label
-        )
-    return Phantom(grid, tissue, labels, measured_hu, in_donor)
+        open_space |= (tissue == codes.MEASURED) & (measured_hu > SOFT_TISSUE_HU[0]) & (measured_hu < SOFT_TISSUE_HU[1])
+    linings = fields.nearest_at(ear.linings.having(ear.linings.array[channel]), in_ear, grid)
+    return Phantom(
+        grid, tissue, torch.where(open_space & (labels == 0), linings, labels), measured_hu, in_ear, ear.guides
+    )
 
 
 def _transplant(labels: Tensor, donor: Volume, lattice_mm: Array, grid: Grid) -> Tensor:
@@ -75,6 +126,6 @@ def _transplant(labels: Tensor, donor: Volume, lattice_mm: Array, grid: Grid) ->
         if donor.array.max() == INNER_EAR.label
         else [s.label for s in (FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS)]
     )
-    kept = labels.masked_fill(torch.isin(labels, labels.new_tensor(given)), 0)
+    kept = labels.masked_fill(_among(labels, given), 0)
     new = fields.nearest_at(donor, lattice_mm, grid)
     return torch.where(new > 0, new, kept)

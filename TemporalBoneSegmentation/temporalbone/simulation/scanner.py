@@ -84,4 +84,4 @@ def with_artefacts(hu: Tensor, grid: Grid, rng: np.random.Generator) -> Tensor:
         reach = offset[..., 1].hypot(offset[..., 2])
         rays = sum(torch.sin(angle * int(n) + rng.uniform(0, 7)) for n in rng.integers(5, 70, 5))
         hu = hu + rays * rng.uniform(500, 2500) / (reach + 5)
-    return hu.clamp(-1024, rng.uniform(1400, 2400) if rng.random() < 0.06 else 3071)
+    return hu.clamp(-1024, rng.uniform(800, 2400) if rng.random() < 0.08 else 3071)

@@ -1,34 +1,37 @@
-"""The settings of the bundled model, and its training from prepared arrays."""
+"""The bundled model's networks, the windows that each learns from, and the rounds in which they were trained."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from .. import first_release
 from ..imaging.geometry import Volume
 from ..network.architecture import Architecture, Level
 from ..network.inputs import atlas_prior
-from ..network.pwd3dnet import PWD3DNet
 from ..network.spec import ModelSpec, Normalisation, Pass, Windows
 from ..simulation.library import Library, Variant
 from ..structures import (
     BY_NAME,
     CAROTID,
-    CORE_STRUCTURES,
+    CHORDA_TYMPANI,
+    DURA,
+    EAR_CANAL,
     FACIAL_NERVE,
+    FURTHER_STRUCTURES,
     INCUS,
     INNER_EAR,
     INTERNAL_AUDITORY_CANAL,
+    JUGULAR_BULB,
     MALLEUS,
     SIGMOID_SINUS,
     STAPES,
+    STRUCTURES,
+    VESTIBULAR_AQUEDUCT,
+    Structure,
 )
 from .batches import Batches
-from .cases import Case
-from .loop import Trainer
-from .patches import Placement
+from .patches import PatchSource, Placement
 from .real_patches import RealPatches
 from .schedule import Schedule
 from .simulated_patches import SimulatedPatches
@@ -36,119 +39,136 @@ from .simulated_patches import SimulatedPatches
 VALIDATION_EARS = ("RT153", "LT169")
 VALIDATION_CASES = ("F09-right", "F10-left")
 
+
+def _labels(*structures: Structure) -> tuple[int, ...]:
+    return tuple(structure.label for structure in structures)
+
+
+_FINE_CLASSES = (FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS, INTERNAL_AUDITORY_CANAL, CHORDA_TYMPANI, VESTIBULAR_AQUEDUCT)
+_WIDE_CLASSES = (SIGMOID_SINUS, CAROTID, INTERNAL_AUDITORY_CANAL, EAR_CANAL, JUGULAR_BULB, DURA)
+
 FINE = Pass(
     name="fine",
-    labels=tuple(s.label for s in (FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS, STAPES, INTERNAL_AUDITORY_CANAL)),
+    labels=_labels(*_FINE_CLASSES),
     spacing_mm=0.2,
     low_mm=(-13.5, -11.5, -19.0),
     high_mm=(20.0, 13.5, 11.0),
     architecture=Architecture(
-        classes=7,
+        classes=8,
         levels=(Level(16, 2, 16, 16), Level(32, 4, 16, 16), Level(48, 4, 16, 16)),
         dropout=0.01,
-        atlas_channels=7,
+        atlas_channels=9,
         mixing_channels=32,
         learned_detail=True,
     ),
     windows=Windows(size=176, overlap=12),
-    atlas_labels=tuple(s.label for s in CORE_STRUCTURES if s is not SIGMOID_SINUS),
+    atlas_labels=_labels(*_FINE_CLASSES, STAPES, CAROTID),
     atlas_blur_mm=0.7,
 )
 WIDE = Pass(
     name="wide",
-    labels=tuple(s.label for s in (SIGMOID_SINUS, CAROTID, INTERNAL_AUDITORY_CANAL)),
+    labels=_labels(*_WIDE_CLASSES),
     spacing_mm=0.5,
     low_mm=(-33.0, -26.0, -31.0),
     high_mm=(27.0, 42.0, 21.0),
     architecture=Architecture(
-        classes=4,
+        classes=7,
         levels=(Level(16, 1, 16, 16), Level(32, 4, 16, 16), Level(48, 4, 16, 16)),
         dropout=0.02,
-        atlas_channels=5,
+        atlas_channels=8,
         mixing_channels=24,
         learned_detail=True,
     ),
     windows=Windows(size=176, overlap=12),
-    atlas_labels=tuple(s.label for s in (SIGMOID_SINUS, FACIAL_NERVE, INNER_EAR, CAROTID, INTERNAL_AUDITORY_CANAL)),
+    atlas_labels=_labels(*_WIDE_CLASSES, FACIAL_NERVE, INNER_EAR),
     atlas_blur_mm=1.8,
 )
-PASSES = (FINE, WIDE)
+OVAL_WINDOW = Pass(
+    name="stapes",
+    labels=_labels(STAPES),
+    spacing_mm=0.125,
+    low_mm=(-6.5, -4.5, -5.5),
+    high_mm=(1.5, 3.5, 1.5),
+    architecture=replace(FINE.architecture, classes=2, atlas_channels=4),
+    windows=Windows(size=176, overlap=12),
+    atlas_labels=_labels(FACIAL_NERVE, INNER_EAR, INCUS, STAPES),
+    atlas_blur_mm=0.7,
+)
+PASSES = (FINE, WIDE, OVAL_WINDOW)
 
 
 def spec_for(atlas_sha256: str) -> ModelSpec:
-    labels = {structure.name: structure.label for structure in CORE_STRUCTURES}
-    return ModelSpec(labels, PASSES, atlas_sha256, first_release.CONFIDENCE_LIMITS)
+    return ModelSpec(
+        labels={structure.name: structure.label for structure in STRUCTURES},
+        passes=PASSES,
+        atlas_sha256=atlas_sha256,
+        confidence_limits=first_release.CONFIDENCE_LIMITS,
+        further_labels=_labels(*FURTHER_STRUCTURES),
+        grid_mm=FINE.spacing_mm,
+    )
 
 
-@dataclass(frozen=True)
-class TrainingSettings:
-    schedule: Schedule
-    window: int
+@dataclass(frozen=True, kw_only=True)
+class WindowMix:
+    size: int
     batch: int
-    real_share: float
-    class_shares: dict[int, float]
+    real_shares: dict[str, float]
+    """The share of windows from the real cases whose file names match each pattern. The rest are simulated."""
+    class_shares: dict[Structure, float]
+    """How often a structure centres a simulated window, if not as often as any other."""
+    background_share: float
 
 
-SETTINGS = {
-    FINE.name: TrainingSettings(
-        schedule=Schedule(12600, thin_cores=0.06),
-        window=56,
+MIXES = {
+    FINE.name: WindowMix(
+        size=56,
         batch=3,
-        real_share=0.25,
+        real_shares={"[FT]*": 0.2, "sharp*": 0.1},
         class_shares={
-            0: 0.7,
-            FACIAL_NERVE.label: 2.6,
-            INNER_EAR.label: 1.8,
-            MALLEUS.label: 0.9,
-            INTERNAL_AUDITORY_CANAL.label: 0.8,
+            FACIAL_NERVE: 3,
+            INNER_EAR: 1.8,
+            INTERNAL_AUDITORY_CANAL: 0.6,
+            CHORDA_TYMPANI: 0.5,
+            VESTIBULAR_AQUEDUCT: 0.4,
         },
+        background_share=0.5,
     ),
-    WIDE.name: TrainingSettings(
-        schedule=Schedule(7000),
-        window=48,
+    WIDE.name: WindowMix(
+        size=48,
         batch=3,
-        real_share=0.1,
-        class_shares={CAROTID.label: 1.6, INTERNAL_AUDITORY_CANAL.label: 0.7},
+        real_shares={"head*": 0.1, "sharp*": 0.12},
+        class_shares={SIGMOID_SINUS: 2.4, CAROTID: 1.6, EAR_CANAL: 0.7, JUGULAR_BULB: 0.7, DURA: 0.6},
+        background_share=0.7,
     ),
+    OVAL_WINDOW.name: WindowMix(size=48, batch=3, real_shares={}, class_shares={}, background_share=0.15),
 }
+
+ROUNDS = (
+    {
+        FINE.name: Schedule(21000, learning_rate=0.003, thin_cores=0.06),
+        WIDE.name: Schedule(8000, learning_rate=0.003),
+        OVAL_WINDOW.name: Schedule(4500, learning_rate=0.003),
+    },
+)
+"""Each round starts from the float16 weights that the one before ended with, and the first from the first release's."""
 
 
 def training_variants(library: Library) -> list[Variant]:
     return [variant for variant in library.variants if variant.donor not in VALIDATION_EARS]
 
 
-def batches_for(network_pass: Pass, work: Path) -> Batches:
-    settings = SETTINGS[network_pass.name]
+def batches_for(network_pass: Pass, work: Path, seed: int = 0) -> Batches:
+    mix = MIXES[network_pass.name]
     library = Library.load(work / "library.npz")
-    paths = [path for path in sorted(work.glob("cases/*.npz")) if path.stem not in VALIDATION_CASES]
-    paths = [path for path in paths if set(Case.load(path).known) & set(network_pass.labels)]
-    real = RealPatches(
-        paths, Placement(network_pass, settings.window, shares={0: 0.1}), windows_per_volume=1, open_at_once=len(paths)
-    )
+    shares = {0: mix.background_share} | {structure.label: share for structure, share in mix.class_shares.items()}
     simulated = SimulatedPatches(
-        library, training_variants(library), Placement(network_pass, settings.window, shares=settings.class_shares)
+        library, training_variants(library), Placement(network_pass, mix.size, shares=shares), seed
     )
+    sources: list[tuple[PatchSource, float]] = [(simulated, 1 - sum(mix.real_shares.values()))]
+    for pattern, share in mix.real_shares.items():
+        paths = [path for path in sorted(work.glob(f"cases/{pattern}.npz")) if path.stem not in VALIDATION_CASES]
+        placement = Placement(network_pass, mix.size, shares=shares | {0: 0.1})
+        sources.append((RealPatches(paths, placement, windows_per_volume=1, open_at_once=len(paths)), share))
     with np.load(work / "probabilities.npz") as data:
         channels = {BY_NAME[name]: Volume(data[name], data["index_to_mm"]) for name in data if name in BY_NAME}
-    prior = atlas_prior(channels, network_pass)
-    return Batches(
-        network_pass,
-        Normalisation(),
-        prior,
-        [(simulated, 1 - settings.real_share), (real, settings.real_share)],
-        settings.batch,
-    )
-
-
-def untrained(network_pass: Pass) -> PWD3DNet:
-    network = PWD3DNet(network_pass.architecture)
-    with torch.no_grad():  # Start from what is nearly always right: the background.
-        network.classifier.bias[0] = 4  # type: ignore[index]
-    return network
-
-
-def trainer_for(network_pass: Pass, work: Path, device: torch.device) -> Trainer:
-    torch.manual_seed(0)
-    return Trainer(
-        untrained(network_pass), SETTINGS[network_pass.name].schedule, work / f"{network_pass.name}.checkpoint", device
-    )
+    return Batches(network_pass, Normalisation(), atlas_prior(channels, network_pass), sources, mix.batch, seed)

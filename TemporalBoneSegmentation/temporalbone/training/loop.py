@@ -101,8 +101,9 @@ class Trainer:
 
         def logits_of(network: nn.Module) -> Tensor:
             # Cards before Ampere have no bfloat16, and train in float32.
-            mixed = self.device.type == "cuda" and torch.cuda.get_device_capability(self.device)[0] >= 8
-            with torch.autocast("cuda", torch.bfloat16) if mixed else nullcontext():
+            on_cuda = self.device.type == "cuda"
+            mixed = torch.cuda.get_device_capability(self.device)[0] >= 8 if on_cuda else schedule.bfloat16_on_cpu
+            with torch.autocast(self.device.type, torch.bfloat16) if mixed else nullcontext():
                 return network(image, prior).movedim(1, -1).flatten(1, 3)[:, some].movedim(-1, 1)
 
         logits = logits_of(self._forward)

@@ -6,17 +6,23 @@ files at hand, training needs neither SimpleITK nor VTK.
 
 import argparse
 import logging
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from ..atlas.shipped import digest_of
+from ..catalogue import BUNDLED, first_bundled_model, model_folder
 from ..files import replacing
 from ..network.devices import choose_device
 from ..network.model import Model
+from ..network.pwd3dnet import PWD3DNet
+from ..network.spec import Pass
 from . import bundled
 from .cases import Case
+from .loop import Trainer
+from .networks import carried_over
 
 _log = logging.getLogger(__name__)
 _STEPS_A_LINE = 100
@@ -26,6 +32,7 @@ def prepare_arrays(anatomy: Path, work: Path) -> None:
     """Write the library, the real cases and the atlas into the work folder."""
     from ..simulation import mean_ear
     from ..simulation.anatomy.preparation import Sources, prepare
+    from .sharp_ear import sharp_cases
 
     data = Sources(anatomy, anatomy.parent / "scans" / "visible-human.nrrd", anatomy.parent / "labyrinth-ct" / "train")
     library, mean_shapes, cases = prepare(data)
@@ -35,6 +42,8 @@ def prepare_arrays(anatomy: Path, work: Path) -> None:
         Case(case.hu, case.labels, tuple(np.unique(case.labels.array)[1:].tolist())).save(
             work / "cases" / f"{name}.npz"
         )
+    for name, sharp in sharp_cases(anatomy.parent / "sharp-head", first_bundled_model()).items():
+        sharp.save(work / "cases" / f"{name}.npz")
     image = mean_ear.micro_ct(library, mean_shapes)
     whole_ears = [variant for variant in bundled.training_variants(library) if not variant.donor.startswith("lab")]
     atlas = mean_ear.atlas_of(library, whole_ears, image)
@@ -44,34 +53,63 @@ def prepare_arrays(anatomy: Path, work: Path) -> None:
         np.savez_compressed(file, index_to_mm=atlas.template.index_to_mm, **channels)  # type: ignore[arg-type]
 
 
-def train(work: Path, device: torch.device, workers: int = 0, stop_at: int | None = None) -> None:
-    torch.set_flush_denormal(True)
-    networks = {}
-    for network_pass in bundled.PASSES:
-        trainer = bundled.trainer_for(network_pass, work, device)
+@dataclass(frozen=True)
+class Recipe:
+    work: Path
+    device: torch.device
+    workers: int = 0
+    bfloat16: bool = False
+    stop_at: int | None = None
+
+    def run(self, start: Model, first_round: int = 1) -> None:
+        for number in range(first_round, len(bundled.ROUNDS) + 1):
+            networks = {each.name: self.train(each, start, number) for each in bundled.PASSES}
+            spec = bundled.spec_for(digest_of(self.work / "models" / "atlas"))
+            Model(spec, networks).save(self.work / "models" / "bundled")
+            start = Model.load(self.work / "models" / "bundled")
+
+    def train(self, network_pass: Pass, start: Model, round_number: int) -> PWD3DNet:
+        """One network through one round. A network that the start lacks begins as the first that has its classes."""
+        torch.set_flush_denormal(True)
+        alike = [each for each in start.spec.passes if network_pass.labels[0] in each.labels]
+        network = carried_over(start.networks[alike[0].name], alike[0], network_pass)
+        schedule = replace(bundled.ROUNDS[round_number - 1][network_pass.name], bfloat16_on_cpu=self.bfloat16)
+        trainer = Trainer(network, schedule, self.work / f"{network_pass.name}-{round_number}.checkpoint", self.device)
         losses = []
-        for done in trainer.run(bundled.batches_for(network_pass, work), workers, stop_at):
+        for done in trainer.run(bundled.batches_for(network_pass, self.work, round_number), self.workers, self.stop_at):
             losses.append(done.loss)
             if done.step % _STEPS_A_LINE == 0:
                 _log.info("%s: step %d of %d, loss %.3f", network_pass.name, done.step, done.steps, np.mean(losses))
                 losses.clear()
-        networks[network_pass.name] = trainer.average
-    Model(bundled.spec_for(digest_of(work / "models" / "atlas")), networks).save(work / "models" / "bundled")
+        return trainer.average
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("anatomy", type=Path, help="the anatomy folder, with scans/ and labyrinth-ct/ beside it")
+    parser.add_argument(
+        "anatomy", type=Path, help="the anatomy folder, with scans/, sharp-head/ and labyrinth-ct/ beside it"
+    )
     parser.add_argument("--work", type=Path, default=Path("work"), help="the result is its models/ folder")
     parser.add_argument("--device", default="auto", choices=("auto", "cpu", "cuda", "mps"))
     parser.add_argument("--workers", type=int, default=0, help="processes that simulate windows")
     parser.add_argument("--stop-at", type=int, metavar="STEP", help="stop each network's training here, for now")
+    parser.add_argument("--bfloat16", action="store_true", help="on a CPU that has the type, it halves the time")
+    parser.add_argument("--last-round", action="store_true", help="run only that, from the weights that are shipped")
+    parser.add_argument("--only", choices=list(bundled.MIXES), help="one network's next round, beside other processes")
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     if not (arguments.work / "probabilities.npz").exists():
         _log.info("Preparing the anatomy and the atlas")
         prepare_arrays(arguments.anatomy.resolve(), arguments.work)
-    train(arguments.work, choose_device(arguments.device), arguments.workers, arguments.stop_at)
+    recipe = Recipe(
+        arguments.work, choose_device(arguments.device), arguments.workers, arguments.bfloat16, arguments.stop_at
+    )
+    start = Model.load(model_folder(BUNDLED) if arguments.last_round else first_bundled_model())
+    first_round = len(bundled.ROUNDS) if arguments.last_round else 1
+    if arguments.only:
+        recipe.train(next(each for each in bundled.PASSES if each.name == arguments.only), start, first_round)
+        return
+    recipe.run(start, first_round)
     _log.info("The atlas and the model are in %s", arguments.work / "models")
 
 

@@ -1,5 +1,7 @@
 """Training windows simulated from the library."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..simulation import phantom, tissue, variation
@@ -7,9 +9,16 @@ from ..simulation.library import Library, Variant
 from ..simulation.scanner import Scanner
 from .patches import WITHIN, Patch, Placement, scanned, sometimes_cut_off
 
+_USES = 3
+"""Anatomy costs the most to simulate, so each phantom serves several windows, with other tissues and scanners."""
+_IN_TURN = 96
+"""So many phantoms take turns, which keeps the uses of one far apart."""
+
 
 class SimulatedPatches:
-    def __init__(self, library: Library, variants: list[Variant], placement: Placement) -> None:
+    def __init__(self, library: Library, variants: list[Variant], placement: Placement, seed: int = 0) -> None:
+        self.seed = seed
+        self._phantom = lru_cache(2 * _IN_TURN)(self._draw)
         self.library = library
         self.variants = variants
         self.placement = placement
@@ -20,12 +29,13 @@ class SimulatedPatches:
         self.chances = chances / chances.sum()
 
     def __call__(self, number: int, rng: np.random.Generator) -> Patch:
+        drawn = self._phantom(number // (_USES * _IN_TURN) * _IN_TURN + number % _IN_TURN)
+        hu = scanned(tissue.paint_randomly(drawn, rng), drawn.grid, Scanner.random(rng), rng)
+        hu, labels = sometimes_cut_off(hu, drawn.labels[WITHIN], rng)
+        return Patch(drawn.grid.crop(WITHIN), hu, labels, self.placement.network_pass.labels)
+
+    def _draw(self, number: int) -> phantom.Phantom:
+        rng = np.random.default_rng([self.seed, number, 1])
         variant = self.variants[rng.choice(len(self.variants), p=self.chances)]
-        landmarks_mm = self.library.landmarks_mm
         grid = self.placement.grid(self.samplers[variant.ear].centre_mm(number, rng), rng)
-        drawn = variation.vary(phantom.draw(self.library, variant, grid, rng), landmarks_mm, rng)
-        hu = tissue.paint_randomly(drawn, rng)
-        if rng.random() < 0.03:
-            hu = tissue.with_electrode(hu, drawn, landmarks_mm, rng)
-        hu, labels = sometimes_cut_off(scanned(hu, grid, Scanner.random(rng), rng), drawn.labels[WITHIN], rng)
-        return Patch(grid.crop(WITHIN), hu, labels, self.placement.network_pass.labels)
+        return variation.vary(phantom.draw(self.library, variant, grid, rng), rng)

@@ -7,11 +7,13 @@ from scipy import ndimage
 from support.volumes import centre_mm, reordered
 from temporalbone.atlas.calibration import calibrate
 from temporalbone.atlas.finder import find_ears
+from temporalbone.atlas.pose import Pose
 from temporalbone.errors import UserError
 from temporalbone.imaging.geometry import MIRROR, Grid, Volume, affine, apply, rotation
 from temporalbone.imaging.resampling import inside, resample
 from temporalbone.network.devices import CPU
 from temporalbone.scans.reduction import reduced
+from temporalbone.simulation.sample_scan import sample_pose
 from temporalbone.structures import INCUS, INNER_EAR, MALLEUS, STAPES
 
 PROBES = np.array([(0, 0, 0), (8, 0, 0), (0, 8, 0), (0, 0, -8)])
@@ -102,11 +104,11 @@ def test_bone_with_no_labyrinth_is_no_ear(ear, pose, find):
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(1, 0), (1, 1024), (0.08, 85), (13, 20000), (0.55, -300), (0.001, 0)])
-def test_any_scale_of_values_is_found_and_brought_to_hu(ear, pose, find, segmenter, gain, offset):
-    scan = ear.having(ear.array * gain + offset)
-    ears = find(scan)
-    assert_found(ears, left=pose)
-    scale = calibrate(scan, ears["left"], segmenter.atlas.template)
+def test_any_scale_of_values_is_found_and_brought_to_hu(ear, pose, sample, find, segmenter, gain, offset):
+    assert_found(find(ear.having(ear.array * gain + offset)), left=pose)
+    # An unknown scale is set by the otic capsule, so only an ear as dense as the atlas's gives its true values back.
+    scan = sample.having(sample.array.astype(float) * gain + offset)
+    scale = calibrate(scan, Pose(sample_pose("left"), 1), segmenter.atlas.template)
     assert scale.estimated == (gain != 1)
     hu = (np.array([40, 1800]) * gain + offset) * scale.gain + scale.offset
     np.testing.assert_allclose(hu, [40, 1800], atol=90 if scale.estimated else 0)

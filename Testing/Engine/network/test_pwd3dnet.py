@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from temporalbone.network.architecture import Architecture
 from temporalbone.network.devices import CPU, for_inference
-from temporalbone.network.pwd3dnet import PWD3DNet
+from temporalbone.network.pwd3dnet import PReLU, PWD3DNet
 from temporalbone.network.upsampling import enlarge
 
 
@@ -36,3 +36,13 @@ def test_the_tuned_copy_computes_the_same_and_heeds_the_atlas(segmenter):
         box = (slice(7, 10), slice(0, 13), slice(11, 32))
         torch.testing.assert_close(network(image, atlas, box), network(image, atlas)[(..., *box)], atol=2e-3, rtol=1e-3)
         assert (network(image, atlas) - network(image, atlas * 0)).abs().max() > 1
+
+
+def test_the_quick_prelu_has_torchs_gradients():
+    values, weights = torch.randn(2, 2, 5, 4, 3, 6, generator=torch.Generator().manual_seed(0))
+    found = []
+    for activation in (PReLU(init=-0.3), torch.nn.PReLU(init=-0.3)):
+        inputs = values.clone().requires_grad_()
+        (activation(inputs) * weights).sum().backward()
+        found.append((inputs.grad, activation.weight.grad))
+    torch.testing.assert_close(*found)

@@ -7,6 +7,7 @@ import numpy as np
 import SimpleITK as sitk
 import torch
 from scipy import ndimage
+from scipy.spatial import KDTree
 from trimesh import Trimesh
 
 from ...atlas.atlas import Atlas
@@ -16,18 +17,21 @@ from ...atlas.shipped import atlas_folder, places_in
 from ...imaging.geometry import MIRROR, Array, Grid, Volume, affine, apply, fit_rigid, thin
 from ...imaging.itk import from_itk
 from ...imaging.resampling import resample, smooth
-from ...structures import CORE_STRUCTURES, INNER_EAR, SIGMOID_SINUS, STAPES
+from ...structures import CORE_STRUCTURES, FACIAL_NERVE, INNER_EAR, SIGMOID_SINUS, STAPES
 from .. import codes, fields
 from ..library import FullEar, Library, Variant
+from ..phantom import SOFT_TISSUE_HU
 from ..tissue import typical_palette
-from . import landmarks, sinus, sources, surroundings
+from . import landmarks, linings, sources, surroundings
 from .alignment import Surfaces, align, align_from_any_pose, fit_warp, match, moved, surfaces_of
 from .frame import ALIGNED_ON, aligned_volumes
+from .guides import guides_of
 from .sources import moved_mesh, surface_points_mm
 from .tissue_map import structure_labels, tissue_map
 from .variants import donor_labels, reshaping, variant
 
 _RIM_VOXELS = 4
+_NERVE_OVERRUN_MM = 2.0
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Sources:
 
 @dataclass(frozen=True, eq=False)
 class RealEar:
-    """Real CT in the atlas frame, with one structure labelled."""
+    """Real CT in the atlas frame, with some structures labelled."""
 
     hu: Volume
     labels: Volume
@@ -63,8 +67,12 @@ def prepare(data: Sources) -> tuple[Library, list[Variant], dict[str, RealEar]]:
         hosts = list(ears) if len(meshes) > 1 else [list(ears)[n % len(ears)]]
         variants += [variant(host, surfaces[host], name, shape) for host in hosts]
 
+    donors["OpenEar"] = _openear(data.anatomy, mean)
+    shape = surfaces_of(donors["OpenEar"], ALIGNED_ON)
+    variants += [variant(host, surfaces[host], "OpenEar", shape) for host in ears]
+
     cases, placed = _labyrinth_cases(data.labyrinth_ct, mean)
-    cases |= {name: _head_case(name, hu) for name, hu in heads.items()}
+    cases |= {name: RealEar(hu, real_linings(name, hu)) for name, hu in heads.items()}
     named = landmarks.mean_of(placed) | landmarks.mean_of([landmarks.from_shape(ear) for ear in surfaces.values()])
     whole = _mean_shape([{n: points for n, points in ear.items() if n != STAPES.label} for ear in surfaces.values()])
     return (
@@ -99,17 +107,32 @@ def _head_ears(path: Path, cubes: dict[str, Volume]) -> dict[str, Volume]:
 def _full_ear(name: str, cube: Volume, heads: dict[str, Volume]) -> FullEar:
     tissue = cube.having(cube.array & 255)
     around = np.stack([surroundings.warped_around(name, tissue, head, hu) for head, hu in heads.items()])
-    bone, known = surroundings.cube_bone(tissue)
-    outside = surroundings.head_bone(Volume(around.mean(0), surroundings.GRID.index_to_mm))
-    course = sinus.seated(sinus.course_mm(name), outside.having(np.where(known, bone, outside.array)))
-    return FullEar(cube, sinus.tube(course), outside.having(around))
+    around_hu = Volume(around, surroundings.GRID.index_to_mm)
+    packed = resample(cube, linings.GRID, "nearest").array
+    soft_in_cube = np.isin(packed, (codes.SOFT, codes.CRANIAL))
+    channels = [
+        linings.linings_of(name, np.where(packed == codes.MEASURED, _is_soft(hu), soft_in_cube)).array
+        for hu in resample(around_hu, linings.GRID).array
+    ]
+    guides = guides_of(name, cube.having(cube.array >> 8), places_in(atlas_folder()))
+    return FullEar(cube, around_hu, Volume(np.stack(channels), linings.GRID.index_to_mm), guides)
+
+
+def _is_soft(hu: Array) -> Array:
+    return (hu > SOFT_TISSUE_HU[0]) & (hu < SOFT_TISSUE_HU[1])
+
+
+def real_linings(name: str, hu: Volume) -> Volume:
+    """The sinus, bulb and dura of a real ear that `linings` has guides for."""
+    soft = _is_soft(resample(hu, linings.GRID).array)
+    labels = linings.linings_of(name, soft)
+    return labels.having(labels.array * soft)
 
 
 def _surfaces(ear: FullEar) -> Surfaces:
-    in_cube = surfaces_of(
-        ear.cube.having(ear.cube.array >> 8), [s.label for s in CORE_STRUCTURES if s is not SIGMOID_SINUS]
-    )
-    return in_cube | surfaces_of(ear.sinus.having((ear.sinus.array < 0).astype(np.uint8)), [SIGMOID_SINUS.label])
+    in_cube, around = ear.label_volumes()
+    others = [structure.label for structure in CORE_STRUCTURES if structure is not SIGMOID_SINUS]
+    return surfaces_of(in_cube, others) | surfaces_of(around, [SIGMOID_SINUS.label])
 
 
 def _mean_shape(ears: list[Surfaces]) -> Surfaces:
@@ -160,10 +183,16 @@ def _labyrinth_cases(folder: Path, mean: Surfaces) -> tuple[dict[str, RealEar], 
     return cases, placed
 
 
-def _head_case(name: str, head_hu: Volume) -> RealEar:
-    bone = surroundings.head_bone(head_hu)
-    tube = sinus.tube(sinus.seated(sinus.course_mm(name), bone))
-    grid = Grid.over(tube.grid.corners_mm.min(0), tube.grid.corners_mm.max(0), 0.5)
-    hu = resample(head_hu, grid).array
-    inside = ndimage.binary_opening((resample(tube, grid).array < 0) & (hu > -150) & (hu < 450), iterations=2)
-    return RealEar(head_hu, Volume(inside.astype(np.uint8) * np.uint8(SIGMOID_SINUS.label), grid.index_to_mm))
+def _openear(anatomy: Path, mean: Surfaces) -> Volume:
+    """As a right ear in the atlas frame, with its nerve cut to the other sources' length."""
+    meshes = sources.read_openear(anatomy)
+    points = {label: surface_points_mm(mesh) for label, mesh in meshes.items() if label != FACIAL_NERVE.label}
+    fits = [(*align(moved(points, flip), mean), flip) for flip in (np.eye(4), MIRROR)]
+    to_atlas, _, flip = min(fits, key=lambda fit: fit[1])
+    labels = donor_labels({label: moved_mesh(mesh, to_atlas @ flip) for label, mesh in meshes.items()})
+    array = labels.array
+    array[ndimage.binary_closing(array == INNER_EAR.label) & (array == 0)] = INNER_EAR.label  # Between the scalae.
+    nerve = np.argwhere(array == FACIAL_NERVE.label)
+    astray = KDTree(mean[FACIAL_NERVE.label]).query(apply(labels.index_to_mm, nerve))[0] > _NERVE_OVERRUN_MM
+    array[tuple(nerve[astray].T)] = 0
+    return labels

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
+import trimesh
 from trimesh import Trimesh
 from vtkmodules.util import numpy_support
 from vtkmodules.vtkCommonCore import vtkPoints
@@ -11,9 +12,20 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToImageStencil
 from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 
+from ... import structures
 from ...imaging.geometry import MIRROR, Array, Grid, Volume, apply
 from ...imaging.itk import from_itk
-from ...structures import CAROTID, FACIAL_NERVE, INCUS, INNER_EAR, INTERNAL_AUDITORY_CANAL, MALLEUS, STAPES
+from ...structures import (
+    CAROTID,
+    CHORDA_TYMPANI,
+    FACIAL_NERVE,
+    INCUS,
+    INNER_EAR,
+    INTERNAL_AUDITORY_CANAL,
+    MALLEUS,
+    STAPES,
+    VESTIBULAR_AQUEDUCT,
+)
 
 FULL_EARS = ("RT138", "RT143", "LT143", "RT147")
 BONE = 1
@@ -33,7 +45,10 @@ _STRUCTURES = {
     8: INTERNAL_AUDITORY_CANAL,
     9: INTERNAL_AUDITORY_CANAL,
     10: FACIAL_NERVE,
+    11: CHORDA_TYMPANI,
     12: CAROTID,
+    14: VESTIBULAR_AQUEDUCT,
+    16: structures.EAR_CANAL,
 }
 TO_LABEL = np.array([_STRUCTURES[n].label if n in _STRUCTURES else 0 for n in range(17)], np.uint8)
 _MESH_FILES = {
@@ -95,3 +110,18 @@ def read_labyrinths(anatomy: Path) -> list[Trimesh]:
     data = np.load(anatomy / "labyrinths.npz")
     meshes = [Trimesh(vertices, data["faces"], process=False) for vertices in data["vertices"]]
     return [moved_mesh(mesh, MIRROR) if left else mesh for mesh, left in zip(meshes, data["is_left"], strict=True)]
+
+
+def read_openear(anatomy: Path) -> dict[int, Trimesh]:
+    """OpenEar's specimen, by label. Its axes are arbitrary and its side is not stated."""
+
+    def read(*stems: str) -> Trimesh:
+        meshes = [trimesh.load_mesh(anatomy / "openear-alpha" / f"{stem}.ply") for stem in stems]
+        return sum(meshes[1:], meshes[0])
+
+    return {
+        FACIAL_NERVE.label: read("facial-nerve"),
+        INNER_EAR.label: read("scala-tympani", "scala-vestibuli"),
+        MALLEUS.label: read("malleus"),
+        INCUS.label: read("incus"),
+    }

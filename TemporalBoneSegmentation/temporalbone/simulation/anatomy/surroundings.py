@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 from ...imaging.geometry import Array, Grid, Volume, apply
 from ...imaging.resampling import resample
 from .. import codes, fields
-from . import sinus
+from . import linings
 from .alignment import fit_warp
 from .tissue_map import closed
 
@@ -24,7 +24,7 @@ def cube_bone(tissue: Volume) -> tuple[Array, Array]:
     """The same for a cube, and which voxels the cube covers."""
     code = resample(tissue, GRID, "nearest").array
     known = code != codes.MEASURED
-    solid = known & ~np.isin(code, (codes.SOFT, codes.VEIN, codes.EAR_CANAL))
+    solid = known & ~np.isin(code, (codes.SOFT, codes.CRANIAL, codes.EAR_CANAL))
     return closed(solid, 2.0, GRID.spacing_mm[0]), known
 
 
@@ -38,8 +38,8 @@ def warped_around(name: str, tissue: Volume, head_name: str, head_hu: Volume) ->
     head_points, head_normals = _surface(head_bone(head_hu).array, True)
     tree = KDTree(np.hstack([head_points, 5 * head_normals]))
 
-    groove = np.vstack([sinus.course_mm(name)[::9], np.zeros(3)])
-    groove_shifts = np.vstack([sinus.course_mm(head_name)[::9], np.zeros(3)]) - groove
+    groove = np.vstack([linings.sinus_course_mm(name)[::9], np.zeros(3)])
+    groove_shifts = np.vstack([linings.sinus_course_mm(head_name)[::9], np.zeros(3)]) - groove
     anchors = groove
     weights = fit_warp(groove, groove_shifts, 0.1)
     for slack in (8, 4, 2, 1, 1, 0.5, 0.5):

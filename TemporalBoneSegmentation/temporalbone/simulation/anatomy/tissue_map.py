@@ -7,9 +7,20 @@ from skimage.measure import block_reduce
 from trimesh import Trimesh
 
 from ...imaging.geometry import Array, Volume, apply
-from ...structures import CAROTID, CORE_STRUCTURES, FACIAL_NERVE, INNER_EAR, INTERNAL_AUDITORY_CANAL, OSSICLES
+from ...imaging.masks import pieces_of
+from ...structures import (
+    CAROTID,
+    CORE_STRUCTURES,
+    EAR_CANAL,
+    FACIAL_NERVE,
+    INNER_EAR,
+    INTERNAL_AUDITORY_CANAL,
+    OSSICLES,
+)
 from .. import codes
 from . import sources
+
+_CHORDA_FROM_NERVE_MM = 4.2
 
 
 def distance_mm(mask: Array, spacing_mm: float) -> Array:
@@ -33,21 +44,28 @@ def largest_part(mask: Array) -> Array:
 
 
 def mend_nerve(source: Volume, nerve: Trimesh) -> Volume:
-    """Where the nerve's label covers the ear canal too, take the nerve from its mesh."""
+    """Where the nerve's label covers the ear canal and chorda too, take the nerve from its mesh."""
     array = source.array.copy()
     marked = array == sources.SOURCE_NERVE
     inside = sources.filled(nerve, source.grid)
     near = distance_mm(inside, source.grid.spacing_mm[0]) < 0.6
-    array[marked & ~near] = sources.CHORDA
-    array[largest_part(ndimage.binary_opening(marked & ~near, iterations=2))] = sources.EAR_CANAL
+    canal = largest_part(ndimage.binary_opening(marked & ~near, iterations=2))
+    rest = marked & ~near & (distance_mm(canal, source.grid.spacing_mm[0]) > 0.6)
+    array[marked & ~near] = 0
+    array[canal] = sources.EAR_CANAL
+    pieces, _ = pieces_of(rest & (distance_mm(inside, source.grid.spacing_mm[0]) < _CHORDA_FROM_NERVE_MM))
+    heights = [box[0].stop - box[0].start for box in ndimage.find_objects(pieces)]
+    array[pieces == np.argmax(heights) + 1] = sources.CHORDA
     return source.having(array)
 
 
 def structure_labels(source: Volume) -> Volume:
     """The product's labels, less the stray voxels of the large structures."""
     labels = sources.TO_LABEL[source.array]
-    for structure in (FACIAL_NERVE, CAROTID, INTERNAL_AUDITORY_CANAL):
+    for structure in (FACIAL_NERVE, CAROTID, INTERNAL_AUDITORY_CANAL, EAR_CANAL):
         mask = labels == structure.label
+        if not mask.any():
+            continue
         box = ndimage.find_objects(mask.astype(np.uint8))[0]
         labels[box][mask[box] & ~largest_part(mask[box])] = 0
         if structure is INTERNAL_AUDITORY_CANAL:  # It is the union of four source labels, with pinholes between them.
@@ -84,13 +102,12 @@ def tissue_map(source: Volume, labels: Volume) -> Volume:
     tissue[free & (to_walled + to_bone < 0.65) & (to_ossicles > 0.8)] = codes.GAP
     dura = raw == sources.DURA
     tissue[free & (distance_mm(dura, spacing) < 0.45)] = codes.SOFT
-    tissue[dura] = codes.VEIN
+    tissue[dura] = codes.CRANIAL
     tissue[raw == sources.EAR_CANAL] = codes.EAR_CANAL
-    tissue[np.isin(raw, (sources.CHORDA, sources.AQUEDUCT))] = codes.SMALL_CANAL
 
     labyrinth = label == INNER_EAR.label
     depth = np.minimum(distance_mm(labyrinth, spacing) / codes.BONE_STEP_MM, codes.BONE_STEPS - 1).astype(np.uint8)
-    solid = bone | labyrinth | (raw == sources.MANDIBLE)
+    solid = bone | labyrinth | np.isin(raw, (sources.MANDIBLE, sources.CHORDA, sources.AQUEDUCT))
     tissue[solid] = codes.BONE + depth[solid]
     box = ndimage.find_objects(ndimage.binary_dilation(label == FACIAL_NERVE.label, iterations=3).astype(np.uint8))[0]
     unknown = (label[box] == FACIAL_NERVE.label) | (tissue[box] == codes.GAP)

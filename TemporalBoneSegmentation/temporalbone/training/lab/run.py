@@ -19,10 +19,10 @@ from ...network.spec import ModelSpec, Normalisation, Pass, Windows
 from ...network.standardisation import PERCENTILES, learn_targets
 from ...progress import Progress, silent
 from ...structures import BY_LABEL, CORE_STRUCTURES
-from .. import bundled
 from ..batches import Batches
 from ..cases import Case
 from ..loop import Trainer
+from ..networks import untrained
 from ..patches import PatchSource, Placement
 from ..real_patches import RealPatches
 from ..schedule import Schedule
@@ -72,7 +72,7 @@ def train(
         networks = (
             dict(first.networks)
             if first
-            else {network_pass.name: bundled.untrained(network_pass) for network_pass in spec.passes}
+            else {network_pass.name: untrained(network_pass) for network_pass in spec.passes}
         )
         for network_pass in spec.passes:
             useful = {

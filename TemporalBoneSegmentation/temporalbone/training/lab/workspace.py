@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ... import first_release
-from ...catalogue import BUNDLED, model_folder
+from ...catalogue import BUNDLED, first_bundled_model, model_folder
 from ...errors import UserError, explain
-from ...files import bundled, replacing
+from ...files import replacing
 from ...network.files import SPEC_FILE, WEIGHTS_FILE
 from ...network.model import Model
 from ...progress import Progress
@@ -44,7 +43,7 @@ class Workspace:
         """The folder of the bundled model as it was when the run began, since an update may have replaced it."""
         if not (self.folder / "run.json").exists():
             return model_folder(BUNDLED)
-        return self.folder / BUNDLED if (self.folder / BUNDLED).is_dir() else _first_bundled_model()
+        return self.folder / BUNDLED if (self.folder / BUNDLED).is_dir() else first_bundled_model()
 
     def check(self, identity: dict[str, Any]) -> None:
         """Allow a new run, or the same run again. Anything else would overwrite what is there."""
@@ -107,12 +106,6 @@ class Workspace:
 
     def forget_cases(self) -> None:
         shutil.rmtree(self.prepared, ignore_errors=True)
-
-
-def _first_bundled_model() -> Path:
-    """The first release's runs hold no copy of it, so it stays in the package."""
-    shipped = {hashlib.sha256(path.read_bytes()).hexdigest(): path for path in bundled("models").rglob(WEIGHTS_FILE)}
-    return shipped[first_release.WEIGHTS_SHA256].parent
 
 
 def validation_subjects(subjects: list[str], config: Config) -> set[str]:

@@ -1,0 +1,56 @@
+"""A stapes of a few parameters: an oval footplate, two crura, a neck and a head."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..imaging.geometry import Array
+from ..imaging.tubes import bezier, tube
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Stapes:
+    footplate_mm: Array
+    """Its centre."""
+    head_mm: Array
+    lengthwise: Array
+    """The direction of the footplate's long axis."""
+    length_mm: float = 2.71
+    width_mm: float = 1.23
+    """The footplate's, from PMID 29940679."""
+    plate_radius_mm: float = 0.15
+    """Half the footplate's thickness."""
+    crus_radius_mm: float = 0.16
+    head_radius_mm: float = 0.36
+    bow: float = 1.0
+    """How far the crura swing out, in units of the distance from the centre to their feet."""
+
+    @property
+    def axes(self) -> Array:
+        """Unit rows: along the footplate, across it, and towards the head."""
+        lengthwise = self.lengthwise / np.linalg.norm(self.lengthwise)
+        across = np.cross(self.head_mm - self.footplate_mm, lengthwise)
+        across /= np.linalg.norm(across)
+        return np.array([lengthwise, across, np.cross(lengthwise, across)])
+
+    def footplate(self) -> Array:
+        """As balls: x, y, z and radius."""
+        spread = np.reshape(np.meshgrid(np.linspace(-1, 1, 21), np.linspace(-1, 1, 9)), (2, -1)).T
+        spread = spread[(np.abs(spread) ** 2.6).sum(1) <= 1.001]  # Between an ellipse and a rectangle.
+        half_mm = np.array([self.length_mm, self.width_mm]) / 2 - self.plate_radius_mm
+        points = self.footplate_mm + (spread * half_mm) @ self.axes[:2]
+        return np.c_[points, np.full(len(points), self.plate_radius_mm)]
+
+    def arch(self) -> Array:
+        """The crura, neck and head, as balls."""
+        rise = self.head_mm - self.footplate_mm
+        neck = self.footplate_mm + 0.8 * rise
+        parts = [tube([neck, self.head_mm], [0.8 * self.head_radius_mm, self.head_radius_mm])]
+        for towards in (-1, 1):
+            foot = towards * 0.38 * self.length_mm * self.axes[0]
+            shoulder = self.footplate_mm + self.bow * foot + 0.6 * rise
+            parts.append(tube(bezier([self.footplate_mm + foot, shoulder, neck]), self.crus_radius_mm))
+        return np.vstack(parts)
+
+    def balls(self) -> Array:
+        return np.vstack([self.footplate(), self.arch()])
