@@ -62,7 +62,10 @@ def view(result, sample):
     from temporalbone.scans.scan import Scan
 
     ear = result.ears["left"]
-    parts = {name: getattr(ear, name) for name in ("calibration", "voxel_mm", "atlas", "pose", "labels", "unsure")}
+    parts = {
+        name: getattr(ear, name)
+        for name in ("calibration", "voxel_mm", "atlas", "pose", "labels", "unsure", "inferred")
+    }
     return EarView(scan=Scan(sample), sought=frozenset(ear.masks), **parts)
 
 

@@ -1,5 +1,6 @@
 """What segmenting a scan gives."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -69,6 +70,8 @@ class Ear:
     warnings: list[str]
     unsure: frozenset[Structure]
     """The structures that the model drew with little confidence."""
+    inferred: Mapping[Structure, str]
+    """What was drawn of a structure without having been seen."""
     edited: frozenset[Structure]
     whole_grid: Grid | None = None
     """The scan's own grid, if the labels are a part of it and are to be written on all of it."""

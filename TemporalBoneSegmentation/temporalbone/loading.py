@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from .atlas.atlas import Atlas
@@ -11,11 +12,17 @@ from .errors import UserError
 from .imaging.geometry import Array, Volume
 from .labelling.islands import remove_islands
 from .network.model import Model
-from .network.spec import ModelSpec
+from .network.spec import IslandRuleName, ModelSpec
 from .release import files as release
 from .release.atlases import network_axes, released_micro_ct
 from .release.islands import keep_largest
 from .structures import BY_LABEL, SIDES, Side
+
+_ISLAND_RULES: dict[IslandRuleName, Callable[[Volume], Volume]] = {
+    "by anatomy": partial(remove_islands, spare_neighbours=False),
+    "by volume": remove_islands,
+    "largest": keep_largest,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +34,7 @@ class Conventions:
     """The array axes on which it sees each ear, as columns in the atlas frame. Empty if they are that frame's own."""
     micro_ct_name: str
     """The micro-CT that refines an ear's pose, unless the user names another."""
+    mends_anatomy: bool
     remove_islands: Callable[[Volume], Volume]
 
 
@@ -44,7 +52,8 @@ def conventions_of(spec: ModelSpec) -> Conventions:
         atlas=atlas,
         network_axes={side: network_axes(side, atlas.landmarks_mm) for side in SIDES if released_pose},
         micro_ct_name=spec.atlas if NAMED[spec.atlas].is_ready() else BUNDLED,
-        remove_islands=keep_largest if spec.islands == "largest" else remove_islands,
+        mends_anatomy=spec.islands == "by anatomy",
+        remove_islands=_ISLAND_RULES[spec.islands],
     )
 
 

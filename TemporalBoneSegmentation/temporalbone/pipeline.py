@@ -17,6 +17,7 @@ from .findings.view import EarView
 from .findings.warnings import ear_warnings, notes_on
 from .imaging.geometry import Array, Grid, Volume
 from .labelling import voxels
+from .labelling.anatomy import with_anatomy
 from .loading import conventions_of, load_micro_ct, load_model
 from .network.devices import choose_device
 from .network.fallback import GpuOrCpu
@@ -25,7 +26,7 @@ from .options import Options
 from .progress import Progress, portion, silent
 from .scans.reading import Candidate, candidates
 from .scans.scan import Scan, check_grid
-from .structures import BY_LABEL, Side
+from .structures import BY_LABEL, Side, Structure
 
 _FINDING_SHARE = 0.3
 """Of the progress bar."""
@@ -80,6 +81,9 @@ class Segmenter:
         maps = [each for each in maps if not is_too_coarse_for(BY_LABEL[each.label], voxel_mm)]
 
         report("Labelling", 1.0)
+        inferred: dict[Structure, str] = {}
+        if self.conventions.mends_anatomy and self.options.remove_islands:
+            maps, inferred = with_anatomy(maps, image, self.atlas)
         grid = self._output_grid(maps, pose, field)
         drawn = self.devices.run(partial(voxels.label_voxels, maps, pose.atlas_to_patient, grid, field))
         labels = self.conventions.remove_islands(drawn.labels) if self.options.remove_islands else drawn.labels
@@ -93,6 +97,7 @@ class Segmenter:
             labels=labels,
             sought=frozenset(self.model.spec.structures),
             unsure=self.model.spec.unsure_of(drawn.confidence),
+            inferred=inferred,
         )
         ear = assemble(view, ear_warnings(scan, pose, calibration, voxel_mm, registered=refined is not None))
         return replace(ear, whole_grid=field) if self.options.grid == "scan" else ear

@@ -13,6 +13,7 @@ from temporalbone.evaluation.metrics import scores
 from temporalbone.imaging.geometry import MIRROR, Volume
 from temporalbone.imaging.itk import read_volume
 from temporalbone.imaging.resampling import resample
+from temporalbone.network.pwd3dnet import PWD3DNet
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
 from temporalbone.results.folder import write_result
@@ -134,3 +135,18 @@ def test_what_must_not_be_imported(module, banned):
     code = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], env=ENVIRONMENT, text=True).split()
     assert not set(banned.split()) & set(loaded)
+
+
+def test_the_overlap_changes_the_bundled_models_windows_and_barely_its_labels(result, other_scan, monkeypatch):
+    widths, forward = [], PWD3DNet.forward
+    monkeypatch.setattr(
+        PWD3DNet, "forward", lambda self, image, *more: widths.append(image.shape[-1]) or forward(self, image, *more)
+    )
+    found = {}
+    for overlap in (0, 24):
+        widths.clear()
+        labels = Segmenter(Options(overlap=overlap, device="cpu")).segment(Scan(other_scan)).ears["left"].labels
+        found[overlap] = sum(widths), least_dice(labels, result.ears["left"].labels)
+    assert found[24][0] - found[0][0] >= 48
+    assert found[0][1] < found[24][1]
+    assert found[24][1] > 0.99

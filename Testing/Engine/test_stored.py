@@ -94,7 +94,7 @@ def assert_same_result(folder, stored):
 
 def test_a_model_keeps_its_results_when_the_atlas_is_replaced(stored, tmp_path):
     later, today = EngineCopy(tmp_path), Atlas.shipped()
-    (later.models / "atlas").rename(later.models / "replaced")
+    shutil.rmtree(later.models / "atlas")
     shifted = {s: channel.having(np.roll(channel.array, 4, 0)) for s, channel in today.probabilities.items()}
     Atlas(today.template, shifted, today.landmarks_mm, today.places).save(later.models / "atlas", today.template)
     later.run("segment", stored / "demo.nrrd", "--model", stored / "model", "-o", tmp_path / "out")

@@ -42,15 +42,29 @@ class Stapes:
         return np.c_[points, np.full(len(points), self.plate_radius_mm)]
 
     def arch(self) -> Array:
-        """The crura, neck and head, as balls."""
-        rise = self.head_mm - self.footplate_mm
-        neck = self.footplate_mm + 0.8 * rise
-        parts = [tube([neck, self.head_mm], [0.8 * self.head_radius_mm, self.head_radius_mm])]
-        for towards in (-1, 1):
-            foot = towards * 0.38 * self.length_mm * self.axes[0]
-            shoulder = self.footplate_mm + self.bow * foot + 0.6 * rise
-            parts.append(tube(bezier([self.footplate_mm + foot, shoulder, neck]), self.crus_radius_mm))
-        return np.vstack(parts)
+        """The head and the two crura, as balls."""
+        return np.vstack([self._head(), self._crus(-1), self._crus(1)])
+
+    def parts(self) -> dict[str, Array]:
+        """The balls of each part, if `lengthwise` points forwards."""
+        return {
+            "footplate": self.footplate(),
+            "anterior crus": self._crus(1),
+            "posterior crus": self._crus(-1),
+            "head": self._head(),
+        }
+
+    @property
+    def _neck_mm(self) -> Array:
+        return self.footplate_mm + 0.8 * (self.head_mm - self.footplate_mm)
+
+    def _head(self) -> Array:
+        return tube([self._neck_mm, self.head_mm], [0.8 * self.head_radius_mm, self.head_radius_mm])
+
+    def _crus(self, towards: int) -> Array:
+        foot = towards * 0.38 * self.length_mm * self.axes[0]
+        shoulder = self.footplate_mm + self.bow * foot + 0.6 * (self.head_mm - self.footplate_mm)
+        return tube(bezier([self.footplate_mm + foot, shoulder, self._neck_mm]), self.crus_radius_mm)
 
     def balls(self) -> Array:
         return np.vstack([self.footplate(), self.arch()])

@@ -29,5 +29,6 @@ def assemble(view: EarView, warnings: list[str]) -> Ear:
         findings={name: look_for(view) for name, look_for in FINDINGS.items()},
         warnings=warnings,
         unsure=view.unsure,
+        inferred=view.inferred,
         edited=view.edited,
     )

@@ -70,9 +70,12 @@ def _of_the_scan(structure: Structure, view: EarView) -> Iterator[str]:
 def _of_its_source(structure: Structure, view: EarView) -> Iterator[str]:
     if view.stored_mm3 is not None and not view.stored_mm3.get(structure):
         yield "it was drawn by the user"
-    elif structure in view.unsure:
-        edited = structure in view.edited
-        yield "before the user's edit, the network was unsure of it" if edited else "the network is unsure of it"
+        return
+    when = "before the user's edit, " if structure in view.edited else ""
+    if structure in view.unsure:
+        yield f"{when}the network {'was' if when else 'is'} unsure of it"
+    if structure in view.inferred:
+        yield when + view.inferred[structure]
 
 
 def _of_its_size(structure: Structure, view: EarView) -> Iterator[str]:

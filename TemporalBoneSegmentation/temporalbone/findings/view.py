@@ -1,7 +1,7 @@
 """All that a status, a measurement or a finding may look at. Each part is worked out once, when first asked for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,8 @@ class EarView:
     sought: frozenset[Structure]
     """The structures that the model looked for."""
     unsure: frozenset[Structure]
+    inferred: Mapping[Structure, str] = field(default_factory=dict)
+    """What was drawn of a structure without having been seen."""
     stored_mm3: Mapping[Structure, float] | None = None
     """For an ear that is opened again: the volumes that the model drew."""
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .geometry import Array
+from .geometry import Array, Grid, apply
 
 
 def evenly_spaced(line: Array, step_mm: float) -> Array:
@@ -43,3 +43,10 @@ def distance_to_balls(shape: tuple[int, ...], spacing_mm: Array, balls: Array, r
         part = distance[tuple(map(slice, lows[n], highs[n]))]
         np.minimum(part, np.sqrt(i[:, None, None] + (j[:, None] + k)) - np.float32(balls[n, 3]), out=part)
     return distance
+
+
+def outside_balls_mm(grid: Grid, balls: Array, reach_mm: float = 0.01) -> Array:
+    """`distance_to_balls` for balls (x, y, z, radius) in the frame of a grid whose axes are at right angles."""
+    return distance_to_balls(
+        grid.shape, grid.spacing_mm, np.c_[apply(grid.mm_to_index, balls[:, :3]), balls[:, 3]], reach_mm
+    )

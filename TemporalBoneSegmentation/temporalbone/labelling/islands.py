@@ -13,7 +13,8 @@ _AT_THE_FUNDUS_MM = 3.0
 _AT_AN_END_MM = 1.8
 
 
-def remove_islands(labels: Volume) -> Volume:
+def remove_islands(labels: Volume, spare_neighbours: bool = True) -> Volume:
+    """Small pieces near a large one are spared, unless the anatomy has been mended and they can only be specks."""
     array = labels.array.copy()
     boxes = dict(enumerate(ndimage.find_objects(labels.array), 1))
     for label, box in boxes.items():
@@ -24,7 +25,7 @@ def remove_islands(labels: Volume) -> Volume:
         rule = BY_LABEL[label].islands
         keep = volumes_mm3 >= rule.alone_mm3
         keep[volumes_mm3.argmax()] |= volumes_mm3.max() >= rule.least_mm3
-        if rule.reach_mm and len(keep) > 1:
+        if spare_neighbours and rule.reach_mm and len(keep) > 1:
             index = indices_of(pieces)
             points = apply(labels.crop(box).index_to_mm, index)
             owner = pieces[tuple(index.T)] - 1

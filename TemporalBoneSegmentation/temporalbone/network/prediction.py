@@ -98,7 +98,7 @@ class Predictor:
         probabilities, full = self._run(network_pass, image, lambda share: progress("Running the network", share))
         maps = []
         for label, values in zip(network_pass.labels, probabilities[1:], strict=True):
-            if box := _box((values > FAINT * full) & seen):
+            if label not in self.spec.further_labels and (box := _box((values > FAINT * full) & seen)):
                 weight = 1 / sum(label in other.labels for other in self.spec.passes)
                 maps.append(ProbabilityMap(label, values[box] / full, grid.crop(box), weight))
         return maps
@@ -112,7 +112,11 @@ class Predictor:
                 lambda n: stitched(network, image, windows, _in_bytes, n, progress), windows, self.device
             ), 255
         prior = self.priors.get(network_pass.name, image.new_empty((0, *image.shape)))
-        return in_batches(lambda n: blended(network, image, prior, windows, n, progress), windows, self.device), 1
+        return in_batches(
+            lambda n: blended(network, image, prior, windows, n, progress, network_pass.architecture.stride),
+            windows,
+            self.device,
+        ), 1
 
 
 def _in_bytes(logits: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from .architecture import Architecture, Level
 
 FORMAT = 2
 DEFAULT_CONFIDENCE_LIMIT = 0.8
+
+IslandRuleName = Literal["by anatomy", "by volume", "largest"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Normalisation:
 @dataclass(frozen=True)
 class Windows:
     size: int
-    """Voxels a side. A region that is shorter gets a shorter window."""
+    """Voxels a side. Blended windows are shorter where that is enough to cover the region."""
     overlap: int
     """The border in voxels: neighbouring windows share twice as many."""
     merge: Literal["blend", "discard"] = "blend"
@@ -91,14 +93,14 @@ class ModelSpec:
     normalisation: Normalisation = Normalisation()
     atlas: str = "bundled"
     """The named model in whose atlas's pose the networks see an ear."""
-    islands: Literal["by volume", "largest"] = "by volume"
+    islands: IslandRuleName = "by volume"
     further_labels: tuple[int, ...] = ()
     """Classes that the networks have, but that a plain segmentation leaves out."""
     grid_mm: float | None = None
     """The voxel size of its results, if that is not the finest pass's."""
 
     def __post_init__(self) -> None:
-        if self.islands not in ("by volume", "largest") or not self.passes:
+        if self.islands not in get_args(IslandRuleName) or not self.passes:
             raise ValueError("a model needs a known island rule and a pass")
 
     @property
@@ -107,10 +109,9 @@ class ModelSpec:
 
     @property
     def structures(self) -> list[Structure]:
-        return [
-            BY_LABEL[label]
-            for label in sorted({label for network_pass in self.passes for label in network_pass.labels})
-        ]
+        """Those of a plain segmentation."""
+        labels = {label for network_pass in self.passes for label in network_pass.labels}
+        return [BY_LABEL[label] for label in sorted(labels.difference(self.further_labels))]
 
     def unsure_of(self, confidence: Mapping[int, float]) -> frozenset[Structure]:
         """The structures whose confidence, given by label, is under the model's limit."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,14 @@ from .upsampling import Box, in_box
 
 Network = Callable[[Tensor, Tensor, Box | None], Tensor]
 """From a batch of images and their half-size atlas channels to logits: all of them, or those of a box."""
+
+
+def fitted(length: int, windows: Windows, stride: int) -> Windows:
+    """Along one axis: as many windows as their size demands, but no larger than their overlap needs."""
+    shared = 2 * windows.overlap
+    count = max(1, math.ceil((length - shared) / (windows.size - shared)))
+    size = math.ceil((length + shared * (count - 1)) / count / stride) * stride
+    return windows if count == 1 else replace(windows, size=size)
 
 
 def window_starts(length: int, windows: Windows) -> list[int]:
@@ -73,11 +82,12 @@ def blended(
     windows: Windows,
     batch: int = 1,
     progress: Callable[[float], None] = lambda share: None,
+    stride: int = 8,
 ) -> Tensor:
     """The (classes, i, j, k) probabilities of an image whose sides are multiples of the network's stride."""
-    axes = [_shares(length, windows) for length in image.shape]
+    axes = [_shares(length, fitted(length, windows, stride)) for length in image.shape]
     total = None
-    boxes = _boxes(product(*axes), image.shape, windows.size)
+    boxes = list(product(*([slice(start, start + len(share)) for start, share in axis.items()] for axis in axes)))
     for box, logits in _logits(network, image, prior, boxes, batch, progress):
         probabilities = logits.contiguous().softmax(0, torch.float32)
         if len(boxes) == 1:

@@ -55,6 +55,7 @@ def _ear(ear: "Ear") -> dict[str, Any]:
         "landmarks_lps_mm": {name: point.round(2).tolist() for name, point in ear.landmarks_lps_mm.items()},
         **assessment_of(ear),
         "model_unsure_of": sorted(structure.name for structure in ear.unsure),
+        "inferred": {structure.name: text for structure, text in ear.inferred.items()},
         "atlas_sha256": ear.atlas.sha256,
         "atlas_to_lps": ear.pose.atlas_to_patient.round(6).tolist(),
         "atlas_fit": round(ear.pose.fit, 3),

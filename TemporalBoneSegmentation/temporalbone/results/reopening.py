@@ -64,6 +64,7 @@ def _view(path: Path, side: Side, entry: dict[str, Any], scan: Scan) -> EarView:
         labels=labels,
         sought=frozenset(stored_mm3),
         unsure=frozenset(BY_NAME[name] for name in entry["model_unsure_of"]),
+        inferred={BY_NAME[name]: text for name, text in entry["inferred"].items()},
         stored_mm3=stored_mm3,
     )
 

@@ -61,7 +61,7 @@ FINE = Pass(
         mixing_channels=32,
         learned_detail=True,
     ),
-    windows=Windows(size=176, overlap=12),
+    windows=Windows(size=160, overlap=12),
     atlas_labels=_labels(*_FINE_CLASSES, STAPES, CAROTID),
     atlas_blur_mm=0.7,
 )
@@ -103,6 +103,7 @@ def spec_for(atlas_sha256: str) -> ModelSpec:
         passes=PASSES,
         atlas_sha256=atlas_sha256,
         confidence_limits=first_release.CONFIDENCE_LIMITS,
+        islands="by anatomy",
         further_labels=_labels(*FURTHER_STRUCTURES),
         grid_mm=FINE.spacing_mm,
     )
@@ -145,7 +146,7 @@ MIXES = {
 
 ROUNDS = (
     {
-        FINE.name: Schedule(21000, learning_rate=0.003, thin_cores=0.06),
+        FINE.name: Schedule(19500, learning_rate=0.003, thin_cores=0.06),
         WIDE.name: Schedule(8000, learning_rate=0.003),
         OVAL_WINDOW.name: Schedule(4500, learning_rate=0.003),
     },

@@ -7,7 +7,7 @@ import numpy as np
 from ..imaging.geometry import Grid, Volume, apply
 from ..imaging.itk import read_volume
 from ..imaging.resampling import resample
-from ..imaging.tubes import distance_to_balls, tube
+from ..imaging.tubes import outside_balls_mm, tube
 from ..options import Options
 from ..pipeline import Segmenter
 from ..scans.scan import Scan
@@ -44,10 +44,9 @@ def sharp_cases(folder: Path, first_model: Path) -> dict[str, Case]:
     drawn = resample(ear.labels.moved(to_atlas), _GRID, "nearest", "zeros").array
 
     balls = tube(_MASTOID_NERVE[:, :3], _MASTOID_NERVE[:, 3])
-    balls[:, :3] = apply(_GRID.mm_to_index, balls[:, :3])
     below_genu = slice(int(apply(_GRID.mm_to_index, _MASTOID_NERVE[1, :3])[0]))
     drawn[below_genu][drawn[below_genu] == FACIAL_NERVE.label] = 0
-    drawn[distance_to_balls(_GRID.shape, _GRID.spacing_mm, balls, 0.01) < 0] = FACIAL_NERVE.label
+    drawn[outside_balls_mm(_GRID, balls) < 0] = FACIAL_NERVE.label
 
     labels = resample(real_linings("sharp right", scans["bone"].moved(to_atlas)), _GRID, "nearest", "zeros")
     for structure in _TRUSTED:

@@ -13,7 +13,7 @@ def test_the_default_is_the_papers_network():
     network = PWD3DNet(Architecture())
     assert [len(stack.units) for stack in network.stacks] == [4, 4, 4]
     assert network.classifier.kernel_size == (1, 1, 1)
-    assert {torch.nn.PReLU, torch.nn.Dropout3d, torch.nn.BatchNorm3d} <= {type(m) for m in network.modules()}
+    assert {PReLU, torch.nn.Dropout3d, torch.nn.BatchNorm3d} <= {type(m) for m in network.modules()}
     assert network(torch.randn(2, 1, 16, 24, 32)).shape == (2, 9, 16, 24, 32)
 
 
@@ -28,7 +28,7 @@ def test_enlarging_agrees_with_scipy(kind, order, factor):
 
 def test_the_tuned_copy_computes_the_same_and_heeds_the_atlas(segmenter):
     torch.manual_seed(0)
-    network, image, atlas = segmenter.model.networks["fine"], torch.randn(1, 1, 16, 24, 32), torch.rand(1, 7, 8, 12, 16)
+    network, image, atlas = segmenter.model.networks["fine"], torch.randn(1, 1, 16, 24, 32), torch.rand(1, 9, 8, 12, 16)
     with torch.no_grad():
         torch.testing.assert_close(
             for_inference(network, CPU)(image, atlas), network(image, atlas), atol=2e-3, rtol=1e-3

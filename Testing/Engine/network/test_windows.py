@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from temporalbone.errors import Cancelled
 from temporalbone.network.spec import Windows
-from temporalbone.network.windows import blended, window_starts
+from temporalbone.network.windows import blended, fitted, window_starts
 
 sides = st.integers(1, 5).map(lambda n: 8 * n)
 
@@ -26,9 +26,12 @@ def test_every_voxel_gets_its_own_probabilities(shape, overlap, batch):
 
 @given(st.integers(3, 60), st.integers(0, 9))
 def test_windows_cover_the_axis_with_the_overlap_asked_for(eighths, overlap):
-    starts = torch.tensor(window_starts(8 * eighths, Windows(24, overlap)))
-    assert (starts[0], starts[-1]) == (0, 8 * eighths - 24)
-    assert (starts.diff() <= 24 - 2 * overlap).all()
+    windows = fitted(8 * eighths, Windows(24, overlap), 8)
+    starts = torch.tensor(window_starts(8 * eighths, windows))
+    assert windows.size in (8, 16, 24)
+    assert (starts[0], starts[-1]) == (0, 8 * eighths - windows.size)
+    assert (starts.diff() <= windows.size - 2 * overlap).all()
+    assert len(starts) == len(window_starts(8 * eighths, Windows(24, overlap)))
 
 
 def test_windows_that_disagree_fade_into_each_other():

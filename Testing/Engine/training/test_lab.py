@@ -188,7 +188,7 @@ def test_odd_config_values_are_refused(tmp_path, key, value):
 def test_only_the_network_concerned_changes_and_no_scan_stays_behind(unbroken, segmenter):
     for name, network in Model.load(unbroken).networks.items():
         same = torch.equal(network.classifier.weight, segmenter.model.networks[name].classifier.weight)
-        assert same == (name == "wide")
+        assert same == (name != "fine")
     assert not list(unbroken.rglob("*.npz"))
     board = EventAccumulator(str(unbroken / "training" / "logs")).Reload()
     assert [event.step for event in board.Scalars("fine/loss")] == [1, 2, 3, 4, 5, 6]

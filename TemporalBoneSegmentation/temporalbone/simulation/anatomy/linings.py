@@ -9,7 +9,7 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial import KDTree
 
 from ...imaging.geometry import Array, Bounds, Grid, Volume, apply
-from ...imaging.tubes import distance_to_balls, tube
+from ...imaging.tubes import outside_balls_mm, tube
 from ...structures import DURA, JUGULAR_BULB, SIGMOID_SINUS
 from .tissue_map import distance_mm, largest_part
 
@@ -108,5 +108,4 @@ def _cranial_cavity(soft: Array, clearance_mm: Array, radius_mm: float) -> Array
 
 
 def _inside(balls: Array) -> Array:
-    placed = np.c_[apply(GRID.mm_to_index, balls[:, :3]), balls[:, 3]]
-    return distance_to_balls(GRID.shape, GRID.spacing_mm, placed, 0.01) < 0
+    return outside_balls_mm(GRID, balls) < 0

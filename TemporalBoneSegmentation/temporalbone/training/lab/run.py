@@ -124,12 +124,18 @@ def paper_spec(config: Config, base: ModelSpec) -> ModelSpec:
         windows=Windows(config.window, config.overlap, "discard"),
         interpolation="bspline",
     )
-    return replace(base, passes=(network_pass,), normalisation=Normalisation(histogram_targets=PERCENTILES))
+    return ModelSpec(
+        labels=base.labels,
+        passes=(network_pass,),
+        atlas_sha256=base.atlas_sha256,
+        confidence_limits=base.confidence_limits,
+        normalisation=Normalisation(histogram_targets=PERCENTILES),
+    )
 
 
 def _learnt(spec: ModelSpec, training: list[Path], known: dict[Path, tuple[int, ...]]) -> ModelSpec:
     """A new model draws only the structures that some case labels, and standardises to the cases' mean histogram."""
-    taught = {label for path in training for label in known[path]}
+    taught = {label for path in training for label in known[path] if label not in spec.further_labels}
     passes = []
     for network_pass in spec.passes:
         if labels := tuple(label for label in network_pass.labels if label in taught):

@@ -1,0 +1,41 @@
+"""The cheapest paths through a few voxels of a volume."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import dijkstra
+
+from .geometry import Array
+
+_STEPS = np.array([step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
+"""To one of each opposite pair of a voxel's 26 neighbours."""
+
+
+@dataclass(frozen=True, eq=False)
+class Paths:
+    costs: Array
+    """Of reaching each voxel from the start. Infinite if there is no way."""
+    previous: Array
+
+    @staticmethod
+    def through(index: Array, cost_per_mm: Array, spacing_mm: Array, start: int) -> "Paths":
+        """`index` has a row for each voxel that may be crossed, and voxels are known by their row."""
+        index = index - index.min(0) + 1
+        rows = np.full(index.max(0) + 2, -1, np.int32)
+        rows[tuple(index.T)] = np.arange(len(index))
+        strides = np.array(rows.strides) // rows.itemsize
+        neighbours = rows.ravel()[(index @ strides)[:, None] + _STEPS @ strides]
+        here, step = np.nonzero(neighbours >= 0)
+        there = neighbours[here, step]
+        weights = np.linalg.norm(_STEPS * spacing_mm, axis=1)[step] * (cost_per_mm[here] + cost_per_mm[there]) / 2
+        graph = coo_matrix((weights, (here.astype(np.int32), there)), (len(index), len(index)))
+        return Paths(*dijkstra(graph, directed=False, indices=start, return_predecessors=True))
+
+    def to(self, end: int) -> Array:
+        """The rows from the start to a voxel that can be reached."""
+        route = [end]
+        while self.previous[route[-1]] >= 0:
+            route.append(self.previous[route[-1]])
+        return np.array(route[::-1])
