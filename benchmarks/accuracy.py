@@ -16,7 +16,7 @@ from temporalbone.evaluation.metrics import scores
 from temporalbone.imaging.itk import read_volume
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
-from temporalbone.structures import CORE_STRUCTURES, INNER_EAR, SIGMOID_SINUS
+from temporalbone.structures import CORE_STRUCTURES, INNER_EAR
 from temporalbone.training.bundled import VALIDATION_CASES
 
 PROTOCOLS = {(0.25, 0.25): "cone-beam", (0.3, 0.6): "HRCT", (0.5, 1.0): "routine"}
@@ -35,7 +35,7 @@ def main() -> None:
         found[protocol].append(scores(ear.labels, truth))
         if protocol[1] <= 0.7:
             print(f"ear {n}, {PROTOCOLS[protocol]}: {'; '.join(shape_faults(ear)) or 'whole'}", flush=True)
-    judged = [structure for structure in CORE_STRUCTURES if structure is not SIGMOID_SINUS]
+    judged = CORE_STRUCTURES
     print("| Dice / HD95, mm | " + " | ".join(structure.name for structure in judged) + " |")
     for protocol, name in PROTOCOLS.items():
         means = [np.mean([(s[x.label].dice, s[x.label].hausdorff95_mm) for s in found[protocol]], 0) for x in judged]

@@ -19,7 +19,8 @@ def mean_dice(work: Path, model: str) -> np.ndarray:
     segmenter, rows = Segmenter(Options(model=model)), []
     for _, _, scan, truth in validation_scans(work, [(0.3, 0.6)], range(4)):
         (ear,) = segmenter.segment(scan).ears.values()
-        rows.append([score.dice for score in scores(ear.labels, truth).values()])
+        found = scores(ear.labels, truth)
+        rows.append([found[structure.label].dice for structure in CORE_STRUCTURES])
     return np.mean(rows, 0)
 
 

@@ -25,7 +25,7 @@ NAMED = {
     BUNDLED: NamedModel(
         summary="The default: eight structures, trained mostly on simulated CT",
         caveat="The bundled model learnt mostly from CT simulated from a few adult ears. Its accuracy on patients "
-        "has not been measured, and its sigmoid sinus is model-labelled, with no independent truth.",
+        "has not been measured, and its sigmoid sinus was learnt from model-labelled ears.",
         folder=lambda: bundled("models", BUNDLED),
         is_ready=lambda: True,
     ),

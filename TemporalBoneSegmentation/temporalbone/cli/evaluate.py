@@ -23,7 +23,7 @@ def evaluate(
     ] = None,
     overwrite: arguments.Overwrite = False,
 ) -> None:
-    """Dice, Jaccard and 95 % Hausdorff distance by case and structure, as a table and a plot."""
+    """Dice, Jaccard and surface distances by case and structure, as a table and a plot."""
     output = output or new_folder("temporalbone-evaluation")
     if not overwrite and any((output / name).exists() for name in (_TABLE, _PLOT)):
         raise UserError("The output folder already holds an evaluation. Choose another folder, or use --overwrite.")
@@ -33,7 +33,7 @@ def evaluate(
         name: evaluation.evaluate(path, truth) for name, path in (("results", results), ("against", against)) if path
     }
     found = sets["results"]
-    table = Table("Case", "Structure", "Dice", "Jaccard", "HD95, mm")
+    table = Table("Case", "Structure", "Dice", "Jaccard", "HD95, mm", "Mean surface, mm")
     rows = [(case, structure, list(vars(score).values())) for (case, structure), score in found.items()]
     for structure in evaluation.structures_in(found) if len({case for case, _ in found}) > 1 else ():
         own = [values for _, other, values in rows if other is structure]

@@ -94,7 +94,7 @@ def compare(found: Scores, other: Scores) -> dict[Structure, Comparison]:
 def write_table(sets: dict[str, Scores], path: Path) -> None:
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(["set", "case", "structure", "dice", "jaccard", "hausdorff95_mm"])
+        writer.writerow(["set", "case", "structure", "dice", "jaccard", "hausdorff95_mm", "mean_surface_mm"])
         for name, found in sets.items():
             writer.writerows(
                 [name, as_text(case), s.name, *np.round(list(vars(score).values()), 4).tolist()]

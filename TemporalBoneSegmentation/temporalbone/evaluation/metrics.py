@@ -16,6 +16,8 @@ class Score:
     jaccard: float
     hausdorff95_mm: float
     """The larger of the two directed 95th percentiles, between surface voxels. Infinite if nothing was drawn."""
+    mean_surface_mm: float
+    """The larger of the two directed means."""
 
 
 def scores(predicted: Volume, truth: Volume) -> dict[int, Score]:
@@ -29,11 +31,12 @@ def scores(predicted: Volume, truth: Volume) -> dict[int, Score]:
         b = b[box]
         to_mm = truth.crop(box).index_to_mm
         both = (a & b).sum()
-        distance = _hausdorff95_mm(a, b, to_mm) if a.any() else np.inf
-        result[int(label)] = Score(float(2 * both / (a.sum() + b.sum())), float(both / (a | b).sum()), distance)
+        distances = _distances_mm(a, b, to_mm) if a.any() else (np.inf, np.inf)
+        result[int(label)] = Score(float(2 * both / (a.sum() + b.sum())), float(both / (a | b).sum()), *distances)
     return result
 
 
-def _hausdorff95_mm(a: Array, b: Array, index_to_mm: Array) -> float:
+def _distances_mm(a: Array, b: Array, index_to_mm: Array) -> tuple[float, float]:
     p, q = (apply(index_to_mm, np.argwhere(mask & ~ndimage.binary_erosion(mask))) for mask in (a, b))
-    return float(max(np.percentile(KDTree(x).query(y)[0], 95) for x, y in ((p, q), (q, p))))
+    directed = [KDTree(x).query(y)[0] for x, y in ((p, q), (q, p))]
+    return float(max(np.percentile(each, 95) for each in directed)), float(max(each.mean() for each in directed))

@@ -27,6 +27,10 @@ def test_the_measures_agree_with_monai(spacing, seed):
     assert found.jaccard == pytest.approx(float(monai.metrics.compute_iou(a, b)), 1e-5)
     wanted = monai.metrics.compute_hausdorff_distance(a, b, True, percentile=95, spacing=list(spacing))
     assert found.hausdorff95_mm == pytest.approx(float(wanted), 1e-4)
+    means = [
+        monai.metrics.compute_average_surface_distance(*pair, True, spacing=list(spacing)) for pair in ((a, b), (b, a))
+    ]
+    assert found.mean_surface_mm == pytest.approx(float(max(means)), 1e-4)
 
 
 def test_the_command_gives_a_table_a_plot_and_a_paired_test(tmp_path):
