@@ -47,10 +47,14 @@ def length_mm(line_mm: ArrayLike) -> float:
     return float(np.linalg.norm(np.diff(line_mm, axis=0), axis=1).sum())
 
 
+def cell_keys(points: Array, spacing_mm: float) -> Array:
+    """A number for the cell of a lattice that each point lies in."""
+    return np.floor(points / spacing_mm).astype(np.int64) @ (2**40, 2**20, 1)
+
+
 def thin(points: Array, spacing_mm: float) -> Array:
     """One of the points from each cell of a lattice."""
-    cells = np.floor(points / spacing_mm).astype(np.int64)
-    return points[np.unique(cells @ (2**40, 2**20, 1), return_index=True)[1]]
+    return points[np.unique(cell_keys(points, spacing_mm), return_index=True)[1]]
 
 
 def box_corners(low: ArrayLike, high: ArrayLike) -> Array:

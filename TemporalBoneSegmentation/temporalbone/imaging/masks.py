@@ -4,7 +4,10 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from .geometry import Array, Volume, apply
+from .geometry import Array, Volume, apply, cell_keys
+
+_CELL_MM = 0.5
+_CELL_DIAGONAL_MM = _CELL_MM * 3**0.5
 
 
 def surface_mm(mask: Volume) -> Array:
@@ -21,10 +24,20 @@ def indices_of(mask: Array) -> Array:
 
 def nearest_pair_mm(a: Array, b: Array) -> Array:
     """The point of `a` and the point of `b` that are closest together."""
-    # A thinned search bounds the distance, which lets the full one give up early on every far point.
-    bound = KDTree(b[:: len(b) // 500 + 1]).query(a[:: len(a) // 500 + 1])[0].min() + 1e-6
-    gaps, nearest = KDTree(b, balanced_tree=False).query(a, distance_upper_bound=bound)
+    # A search among one point from each cell rules out most cells, and bounds the distance for the rest.
+    (few_a, cell_of_a), (few_b, cell_of_b) = _by_cell(a), _by_cell(b)
+    gaps_a, gaps_b = KDTree(few_b).query(few_a)[0], KDTree(few_a).query(few_b)[0]
+    bound_mm = gaps_a.min() + 1e-6
+    a = a[(gaps_a < bound_mm + 2 * _CELL_DIAGONAL_MM)[cell_of_a]]
+    b = b[(gaps_b < bound_mm + 2 * _CELL_DIAGONAL_MM)[cell_of_b]]
+    gaps, nearest = KDTree(b, balanced_tree=False).query(a, distance_upper_bound=bound_mm)
     return np.array([a[gaps.argmin()], b[nearest[gaps.argmin()]]])
+
+
+def _by_cell(points_mm: Array) -> tuple[Array, Array]:
+    """One point from each cell of a lattice, and which of those stands for each point."""
+    _, first, cell_of = np.unique(cell_keys(points_mm, _CELL_MM), return_index=True, return_inverse=True)
+    return points_mm[first], cell_of
 
 
 def voxels_mm(mask: Volume) -> Array:

@@ -1,14 +1,13 @@
 """Enforce what is always true of an ear on the networks' probabilities, and say what had to be inferred."""
 
-from dataclasses import replace
-
 import torch
 
 from ..atlas.atlas import Atlas
 from ..imaging.geometry import Volume
 from ..network.devices import CPU
 from ..network.prediction import EarImage, ProbabilityMap
-from ..structures import BY_LABEL, FACIAL_NERVE, STAPES, Structure
+from ..structures import BY_LABEL, FACIAL_NERVE, INCUS, STAPES, Structure
+from .chain import joined_to_stapes
 from .nerve import traced
 from .stapes import with_closed_arch
 
@@ -18,19 +17,23 @@ _ROOM_VOXELS = 3
 def with_anatomy(
     maps: list[ProbabilityMap], image: EarImage, atlas: Atlas
 ) -> tuple[list[ProbabilityMap], dict[Structure, str]]:
-    mended_maps = []
-    inferred = {}
-    for seen in maps:
-        structure = BY_LABEL[seen.label]
-        if structure not in (FACIAL_NERVE, STAPES):
-            mended_maps.append(seen)
-            continue
-        probability = Volume(seen.values.cpu().numpy(), seen.grid.index_to_mm).padded(_ROOM_VOXELS)
-        if structure is STAPES:
-            mended = with_closed_arch(probability)
-        else:
-            mended = traced(probability, probability.having(image.hu_on(probability.grid, CPU)[0].numpy()), atlas)
-        mended_maps.append(replace(seen, values=torch.from_numpy(mended.probability.array), grid=probability.grid))
-        if mended.inferred:
-            inferred[structure] = mended.inferred
-    return mended_maps, inferred
+    """Each structure that is mended must come from one pass alone."""
+    seen = {
+        BY_LABEL[each.label]: Volume(each.values.cpu().numpy(), each.grid.index_to_mm).padded(_ROOM_VOXELS)
+        for each in maps
+        if BY_LABEL[each.label] in (FACIAL_NERVE, INCUS, STAPES)
+    }
+    mended = {}
+    if nerve := seen.get(FACIAL_NERVE):
+        mended[FACIAL_NERVE] = traced(nerve, nerve.having(image.hu_on(nerve.grid, CPU)[0].numpy()), atlas)
+    if STAPES in seen:
+        mended[STAPES] = with_closed_arch(seen[STAPES])
+    if STAPES in seen and INCUS in seen:
+        mended[INCUS] = joined_to_stapes(seen[INCUS], mended[STAPES].probability)
+
+    untouched = [each for each in maps if BY_LABEL[each.label] not in mended]
+    new = [
+        ProbabilityMap(structure.label, torch.from_numpy(each.probability.array), each.probability.grid, weight=1.0)
+        for structure, each in mended.items()
+    ]
+    return untouched + new, {structure: each.inferred for structure, each in mended.items() if each.inferred}

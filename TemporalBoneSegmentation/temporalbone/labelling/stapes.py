@@ -23,7 +23,7 @@ _STIFFNESS = 0.01
 _SNAP_MM = 0.35
 _WIDEST_MM = 0.9
 _CORE_RADIUS_MM = 0.16
-"""The least that stays connected on a 0.2 mm grid."""
+"""The least that stays connected on a grid of up to 0.2 mm."""
 _ABSENT = 0.15
 _INFERRED = 0.35
 """A part whose median probability is under the first is not drawn, and one under the second is said to be inferred."""

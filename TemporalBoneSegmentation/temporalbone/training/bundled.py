@@ -95,6 +95,8 @@ OVAL_WINDOW = Pass(
     atlas_blur_mm=0.7,
 )
 PASSES = (FINE, WIDE, OVAL_WINDOW)
+_RESULT_GRID_MM = 0.154
+"""The paper's. Against 0.2 mm it gains 0.01 in Dice on the small structures, and 0.04 on the stapes."""
 
 
 def spec_for(atlas_sha256: str) -> ModelSpec:
@@ -105,7 +107,7 @@ def spec_for(atlas_sha256: str) -> ModelSpec:
         confidence_limits=first_release.CONFIDENCE_LIMITS,
         islands="by anatomy",
         further_labels=_labels(*FURTHER_STRUCTURES),
-        grid_mm=FINE.spacing_mm,
+        grid_mm=_RESULT_GRID_MM,
     )
 
 

@@ -27,7 +27,7 @@ from ...network.standardisation import foreground
 from ...results.segments import Segments, read_segments
 from ...scans.reading import read_scan
 from ...scans.reduction import LOWEST_HU, reduced
-from ...structures import INNER_EAR, SIGMOID_SINUS, Side
+from ...structures import CORE_STRUCTURES, INNER_EAR, SIGMOID_SINUS, Side
 from ..cases import Case
 from ..layers import blurred, resampled
 from .listings import Listing
@@ -95,7 +95,7 @@ class Preparer:
                     continue
                 if segments.sides == {"left" if pose.side == "right" else "right"}:
                     raise UserError(f"the segments on its {pose.side} ear are marked as of the other side")
-                for structure in set(here) & self.atlas.probabilities.keys():
+                for structure in set(here) & set(CORE_STRUCTURES):
                     usual = self.atlas.probabilities[structure]
                     gap = np.linalg.norm(
                         centres[structure] - apply(usual.index_to_mm, ndimage.center_of_mass(usual.array))
