@@ -20,6 +20,7 @@ from temporalbone.tasks import MARK, REQUEST, STOP
 from . import dependencies
 
 _WORKER = Path(__file__).resolve().parents[1] / "Scripts" / "worker.py"
+_LONGEST_START_MS = 10000
 _DIED = "The working process ended unexpectedly, perhaps for lack of memory. Close other programs and try again."
 
 
@@ -80,8 +81,7 @@ class Task:
         if not self.running:
             return
         self.running = False
-        if not self.pid:
-            self._process.waitForReadyRead(3000)
+        while not self.pid and self._process.waitForReadyRead(_LONGEST_START_MS):  # A line may come in pieces.
             self._read()
         if self.pid and self._process.state() != qt.QProcess.NotRunning:
             # PythonSlicer is only a launcher: the interpreter that it starts would outlive it.
