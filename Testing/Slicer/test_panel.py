@@ -49,7 +49,7 @@ def test_one_click_puts_eight_segments_on_the_right_voxels(panel, volume, result
     assert [(s.GetName(), s.GetColor()) for s in segments] == [(s.name, s.colour) for s in CORE_STRUCTURES]
     assert all(s.GetRepresentation("Closed surface").GetNumberOfCells() for s in segments)
     labels = scene.labels_of(node)
-    np.testing.assert_allclose(labels.grid.spacing_mm, 0.2)
+    np.testing.assert_allclose(labels.grid.spacing_mm, 0.154)
     assert least_dice(labels, result.ears["left"].labels) > 0.995
     assert node.GetStorageNode() is None
     assert "No right ear" in panel.ui.findingsLabel.text
@@ -253,7 +253,12 @@ def test_a_missing_model_is_downloaded_only_with_consent(panel, volume, dialogs,
 
 def test_training_on_the_open_case_stops_resumes_and_is_used(ear, panel, dialogs, tmp_path):
     ui, logic = panel.ui, panel.training_logic
-    for name in ("sigmoid_sinus", "internal_carotid_artery", "internal_auditory_canal"):
+    for name in (
+        "sigmoid_sinus",
+        "internal_carotid_artery",
+        "internal_auditory_canal",
+        "stapes",
+    ):  # One network is left.
         ear.GetSegmentation().RemoveSegment(name)
     ui.trainSection.collapsed, ui.stepsBox.value = False, 8
     ui.casesEdit.text, ui.outputEdit.text = str(tmp_path / "cases"), str(tmp_path / "model")
