@@ -23,13 +23,13 @@ from temporalbone.structures import BY_LABEL, CORE_STRUCTURES, INCUS, MALLEUS
 
 # Two hundredths under the model card's figures for the test ear's simulated HRCT.
 LEAST_DICE = {
-    "facial nerve": 0.766,
-    "inner ear": 0.912,
-    "malleus": 0.865,
-    "incus": 0.871,
-    "stapes": 0.395,
-    "internal carotid artery": 0.892,
-    "internal auditory canal": 0.914,
+    "facial nerve": 0.790,
+    "inner ear": 0.918,
+    "malleus": 0.878,
+    "incus": 0.868,
+    "stapes": 0.448,
+    "internal carotid artery": 0.883,
+    "internal auditory canal": 0.919,
 }
 
 
@@ -44,6 +44,9 @@ def test_dice_on_an_unseen_ear_is_what_the_manual_says(result, other_truth):
         BY_LABEL[label].name: score.dice for label, score in scores(result.ears["left"].labels, other_truth).items()
     }
     assert {name: found[name] for name, least in LEAST_DICE.items() if found[name] < least} == {}
+    assert not [
+        name for name, dice in found.items() if dice < 0.6 and result.ears["left"].structures[name].status == "good"
+    ]
 
 
 def test_storage_order_offset_and_mirroring_change_nothing_else(result, segmenter, other_scan):

@@ -1,10 +1,18 @@
 import numpy as np
 import pytest
+from scipy import ndimage
+from skimage.measure import euler_number
 
 from temporalbone.atlas.landmarks import read_landmarks
 from temporalbone.errors import UserError
 from temporalbone.evaluation.metrics import scores
 from temporalbone.imaging.itk import read_volume
+from temporalbone.imaging.masks import pieces_of
+from temporalbone.imaging.resampling import resample
+from temporalbone.options import Options
+from temporalbone.pipeline import Segmenter
+from temporalbone.scans.scan import Scan
+from temporalbone.structures import FACIAL_NERVE, STAPES
 
 # Model-labelled centres of the right and left cochlea.
 HEADS = {
@@ -36,3 +44,13 @@ def test_a_specimen_crop_that_training_set_aside(shared, segmenter, name):
     folder = shared / "labyrinth-ct" / "train"
     ears = segmenter.segment(folder / f"{name}.nrrd", read_landmarks(folder / f"{name}.mrk.json")).ears
     assert scores(ears[name[4:]].labels, read_volume(folder / f"{name}-truth.nrrd"))[3].dice > 0.88
+
+
+def test_the_sharp_heads_unseen_ear_is_whole(shared):
+    scan = read_volume(shared / "sharp-head" / "bone.nrrd")
+    ear = Segmenter(Options(side="left", device="cpu")).segment(Scan(scan)).ears["left"]
+    assert [len(pieces_of(mask.array)[1]) for mask in ear.masks.values()] == [1] * 8
+    assert euler_number(ndimage.binary_fill_holes(ear.masks[STAPES].array), 3) <= 0  # It has a loop.
+    nerve = ear.masks[FACIAL_NERVE]
+    assert (resample(scan, nerve.grid).array[nerve.array] < -600).sum() * nerve.grid.voxel_mm3 < 0.3
+    assert ear.structures["facial nerve"].status == "good"

@@ -8,6 +8,7 @@ from ..network.devices import CPU
 from ..network.prediction import EarImage, ProbabilityMap
 from ..structures import BY_LABEL, FACIAL_NERVE, INCUS, STAPES, Structure
 from .chain import joined_to_stapes
+from .mending import Mended
 from .nerve import traced
 from .stapes import with_closed_arch
 
@@ -29,7 +30,10 @@ def with_anatomy(
     if STAPES in seen:
         mended[STAPES] = with_closed_arch(seen[STAPES])
     if STAPES in seen and INCUS in seen:
-        mended[INCUS] = joined_to_stapes(seen[INCUS], mended[STAPES].probability)
+        stapes = mended[STAPES]
+        incus = joined_to_stapes(seen[INCUS], stapes.probability)
+        mended[INCUS] = Mended(incus.probability)
+        mended[STAPES] = Mended(stapes.probability, "; ".join(filter(None, (stapes.inferred, incus.inferred))))
 
     untouched = [each for each in maps if BY_LABEL[each.label] not in mended]
     new = [

@@ -16,6 +16,7 @@ _RADIUS_MM = 0.2
 
 
 def joined_to_stapes(incus: Volume, stapes: Volume) -> Mended:
+    """The incus. What is inferred is worded for the stapes, since it casts no doubt on the incus's body."""
     incus_mm, stapes_mm = (voxels_mm(each.having(each.array > 0.5)) for each in (incus, stapes))
     if not len(incus_mm) or not len(stapes_mm):
         return Mended(incus)
@@ -24,5 +25,5 @@ def joined_to_stapes(incus: Volume, stapes: Volume) -> Mended:
     evidence = (at_points(incus, line_mm) + at_points(stapes, line_mm)).min()
     if not _TOUCHING_MM < length_mm(ends_mm) <= _LONGEST_PROCESS_MM or evidence < _ABSENT:
         return Mended(incus)
-    inferred = "its joint with the stapes was barely seen and is inferred" if evidence < _INFERRED else ""
+    inferred = "its joint with the incus was barely seen and is inferred" if evidence < _INFERRED else ""
     return Mended(with_balls(incus, line_mm[2:], _RADIUS_MM), inferred)

@@ -95,6 +95,8 @@ OVAL_WINDOW = Pass(
     atlas_blur_mm=0.7,
 )
 PASSES = (FINE, WIDE, OVAL_WINDOW)
+_CONFIDENCE_LIMITS = first_release.CONFIDENCE_LIMITS | {STAPES.name: 0.8}
+"""On validation ears, confidence follows Dice. The stapes is held to the 0.8 at which the others stop being good."""
 _RESULT_GRID_MM = 0.154
 """The paper's. Against 0.2 mm it gains 0.01 in Dice on the small structures, and 0.04 on the stapes."""
 
@@ -104,7 +106,7 @@ def spec_for(atlas_sha256: str) -> ModelSpec:
         labels={structure.name: structure.label for structure in STRUCTURES},
         passes=PASSES,
         atlas_sha256=atlas_sha256,
-        confidence_limits=first_release.CONFIDENCE_LIMITS,
+        confidence_limits=_CONFIDENCE_LIMITS,
         islands="by anatomy",
         further_labels=_labels(*FURTHER_STRUCTURES),
         grid_mm=_RESULT_GRID_MM,

@@ -18,7 +18,7 @@ from temporalbone.structures import CORE_STRUCTURES, FACIAL_NERVE, INCUS
 
 
 def test_a_reopened_ear_is_the_fresh_one(result, view, sample, tmp_path):
-    fresh = assembly.assemble(replace(view, unsure=frozenset([INCUS])), ["a warning"])
+    fresh = assembly.assemble(replace(view, unsure=frozenset([INCUS]), inferred={FACIAL_NERVE: "a gap"}), ["a warning"])
     write_result(replace(result, ears={"left": fresh}), tmp_path, page=False)
     (again,) = reopen(tmp_path, Scan(sample), ("left",))
     assert (again.structures, again.warnings, again.edited) == (fresh.structures, fresh.warnings, frozenset())

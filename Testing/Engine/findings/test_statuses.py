@@ -19,8 +19,12 @@ def edited(view, label, move):
     return replace(view, labels=view.labels.having(array))
 
 
-def test_a_normal_ear_is_good(view):
-    assert {(v.status, v.reason) for v in judge(view).values()} == {("good", "")}
+def test_a_normal_ear_is_good_but_for_a_stapes_that_its_slices_barely_show(view):
+    doubts = {name: verdict.reason for name, verdict in judge(view).items() if verdict.status != "good"}
+    assert list(doubts) == ["stapes"]
+    assert {(v.status, v.reason) for v in judge(replace(view, unsure=frozenset(), inferred={})).values()} == {
+        ("good", "")
+    }
 
 
 @pytest.mark.parametrize(
@@ -44,6 +48,7 @@ def test_doubts_about_the_scan_and_the_network_are_flagged(view, sample):
         return judge(replace(view, **changes))[name].reason
 
     assert "unsure" in reason("incus", unsure=frozenset([INCUS]))
+    assert reason("facial nerve", inferred={FACIAL_NERVE: "2 mm is inferred"}) == "2 mm is inferred"
     assert "atlas" in reason("incus", pose=replace(view.pose, fit=0.4))
     assert "0.8 mm" in reason("stapes", voxel_mm=np.array([0.3, 0.3, 0.8]))
     assert "outside" in reason("facial nerve", scan=Scan(sample.crop((slice(32, None), slice(None), slice(None)))))
