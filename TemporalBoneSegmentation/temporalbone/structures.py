@@ -48,6 +48,8 @@ class Expectations:
     strays_mm: float | None = None
     """How far it may lie from its usual course."""
     one_piece: bool = True
+    loops: int = 0
+    """How many closed rings it forms."""
     may_be_absent: bool = False
 
 
@@ -108,7 +110,7 @@ INNER_EAR = Structure(
     code=Code("SCT", "22945000", "Inner ear"),
     islands=IslandRule(alone_mm3=4, reach_mm=2.5, least_mm3=1),
     expected=Expectations(
-        volume_mm3=(120, 290), good_to_mm=2.0, drawn_to_mm=5.0, touches_mm={"internal auditory canal": 1.5}
+        volume_mm3=(120, 290), good_to_mm=2.0, drawn_to_mm=5.0, touches_mm={"internal auditory canal": 1.5}, loops=3
     ),
     picture_mm=30,
 )

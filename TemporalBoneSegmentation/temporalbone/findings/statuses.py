@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from ..ear import Verdict
 from ..imaging.geometry import Array
-from ..imaging.masks import pieces_of
+from ..imaging.masks import loops_of, pieces_of
 from ..structures import BY_NAME, STRUCTURES, Structure
 from .view import EarView
 
@@ -87,6 +87,8 @@ def _of_its_size(structure: Structure, view: EarView) -> Iterator[str]:
     pieces = int((counts > _LEAST_SHARE_OF_A_PIECE * counts.sum()).sum())
     if pieces > 1 and structure.expected.one_piece:
         yield f"it is in {pieces} pieces"
+    if structure.expected.loops and (loops := loops_of(view.masks[structure].array)) < structure.expected.loops:
+        yield f"only {loops} of its {structure.expected.loops} loops are closed"
 
 
 def _of_its_neighbours(structure: Structure, view: EarView) -> Iterator[str]:

@@ -55,3 +55,11 @@ def split_labels(labels: Volume) -> dict[int, Volume]:
     """The mask of each label that occurs, cropped to its box."""
     parts = {label: labels.crop(box) for label, box in enumerate(ndimage.find_objects(labels.array), 1) if box}
     return {label: part.having(part.array == label) for label, part in parts.items()}
+
+
+def loops_of(mask: Array) -> int:
+    """The number of closed rings, as in a teapot's handle. Enclosed bubbles do not count."""
+    from skimage.measure import euler_number  # Training from prepared arrays must not need it.
+
+    solid = ndimage.binary_fill_holes(mask)
+    return len(pieces_of(solid)[1]) - int(euler_number(solid, connectivity=3))

@@ -21,7 +21,7 @@ def joined_to_stapes(incus: Volume, stapes: Volume) -> Mended:
     if not len(incus_mm) or not len(stapes_mm):
         return Mended(incus)
     ends_mm = nearest_pair_mm(stapes_mm, incus_mm)
-    line_mm = np.linspace(*ends_mm, 13)
+    line_mm = np.linspace(ends_mm[0], ends_mm[1], 13)
     evidence = (at_points(incus, line_mm) + at_points(stapes, line_mm)).min()
     if not _TOUCHING_MM < length_mm(ends_mm) <= _LONGEST_PROCESS_MM or evidence < _ABSENT:
         return Mended(incus)

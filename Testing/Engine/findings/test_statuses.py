@@ -6,7 +6,7 @@ import pytest
 from temporalbone.findings.statuses import is_too_coarse_for, judge
 from temporalbone.imaging.geometry import apply
 from temporalbone.scans.scan import Scan
-from temporalbone.structures import CORE_STRUCTURES, FACIAL_NERVE, INCUS, MALLEUS, STAPES
+from temporalbone.structures import CORE_STRUCTURES, FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, STAPES
 
 
 def edited(view, label, move):
@@ -33,6 +33,7 @@ def test_a_normal_ear_is_good_but_for_a_stapes_that_its_slices_barely_show(view)
         (FACIAL_NERVE, lambda p: np.where(np.abs(p[:, 2:] + 8) < 1, np.nan, p), "2 pieces"),
         (FACIAL_NERVE, lambda p: np.where(p[:, 2:] < -6, np.nan, p), "stylomastoid foramen"),
         (FACIAL_NERVE, lambda p: p - (0.5, 0, 0) * np.clip(-4 - p[:, 2:], 0, None), "usual course"),
+        (INNER_EAR, lambda p: np.where(p[:, 2:] > 6.5, np.nan, p), "only 2 of its 3 loops"),
         (INCUS, lambda p: p - (3, 0, 0), "does not reach the malleus"),
         (INCUS, lambda p: np.where(p[:, 1:2] > np.quantile(p[:, 1], 0.25), np.nan, p), "unusually small"),
     ],
