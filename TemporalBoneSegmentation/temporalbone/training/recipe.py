@@ -70,7 +70,6 @@ class Recipe:
 
     def train(self, network_pass: Pass, start: Model, round_number: int) -> PWD3DNet:
         """One network through one round. A network that the start lacks begins as the first that has its classes."""
-        torch.set_flush_denormal(True)
         alike = [each for each in start.spec.passes if network_pass.labels[0] in each.labels]
         network = carried_over(start.networks[alike[0].name], alike[0], network_pass)
         schedule = replace(bundled.ROUNDS[round_number - 1][network_pass.name], bfloat16_on_cpu=self.bfloat16)
@@ -97,6 +96,7 @@ def main() -> None:
     parser.add_argument("--last-round", action="store_true", help="run only that, from the weights that are shipped")
     parser.add_argument("--only", choices=list(bundled.MIXES), help="one network's next round, beside other processes")
     arguments = parser.parse_args()
+    torch.set_flush_denormal(True)  # It holds for the whole process.
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     if not (arguments.work / "probabilities.npz").exists():
         _log.info("Preparing the anatomy and the atlas")

@@ -92,7 +92,7 @@ def test_the_sinus_of_the_sharp_right_ear_is_where_the_contrast_is(work, shared,
 
 @pytest.fixture(scope="module")
 def plain(library):
-    grid = Grid.over((-14, -11, -18), (10, 13, 11), 0.2)
+    grid = Grid.over((-14, -11, -18), (10, 22, 11), 0.2)
     return phantom.draw(library, library.variants[1], grid, np.random.default_rng(0), strength=0.5)
 
 
