@@ -94,7 +94,7 @@ def main() -> None:
     parser.add_argument("--stop-at", type=int, metavar="STEP", help="stop each network's training here, for now")
     parser.add_argument("--bfloat16", action="store_true", help="on a CPU that has the type, it halves the time")
     parser.add_argument("--last-round", action="store_true", help="run only that, from the weights that are shipped")
-    parser.add_argument("--only", choices=list(bundled.MIXES), help="one network's next round, beside other processes")
+    parser.add_argument("--only", choices=list(bundled.MIXES), help="one network, through the first round to be run")
     arguments = parser.parse_args()
     torch.set_flush_denormal(True)  # It holds for the whole process.
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")

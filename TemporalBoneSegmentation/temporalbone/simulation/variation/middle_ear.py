@@ -20,7 +20,7 @@ _UMBO_MM = (-4.2, -2.4, -5.8)
 _STAPEDIUS_FROM_NERVE_MM = (1.2, -0.8, 0)
 _PYRAMID_FROM_HEAD_MM = (-0.4, 2.6, -0.3)
 
-_WIDEST_JOINT_MM = 1.5
+_WIDEST_JOINT_MM = 2.6
 
 
 def _stapes(phantom: Phantom) -> Stapes:
@@ -83,7 +83,7 @@ def with_linked_chain(phantom: Phantom, rng: Generator) -> Phantom:
         return phantom
     incus_mm = fields.spread_points(phantom.lattice_mm, phantom.grid.shape, np.eye(4))[:, near_head].numpy().T
     tip_mm = incus_mm[np.linalg.norm(incus_mm - head_mm, axis=1).argmin()]
-    return phantom.with_structure(phantom.outside_mm(tube([tip_mm, head_mm], rng.uniform(0.2, 0.3))) < 0, INCUS)
+    return phantom.with_structure(phantom.outside_mm(tube([tip_mm, head_mm], rng.uniform(0.22, 0.36))) < 0, INCUS)
 
 
 def with_eardrum(phantom: Phantom, rng: Generator) -> Phantom:
