@@ -58,15 +58,15 @@ def result(segmenter, sample):
 @pytest.fixture(scope="session")
 def view(result, sample):
     """The sample's ear as the statuses, measurements and findings see it."""
+    from temporalbone.findings.survey import Survey
     from temporalbone.findings.view import EarView
     from temporalbone.scans.scan import Scan
 
     ear = result.ears["left"]
-    parts = {
-        name: getattr(ear, name)
-        for name in ("calibration", "voxel_mm", "atlas", "pose", "labels", "unsure", "inferred")
-    }
-    return EarView(scan=Scan(sample), sought=frozenset(ear.masks), **parts)
+    survey = Survey(Scan(sample), ear.pose, ear.atlas)
+    return EarView(
+        survey=survey, labels=ear.labels, sought=frozenset(ear.masks), unsure=ear.unsure, inferred=ear.inferred
+    )
 
 
 @pytest.fixture(scope="session")

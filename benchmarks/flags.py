@@ -1,64 +1,87 @@
-"""Each structure's limit of slice thickness, and how well the statuses tell poor structures from good ones.
+"""How well the statuses, findings and measurements hold on simulated abnormal ears.
 
-usage: python benchmarks/flags.py WORK limits|flags [--ears N] [--first N]
+usage: python benchmarks/flags.py WORK [--ears N] [--first N] [--development]
 """
 
 import argparse
-from collections import defaultdict
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from validation_ears import validation_scans
+from abnormal_ears import NORMAL
+from judged_ears import records
 
-from temporalbone import pipeline
-from temporalbone.errors import UserError
-from temporalbone.evaluation.metrics import scores
-from temporalbone.pipeline import Segmenter
-from temporalbone.structures import CORE_STRUCTURES, SIGMOID_SINUS
+from temporalbone.findings.checklist.table import CHECKLIST
+from temporalbone.findings.measurements import METHODS
+from temporalbone.structures import FACIAL_NERVE
 
-SLICES = [(0.4, 0.7), (0.5, 1.0), (0.6, 1.25), (0.7, 1.5), (0.7, 2.0), (0.7, 2.5), (0.7, 3.0), (0.7, 4.0), (0.7, 5.0)]
-DEGRADED = [(0.3, 0.3), (0.4, 0.6), (0.6, 1.0), (1.0, 1.5), (1.6, 2.0)]
-JUDGED = [structure for structure in CORE_STRUCTURES if structure is not SIGMOID_SINUS]
+_FINE_MM = 0.7
+_LONGEST_OFF_MM = 3.0
 
 
-def limits(work: Path, ears: int, first: int) -> None:
-    """Mean Dice by slice thickness, with every structure drawn however thick the slices."""
-    pipeline.is_too_coarse_for = lambda structure, voxel_mm: False
-    segmenter, found = Segmenter(), defaultdict(list)
-    for _, protocol, scan, truth in validation_scans(work, SLICES, range(first, first + ears)):
-        (ear,) = segmenter.segment(scan).ears.values()
-        score = scores(ear.labels, truth)
-        found[protocol[1]].append([score[structure.label].dice for structure in CORE_STRUCTURES])
-    print("| Slices, mm | " + " | ".join(structure.name for structure in CORE_STRUCTURES) + " |")
-    for thickness, rows in found.items():
-        print(f"| {thickness} | " + " | ".join(f"{dice:.2f}" for dice in np.mean(rows, 0)) + " |")
+def _share(chosen: list[bool]) -> str:
+    return f"{sum(chosen)} of {len(chosen)}" + (f" ({np.mean(chosen):.1%})" if chosen else "")
 
 
-def flags(work: Path, ears: int, first: int) -> None:
-    segmenter, rows, refused = Segmenter(), [], 0
-    for n, protocol, scan, truth in validation_scans(work, DEGRADED, range(first, first + ears), degraded=True):
-        try:
-            (ear,) = segmenter.segment(scan).ears.values()
-        except UserError:
-            refused += 1
-            continue
-        score = scores(ear.labels, truth)
-        for structure in JUDGED:
-            verdict = ear.structures[structure.name]
-            if verdict.status != "not drawn":  # What is left empty is flagged by that alone.
-                rows.append((score[structure.label].dice, verdict.status == "check"))
-                print(n, protocol, structure.name, f"{rows[-1][0]:.2f}", verdict.status, verdict.reason, sep="; ")
-    dice, flagged = np.transpose(rows)
-    for name, chosen in (("under 0.5", dice < 0.5), ("over 0.8", dice > 0.8)):
-        print(f"Dice {name}: {flagged[chosen].sum():.0f} of {chosen.sum()} flagged")
-    print(f"Scans refused: {refused}")
+def _is_wrong(ear: dict, name: str) -> bool:
+    return ear["dice"][name] < 0.5 or (name == FACIAL_NERVE.name and ear["nerve_off_mm"] >= _LONGEST_OFF_MM)
+
+
+def statuses(ears: list[dict]) -> None:
+    judged = [(ear, name, ear["structures"][name]) for ear in ears for name in ear["dice"]]
+    wrong = [(ear, name, verdict) for ear, name, verdict in judged if _is_wrong(ear, name)]
+    print("Wrong, and flagged or left empty:", _share([verdict["status"] != "good" for *_, verdict in wrong]))
+    print("  of those drawn:", _share([v["status"] == "check" for *_, v in wrong if v["status"] != "not drawn"]))
+    for ear, name, verdict in wrong:
+        if verdict["status"] == "good":
+            print(f"  good: ear {ear['number']}, {ear['condition']}, {name}, Dice {ear['dice'][name]:.2f}")
+    right = [
+        (name, verdict)
+        for ear, name, verdict in judged
+        if ear["condition"] == NORMAL and ear["slice_mm"] <= _FINE_MM and ear["whole_in_view"].get(name)
+        if ear["dice"][name] >= 0.8 and not _is_wrong(ear, name)
+    ]
+    print("Right on a normal fine scan, and flagged:", _share([verdict["status"] != "good" for _, verdict in right]))
+    for (name, reason), count in Counter((name, v["reason"][:60]) for name, v in right if v["reason"]).most_common():
+        print(f"  {count} x {name}: {reason}")
+
+
+def findings(ears: list[dict]) -> None:
+    print("| Finding | Present: yes | cannot tell | no | Absent: yes | cannot tell | no |")
+    for name in CHECKLIST:
+        counts = Counter((ear["true_findings"][name], ear["findings"][name]["present"]) for ear in ears)
+        print(f"| {name} | " + " | ".join(str(counts[a, b]) for a in (True, False) for b in (True, None, False)) + " |")
+
+
+def measurements(ears: list[dict]) -> None:
+    print("| Measurement | Values | Bias | 95 % within | Worst good value | Limits that held |")
+    for name in METHODS:
+        pairs = [(ear["measurements"][name], ear["true_values"].get(name), ear) for ear in ears]
+        pairs = [(each, true, ear) for each, true, ear in pairs if true is not None and each["value"] is not None]
+        good = [(each["value"] - true, ear) for each, true, ear in pairs if each["status"] == "good"]
+        fine = [error for error, ear in good if ear["slice_mm"] <= _FINE_MM] or [np.nan]
+        worst = max((abs(error) for error, _ in good), default=np.nan)
+        held = _share([true <= each["value"] for each, true, _ in pairs if each["under"]])
+        within = np.percentile(np.abs(fine), 95)
+        print(f"| {name} | {len(fine)} | {np.mean(fine):+.2f} | {within:.2f} | {worst:.2f} | {held} |")
+
+
+def report(everything: list[dict]) -> None:
+    ears = [ear for ear in everything if "dice" in ear]
+    print("Not found:", dict(Counter(ear["condition"] for ear in everything if "dice" not in ear)))
+    print("Right side:", _share([ear["right_side"] for ear in ears]))
+    statuses(ears)
+    print("Findings, on all scans and on fine ones:")
+    findings(ears)
+    findings([ear for ear in ears if ear["slice_mm"] <= _FINE_MM])
+    measurements(ears)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("part", choices=("limits", "flags"))
-    parser.add_argument("--ears", type=int, default=4)
-    parser.add_argument("--first", type=int, default=0, help="the number of the first simulated ear")
+    parser.add_argument("--ears", type=int, default=216)
+    parser.add_argument("--first", type=int, default=0, help="the number of the first ear, to share the work out")
+    parser.add_argument("--development", action="store_true", help="the ears on which thresholds may be chosen")
     arguments = parser.parse_args()
-    {"limits": limits, "flags": flags}[arguments.part](arguments.work, arguments.ears, arguments.first)
+    report(list(records(arguments.work, range(arguments.first, arguments.ears), not arguments.development)))

@@ -19,36 +19,32 @@ Protocol = tuple[float, float]
 
 
 def validation_scans(
-    work: Path, protocols: list[Protocol], ears: range, degraded: bool = False
+    work: Path, protocols: list[Protocol], ears: range
 ) -> Iterator[tuple[int, Protocol, Scan, Volume]]:
-    """Each ear under each protocol, with its truth. Degraded ones have fluid, artefacts and up to 4 x the noise."""
+    """Each ear under each protocol, with its truth."""
     folder, library = work / "validation", None
     folder.mkdir(exist_ok=True)
     for ear in ears:
-        paths = {p: folder / f"{'degraded' if degraded else 'normal'}-{ear}-{p[0]}-{p[1]}.npz" for p in protocols}
+        paths = {p: folder / f"normal-{ear}-{p[0]}-{p[1]}.npz" for p in protocols}
         if missing := {protocol: path for protocol, path in paths.items() if not path.exists()}:
             library = library or Library.load(work / "library.npz")
-            _simulate(library, ear, missing, degraded)
+            _simulate(library, ear, missing)
         for protocol, path in paths.items():
             with np.load(path) as data:
                 scan, truth = Volume(data["scan"], data["scan_grid"]), Volume(data["truth"], data["truth_grid"])
             yield ear, protocol, Scan(scan), truth
 
 
-def _simulate(library: Library, ear: int, paths: dict[Protocol, Path], degraded: bool) -> None:
+def _simulate(library: Library, ear: int, paths: dict[Protocol, Path]) -> None:
     donor, host = VALIDATION_EARS[(ear + ear // 4) % 2], sorted(library.ears)[ear % 4]
     variant = next(v for v in library.variants if (v.ear, v.donor) == (host, donor))
-    rng = np.random.default_rng([1, ear, degraded])
+    rng = np.random.default_rng([1, ear, 0])
     drawn = variation.vary(phantom.draw(library, variant, whole_ear.GRID, rng, 0.7), rng, disease=False)
     hu = tissue.paint_randomly(drawn, rng, disease=False)
-    if degraded and ear % 2:  # An ear full of fluid.
-        hu = hu.clamp(min=30)
     for protocol, path in paths.items():
-        rng = np.random.default_rng([2, ear, degraded, *(round(100 * size) for size in protocol)])
+        rng = np.random.default_rng([2, ear, 0, *(round(100 * size) for size in protocol)])
         scanner = replace(Scanner.of(*protocol, rng), axes=rotation(rng.normal(0, (10, 5, 8))))
-        if degraded:
-            scanner = replace(scanner, noise_hu=scanner.noise_hu * rng.uniform(1, 4))
-        made = whole_ear.scan_of(drawn, hu, scanner, SIDES[ear // 2 % 2], rng, degraded)
+        made = whole_ear.scan_of(drawn, hu, scanner, SIDES[ear // 2 % 2], rng)
         scan, truth = made.scan, made.truth
         np.savez_compressed(
             path, scan=scan.array, scan_grid=scan.index_to_mm, truth=truth.array, truth_grid=truth.index_to_mm

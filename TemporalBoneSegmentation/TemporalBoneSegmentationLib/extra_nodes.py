@@ -8,6 +8,7 @@ import vtk
 
 from temporalbone.atlas.shipped import TEMPLATE
 from temporalbone.imaging.geometry import Volume, apply
+from temporalbone.reporting.report import ANSWERS
 
 from .ear_nodes import EarNode, all_or_nothing
 from .volumes import RAS_TO_LPS, add_volume, nodes_of, remove_volume
@@ -29,7 +30,11 @@ def add_measurements(ear: EarNode, assessment: dict[str, Any]) -> Any:
         (f"{key} volume", v["volume_mm3"] or None, "mm3", v["status"], v["reason"])
         for key, v in assessment["structures"].items()
     ]
-    rows += [(key, m["value"], m["unit"], m["status"], m["reason"]) for key, m in assessment["measurements"].items()]
+    rows += [
+        (key, f"under {m['value']}" if m["under"] else m["value"], m["unit"], m["status"], m["reason"])
+        for key, m in assessment["measurements"].items()
+    ]
+    rows += [(key, ANSWERS[f["present"]], "", "", f["reason"]) for key, f in assessment["findings"].items()]
     with all_or_nothing():
         table = scene.AddNewNodeByClass("vtkMRMLTableNode", name)
         hierarchy = scene.GetSubjectHierarchyNode()

@@ -134,11 +134,8 @@ def placed_points_lps_mm(markups: Any) -> list[tuple[str, Any]]:
 
 
 def _copy_dicom(scan: Any, folder: Path) -> Path:
-    """The files that a volume was loaded from, which Slicer's database may keep anywhere."""
-    uids = (scan.GetAttribute("DICOM.instanceUIDs") or "").split()
-    database = getattr(slicer, "dicomDatabase", None)
-    files = {database.fileForInstance(uid) for uid in uids} if database else set()
-    if not files or not all(files):
+    files = set(dicom_files(scan))
+    if not files:
         raise UserError(
             "DICOM SEG refers to the source series. Load the scan through the DICOM module, and segment that."
         )

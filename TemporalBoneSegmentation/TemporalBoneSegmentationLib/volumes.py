@@ -1,5 +1,6 @@
 """Between Slicer's volume nodes, in RAS, and the engine's volumes, in LPS."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ from temporalbone.errors import UserError
 from temporalbone.imaging.geometry import RAS_TO_LPS, Grid, Volume, affine, apply
 from temporalbone.scans.scan import Scan, check_grid
 
-"""From either to the other."""
 _REVERSED = affine(np.eye(3)[::-1])
 
 
@@ -31,9 +31,26 @@ def scan_of(node: Any) -> Scan:
         parent.GetMatrixTransformToWorld(matrix)
         volume = volume.moved(slicer.util.arrayFromVTKMatrix(matrix))
     check_grid(volume.grid)
-    if parent and not parent.IsTransformToWorldLinear():
-        return _warped(node, volume.grid)
-    return Scan(volume.moved(RAS_TO_LPS))
+    linear = not parent or parent.IsTransformToWorldLinear()
+    scan = Scan(volume.moved(RAS_TO_LPS)) if linear else _warped(node, volume.grid)
+    return replace(scan, thickness_mm=_thickness_mm(node))
+
+
+def dicom_files(node: Any) -> list[Path]:
+    """The slices of a volume that was loaded from the DICOM database, if they are still there."""
+    uids = (node.GetAttribute("DICOM.instanceUIDs") or "").split()
+    database = getattr(slicer, "dicomDatabase", None)
+    files = [Path(database.fileForInstance(uid) or "") for uid in uids] if database else []
+    return files if all(file.is_file() for file in files) else []
+
+
+def _thickness_mm(node: Any) -> float:
+    """A volume node knows only the distance between its slices."""
+    from temporalbone.scans.dicom_index import read_header
+
+    files = dicom_files(node)
+    headers = filter(None, map(read_header, files[:1] + files[-1:]))
+    return min((one.thickness_mm for _, slices in headers for one in slices), default=0.0)
 
 
 def _warped(node: Any, own: Grid) -> Scan:

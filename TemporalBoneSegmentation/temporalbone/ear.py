@@ -36,7 +36,11 @@ class Measurement:
     unit: str
     status: Literal["good", "check", "not measured"]
     reason: str
+    under: bool = False
+    """The scan does not resolve it, and the value is a limit that it lies under."""
     normal_range: tuple[float, float] | None = None
+    error: float | None = None
+    """On fine scans of simulated ears, 95 % of good values were this near to the truth."""
     markup: Markup | None = None
 
     @property

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from .atlas.calibration import calibrate
 from .atlas.finder import find_ears
 from .atlas.locating import locate
 from .atlas.pose import Pose
 from .ear import Ear, Result
 from .findings.assembly import assemble
-from .findings.statuses import is_too_coarse_for
+from .findings.survey import Survey
 from .findings.view import EarView
 from .findings.warnings import ear_warnings, notes_on
 from .imaging.geometry import Array, Grid, Volume
@@ -67,39 +66,36 @@ class Segmenter:
 
     def segment_ear(self, scan: Scan, pose: Pose, progress: Progress = silent) -> Ear:
         refined = self.micro_ct[pose.side].refine(scan.volume, pose) if self.micro_ct else pose
-        pose = refined or pose
+        survey = Survey(scan, refined or pose, self.atlas)
+        to_patient = survey.pose.atlas_to_patient
         field = scan.volume.grid
-        voxel_mm = scan.voxel_mm(pose.centre_mm)
-        calibration = calibrate(scan.volume, pose, self.atlas.template)
 
         def report(stage: str, share: float) -> None:
             progress(f"{stage}, {pose.side} ear", 0.8 * share)
 
-        in_atlas = scan.volume.moved(np.linalg.inv(pose.atlas_to_patient))
-        image = EarImage(in_atlas, calibration.gain, calibration.offset, self.conventions.network_axes.get(pose.side))
+        calibration = survey.calibration
+        network_axes = self.conventions.network_axes.get(pose.side)
+        image = EarImage(survey.in_atlas, calibration.gain, calibration.offset, network_axes)
         maps = self.devices.run(lambda device: self.predictor(device)(image, report))
-        maps = [each for each in maps if not is_too_coarse_for(BY_LABEL[each.label], voxel_mm)]
+        maps = [each for each in maps if not survey.is_too_coarse_for(BY_LABEL[each.label])]
 
         report("Labelling", 1.0)
         inferred: dict[Structure, str] = {}
         if self.conventions.mends_anatomy and self.options.remove_islands:
             maps, inferred = with_anatomy(maps, image, self.atlas)
-        grid = self._output_grid(maps, pose, field)
-        drawn = self.devices.run(partial(voxels.label_voxels, maps, pose.atlas_to_patient, grid, field))
-        labels = self.conventions.remove_islands(drawn.labels) if self.options.remove_islands else drawn.labels
+        grid = self._output_grid(maps, survey.pose, field)
+        drawn = self.devices.run(partial(voxels.label_voxels, maps, to_patient, grid, field))
+        labels = voxels.without_padding(drawn.labels, survey.field, survey.patient_to_atlas)
+        labels = self.conventions.remove_islands(labels) if self.options.remove_islands else labels
 
         view = EarView(
-            scan=scan,
-            calibration=calibration,
-            voxel_mm=voxel_mm,
-            atlas=self.atlas,
-            pose=pose,
+            survey=survey,
             labels=labels,
             sought=frozenset(self.model.spec.structures),
             unsure=self.model.spec.unsure_of(drawn.confidence),
             inferred=inferred,
         )
-        ear = assemble(view, ear_warnings(scan, pose, calibration, voxel_mm, registered=refined is not None))
+        ear = assemble(view, ear_warnings(survey, registered=refined is not None))
         return replace(ear, whole_grid=field) if self.options.grid == "scan" else ear
 
     def _find(self, scan: Volume) -> dict[Side, Pose]:

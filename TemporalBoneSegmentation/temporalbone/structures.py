@@ -41,12 +41,14 @@ class Expectations:
     """On thicker slices the structure is never good."""
     drawn_to_mm: float
     """On thicker slices it is left empty."""
+    tissue: Literal["soft", "bone"] | None = None
+    """What the scan shows inside it, if it is thick enough to have an inside."""
     touches_mm: dict[str, float] = field(default_factory=dict)
     """The widest normal gap to each of its neighbours."""
     passes_mm: dict[str, float] = field(default_factory=dict)
     """How near it comes to each of these landmarks of the atlas."""
     strays_mm: float | None = None
-    """How far it may lie from its usual course."""
+    """How far it may reach beyond its usual place, or fall short of it."""
     one_piece: bool = True
     loops: int = 0
     """How many closed rings it forms."""
@@ -81,7 +83,7 @@ SIGMOID_SINUS = Structure(
     colour=(0.35, 0.35, 0.38),
     code=Code("99TEMPORALBONE", "1", "Sigmoid sinus"),
     islands=IslandRule(alone_mm3=300, least_mm3=20),
-    expected=Expectations(volume_mm3=(800, 6000), good_to_mm=3.0, drawn_to_mm=5.0),
+    expected=Expectations(volume_mm3=(800, 6000), good_to_mm=3.0, drawn_to_mm=5.0, tissue="soft", strays_mm=9.0),
     picture_mm=50,
 )
 FACIAL_NERVE = Structure(
@@ -110,7 +112,12 @@ INNER_EAR = Structure(
     code=Code("SCT", "22945000", "Inner ear"),
     islands=IslandRule(alone_mm3=4, reach_mm=2.5, least_mm3=1),
     expected=Expectations(
-        volume_mm3=(120, 290), good_to_mm=2.0, drawn_to_mm=5.0, touches_mm={"internal auditory canal": 1.5}, loops=3
+        volume_mm3=(120, 290),
+        good_to_mm=2.0,
+        drawn_to_mm=5.0,
+        tissue="soft",
+        touches_mm={"internal auditory canal": 1.5},
+        loops=3,
     ),
     picture_mm=30,
 )
@@ -121,7 +128,13 @@ MALLEUS = Structure(
     code=Code("SCT", "34080009", "Malleus"),
     islands=IslandRule(alone_mm3=1.5, reach_mm=1.5, least_mm3=0.5),
     expected=Expectations(
-        volume_mm3=(6.5, 22), good_to_mm=1.5, drawn_to_mm=3.0, touches_mm={"incus": 0.7}, may_be_absent=True
+        volume_mm3=(6.5, 22),
+        good_to_mm=1.5,
+        drawn_to_mm=3.0,
+        tissue="bone",
+        strays_mm=1.5,
+        touches_mm={"incus": 0.7},
+        may_be_absent=True,
     ),
     picture_mm=18,
 )
@@ -132,7 +145,13 @@ INCUS = Structure(
     code=Code("SCT", "35395007", "Incus"),
     islands=IslandRule(alone_mm3=1.5, reach_mm=1.5, least_mm3=0.5),
     expected=Expectations(
-        volume_mm3=(7, 29), good_to_mm=1.25, drawn_to_mm=2.5, touches_mm={"malleus": 0.7}, may_be_absent=True
+        volume_mm3=(7, 29),
+        good_to_mm=1.25,
+        drawn_to_mm=2.5,
+        tissue="bone",
+        strays_mm=1.5,
+        touches_mm={"malleus": 0.7},
+        may_be_absent=True,
     ),
     picture_mm=18,
 )
@@ -144,10 +163,9 @@ STAPES = Structure(
     islands=IslandRule(alone_mm3=0.2, reach_mm=2.0),
     expected=Expectations(
         volume_mm3=(0.6, 5),
-        good_to_mm=0.7,
+        good_to_mm=0.35,
         drawn_to_mm=1.25,
         touches_mm={"incus": 0.9, "inner ear": 0.9},
-        one_piece=False,
         may_be_absent=True,
     ),
     picture_mm=18,
@@ -159,7 +177,7 @@ CAROTID = Structure(
     colour=(0.6, 0.05, 0.05),
     code=Code("SCT", "86117002", "Internal carotid artery"),
     islands=IslandRule(alone_mm3=100, least_mm3=10),
-    expected=Expectations(volume_mm3=(350, 1900), good_to_mm=2.0, drawn_to_mm=5.0),
+    expected=Expectations(volume_mm3=(350, 1900), good_to_mm=2.0, drawn_to_mm=5.0, tissue="soft", strays_mm=5.5),
     picture_mm=40,
 )
 INTERNAL_AUDITORY_CANAL = Structure(
@@ -169,7 +187,7 @@ INTERNAL_AUDITORY_CANAL = Structure(
     colour=(1.0, 0.65, 0.8),
     code=Code("SCT", "361078006", "Internal auditory canal"),
     islands=IslandRule(alone_mm3=30, least_mm3=3),
-    expected=Expectations(volume_mm3=(70, 520), good_to_mm=2.0, drawn_to_mm=5.0),
+    expected=Expectations(volume_mm3=(70, 520), good_to_mm=2.0, drawn_to_mm=5.0, tissue="soft", strays_mm=3.5),
     picture_mm=30,
 )
 EAR_CANAL = Structure(

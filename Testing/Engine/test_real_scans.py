@@ -29,6 +29,7 @@ def test_both_ears_of_a_real_head(shared, segmenter, name):
     for side, cochlea in zip(("right", "left"), HEADS[name], strict=True):
         assert np.linalg.norm(ears[side].landmarks_lps_mm["cochlea centre"] - cochlea) < 4.5
         assert ears[side].structures["inner ear"].volume_mm3 > 50
+        assert not any(finding.present for finding in ears[side].findings.values())
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,7 @@ def test_a_specimen_crop_that_training_set_aside(shared, segmenter, name):
     folder = shared / "labyrinth-ct" / "train"
     ears = segmenter.segment(folder / f"{name}.nrrd", read_landmarks(folder / f"{name}.mrk.json")).ears
     assert scores(ears[name[4:]].labels, read_volume(folder / f"{name}-truth.nrrd"))[3].dice > 0.88
+    assert not any(finding.present for finding in ears[name[4:]].findings.values())
 
 
 def test_the_sharp_heads_unseen_ear_is_whole(shared):
@@ -54,3 +56,4 @@ def test_the_sharp_heads_unseen_ear_is_whole(shared):
     nerve = ear.masks[FACIAL_NERVE]
     assert (resample(scan, nerve.grid).array[nerve.array] < -600).sum() * nerve.grid.voxel_mm3 < 0.3
     assert ear.structures["facial nerve"].status == "good"
+    assert [finding.present for finding in ear.findings.values()] == [False] * 7

@@ -17,6 +17,7 @@ from temporalbone.errors import UserError
 from temporalbone.imaging.geometry import affine, apply, rotation
 from temporalbone.imaging.resampling import inside, resample
 from temporalbone.options import Options
+from temporalbone.scans.scan import Scan
 
 FLIP = np.diag([-1.0, -1, 1, 1])
 
@@ -122,3 +123,17 @@ def test_the_manuals_script_runs(volume, tmp_path, capsys):
     names["logic"].close()
     assert capsys.readouterr().out.splitlines()[-1] == "done"
     assert (tmp_path / "left" / "left_malleus.stl").is_file()
+
+
+def test_a_volume_from_the_dicom_database_has_its_slices_thickness(volume, sample, tmp_path, monkeypatch):
+    from support.dicom import write_series
+    from TemporalBoneSegmentationLib.volumes import scan_of
+
+    assert scan_of(volume).thickness_mm == 0
+    (path,) = write_series(tmp_path, sample, keep=[0], SliceThickness="3")
+    volume.SetAttribute("DICOM.instanceUIDs", "1.2")
+    monkeypatch.setattr(
+        slicer, "dicomDatabase", types.SimpleNamespace(fileForInstance={"1.2": path}.get), raising=False
+    )
+    scan_of(volume).save(tmp_path / "scan.npz")
+    assert Scan.load(tmp_path / "scan.npz").thickness_mm == 3

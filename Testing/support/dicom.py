@@ -44,7 +44,8 @@ def write_series(folder, volume, number=2, keep=None, intercept=lambda n: -1024,
     paths = []
     for n in range(len(volume.array)) if keep is None else keep:
         data = _image((volume.array[n] - intercept(n)).astype(np.uint16), number, CTImageStorage, tags)
-        data.ImageOrientationPatient, data.PixelSpacing, data.SliceThickness = _plane(volume)
+        data.ImageOrientationPatient, data.PixelSpacing, thickness = _plane(volume)
+        data.SliceThickness = tags.get("SliceThickness", thickness)
         data.ImagePositionPatient = _text(apply(volume.index_to_mm, (n, 0, 0)))
         data.RescaleSlope, data.RescaleIntercept, data.InstanceNumber = 1, intercept(n), n + 1
         paths.append(folder / f"S{number}I{n * 7919 % 10007}")

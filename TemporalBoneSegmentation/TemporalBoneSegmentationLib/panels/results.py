@@ -7,7 +7,7 @@ from typing import Any
 import slicer
 from slicer.i18n import tr as _
 
-from temporalbone.reporting.report import ANSWERS
+from temporalbone.reporting.report import by_urgency
 from temporalbone.structures import BY_NAME
 
 from .. import extra_nodes, views
@@ -62,13 +62,12 @@ class ResultPanel:
         if (ear := self.ear) is None:
             return
         others = [other for other in self.ears if other.scan is ear.scan and other.side != ear.side][-1:]
-        lines = [f"<b style='color: {_COLOURS['check']}'>{escape(text)}</b>" for text in ear.entry["warnings"]]
-        lines += [_finding(name, finding) for name, finding in ear.entry["findings"].items()]
-        lines += [escape(text) for text in (*ear.report["notes"], *map(_summary, others))]
+        findings, absent = by_urgency(ear.entry["findings"])
+        above = [f"{_alert(heading)} {escape(evidence)}" for heading, evidence in findings]
+        above += [*filter(None, [escape(absent)]), *map(_alert, ear.entry["warnings"])]
+        below = [escape(text) for text in (*ear.report["notes"], *map(_summary, others))]
         rows = "".join(_row(name, verdict) for name, verdict in ear.entry["structures"].items())
-        self.ui.findingsLabel.text = f"<table cellspacing='3'>{rows}</table>" + "".join(
-            f"<p>{line}</p>" for line in lines
-        )
+        self.ui.findingsLabel.text = f"{_paragraphs(above)}<table cellspacing='3'>{rows}</table>{_paragraphs(below)}"
 
     def _switch(self, ear: EarNode) -> None:
         self._describe()
@@ -91,12 +90,17 @@ def _row(name: str, verdict: dict[str, Any]) -> str:
     return f"<tr>{cells}<td>{status}{reason}</td></tr>"
 
 
-def _finding(name: str, finding: dict[str, Any]) -> str:
-    return f"<b>{escape(name)}: {ANSWERS[finding['present']]}.</b> {escape(finding['reason'])}"
+def _alert(text: str) -> str:
+    return f"<b style='color: {_COLOURS['check']}'>{escape(text)}</b>"
+
+
+def _paragraphs(lines: list[str]) -> str:
+    return "".join(f"<p>{line}</p>" for line in lines)
 
 
 def _summary(ear: EarNode) -> str:
-    doubtful = [name for name, verdict in ear.entry["structures"].items() if verdict["status"] != "good"]
+    doubtful = [name for name, finding in ear.entry["findings"].items() if finding["present"]]
+    doubtful += [name for name, verdict in ear.entry["structures"].items() if verdict["status"] != "good"]
     text = _("{ear}: check {names}.") if doubtful else _("{ear}: every structure is good.")
     return str(text.format(ear=ear.node.GetName(), names=", ".join(doubtful)))
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +64,12 @@ class Atlas:
     def usual_place_mm(self, structure: Structure, share_of_peak: float = 0.3) -> Array | None:
         """Points that the structure usually covers, if the atlas knows it."""
         if channel := self.probabilities.get(structure):
-            return voxels_mm(channel.having(channel.array > share_of_peak * channel.array.max()))
+            return _likely_mm(channel, share_of_peak)
         if ends := self.places.axes_mm.get(structure.name):
             return np.linspace(*ends)
         return None
+
+
+@lru_cache(64)
+def _likely_mm(channel: Volume, share_of_peak: float) -> Array:
+    return voxels_mm(channel.having(channel.array > share_of_peak * channel.array.max()))

@@ -12,6 +12,11 @@ from .pose import Pose
 
 _SOFT_HU = 35.0
 _OFFSETS = (0.0, 1024.0)
+_LEAST_BONE = 0.6
+_MOST_BONE = 1.45
+_LEAST_CLIPPED_BONE = 0.15
+"""The otic capsule against the atlas's. Where the highest values are cut off, air and soft tissue tell the scale."""
+_CLIPPED_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,12 @@ def calibrate(scan: Volume, pose: Pose, template: Volume) -> Calibration:
     expected = np.percentile(atlas[capsule], 70)
     air = np.percentile(values[seen], 0.5)
     soft = np.median(values[brain]) if brain.sum() > 500 else None
+    clipped = np.isclose(values[capsule], part.array.max()).mean() > _CLIPPED_SHARE
+    least_bone = _LEAST_CLIPPED_BONE if clipped else _LEAST_BONE
     for offset in _OFFSETS:
         dry = air - offset < -800 and (soft is None or soft - offset < -800)
         wet = abs(soft - offset - _SOFT_HU) < 180 if soft is not None else -1100 < air - offset < -150
-        if (dry or wet) and air - offset > -1300 and 0.6 < (bone - offset) / expected < 1.45:
+        if (dry or wet) and air - offset > -1300 and least_bone < (bone - offset) / expected < _MOST_BONE:
             return Calibration(1.0, -offset)
     low, low_hu = (air, -1000.0) if soft is None else (soft, _SOFT_HU)
     if bone <= low:

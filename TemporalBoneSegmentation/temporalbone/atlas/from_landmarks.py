@@ -1,16 +1,22 @@
 """Pose an ear, and tell its side, from landmarks that the user placed."""
 
+from itertools import combinations
+
 import numpy as np
 
 from ..errors import UserError
 from ..imaging.geometry import MIRROR, Array, Volume, apply, fit_rigid
 from ..scans.reduction import value_range
 from .atlas import Atlas
-from .finder import SIDE_MARGIN
+from .finder import LEAST_FIT, SIDE_MARGIN
 from .pose import Pose
 from .registration import FINE, Registration
 
-_WORST_GAP_MM = 3.0
+_PLACING_ERROR_MM = 0.6
+_SHAPES_DIFFER = 0.15
+"""By this share of the landmarks' spread. Those of ten specimens missed the atlas's by 0.5 mm at most."""
+_TELLING_MM = 0.4
+"""A fit that is closer by this much is a better one."""
 
 
 def pose_from_landmarks(scan: Volume, landmarks_mm: dict[str, Array], atlas: Atlas) -> Pose:
@@ -25,16 +31,18 @@ def pose_from_landmarks(scan: Volume, landmarks_mm: dict[str, Array], atlas: Atl
             "The landmarks lie on one line, so they do not fix the ear's pose. Add one well away from the others."
         )
 
-    starts = [fit_rigid(apply(flip, wanted), placed) @ flip for flip in (np.eye(4), MIRROR)]
-    starts.sort(key=lambda start: _gap_mm(start, wanted, placed))
+    starts = _starts(wanted, placed)
     best_gap, mirror_gap = (_gap_mm(start, wanted, placed) for start in starts)
-    if best_gap > _WORST_GAP_MM:
+    registration = Registration(scan, value_range(scan), atlas.template)
+    best, mirror = (_refined(start, wanted, placed, registration) for start in starts)
+    if swapped := _swapped_pair(wanted, placed, max(best.fit, mirror.fit), registration):
+        first, second = (list(landmarks_mm)[n] for n in swapped)
+        raise UserError(f"The landmarks '{first}' and '{second}' seem to be swapped or misplaced. Check their names.")
+    if best_gap > _PLACING_ERROR_MM + _SHAPES_DIFFER * np.sqrt(wanted.var(0).sum()):
         raise UserError(
             f"The landmarks miss the shape of an ear by {best_gap:.1f} mm. Check that none is swapped or misplaced."
         )
 
-    registration = Registration(scan, value_range(scan), atlas.template)
-    best, mirror = (_refined(start, wanted, placed, registration) for start in starts)
     points_decide = len(placed) > 3 and mirror_gap > 1.3 * best_gap + 0.2
     if best.fit - mirror.fit >= SIDE_MARGIN or (points_decide and mirror.fit - best.fit < SIDE_MARGIN):
         return best
@@ -47,6 +55,35 @@ def pose_from_landmarks(scan: Volume, landmarks_mm: dict[str, Array], atlas: Atl
     raise UserError(
         "The landmarks and the image fit a left and a right ear alike. Add a landmark off the plane of the others."
     )
+
+
+def _starts(wanted: Array, placed: Array) -> list[Array]:
+    """The pose as a right ear and as a left one, the closer first."""
+    starts = [fit_rigid(apply(flip, wanted), placed) @ flip for flip in (np.eye(4), MIRROR)]
+    return sorted(starts, key=lambda start: _gap_mm(start, wanted, placed))
+
+
+def _swapped_pair(wanted: Array, placed: Array, fit: float, registration: Registration) -> tuple[int, int] | None:
+    """Two landmarks that, with their names exchanged, fit the atlas's or the image much better.
+
+    Such a swap mirrors the figure that the landmarks make, and so gives the wrong side.
+    """
+    gap_mm = _gap_mm(_starts(wanted, placed)[0], wanted, placed)
+    for a, b in combinations(range(len(placed)), 2):
+        other = placed.copy()
+        other[[a, b]] = placed[[b, a]]
+        for start in _starts(wanted, other):
+            other_gap_mm = _gap_mm(start, wanted, other)
+            if other_gap_mm < gap_mm - _TELLING_MM:
+                return a, b
+            as_close = other_gap_mm < gap_mm + _TELLING_MM
+            if (
+                as_close
+                and fit < LEAST_FIT
+                and _refined(start, wanted, other, registration).fit > LEAST_FIT + SIDE_MARGIN
+            ):
+                return a, b
+    return None
 
 
 def _gap_mm(atlas_to_patient: Array, wanted: Array, placed: Array) -> float:

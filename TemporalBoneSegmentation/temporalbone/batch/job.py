@@ -13,6 +13,7 @@ from ..errors import explain
 from ..imaging.geometry import Array
 from ..options import Options
 from ..results.folder import REPORT, check_destination, write_result
+from ..results.migration import upgraded
 from .cases import BatchCase
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Job:
         if self.overwrite or not (self.output / case.id / REPORT).exists():
             return None
         try:
-            report = json.loads((self.output / case.id / REPORT).read_bytes())
+            report = upgraded(json.loads((self.output / case.id / REPORT).read_bytes()))
             same = report["options"] == self.options.for_report()
         except (ValueError, KeyError, TypeError):
             return Outcome(

@@ -1,11 +1,13 @@
 """`summary.csv`: a row for each ear, or for each case that failed. It alone names the input files."""
 
 import csv
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from ..errors import UserError
 from ..files import replacing
+from ..reporting.report import by_urgency
 from ..structures import BY_NAME, CORE_STRUCTURES, STRUCTURES
 from .job import Outcome
 
@@ -18,7 +20,7 @@ def _columns(found: Collection[str]) -> list[str]:
     """Those of the eight structures always, and then those of each further one among the columns found."""
     listed = [each for each in STRUCTURES if each in CORE_STRUCTURES or f"{each.id}_status" in found]
     of_structures = [f"{structure.id}_{part}" for structure in listed for part in ("mm3", "status", "reason")]
-    return ["case", "input", "status", "reason", "side", "warnings", *of_structures]
+    return ["case", "input", "status", "reason", "side", "warnings", *of_structures, "findings"]
 
 
 def earlier_rows(output: Path) -> list[Row]:
@@ -27,7 +29,8 @@ def earlier_rows(output: Path) -> list[Row]:
         return []
     with (output / SUMMARY).open(encoding="utf-8-sig", errors="replace", newline="") as file:
         reader = csv.DictReader(file)
-        if reader.fieldnames != _columns(reader.fieldnames or ()):
+        found = list(reader.fieldnames or ())
+        if found not in (_columns(found), _columns(found)[:-1]):  # Format 1 had no findings.
             raise UserError(
                 f"The output folder has a {SUMMARY} with other columns. Move that file, or choose another folder."
             )
@@ -60,10 +63,17 @@ def _rows(outcome: Outcome) -> Iterator[Row]:
             "side": side,
             "warnings": " ".join(ear["warnings"]),
         }
+        row["findings"] = _findings(ear["findings"])
         for name, verdict in ear["structures"].items():
             structure = BY_NAME[name]
             row |= {f"{structure.id}_{key.removeprefix('volume_')}": value for key, value in verdict.items()}
         yield row
+
+
+def _findings(findings: Mapping[str, Any]) -> str:
+    if not findings:
+        return "not looked for"
+    return " ".join(heading for heading, _ in by_urgency(findings)[0]) or "none"
 
 
 def as_text(value: object) -> object:

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from ..progress import Progress
-from ..reporting.report import ANSWERS
+from ..reporting.report import assessment_of, by_urgency
 
 if TYPE_CHECKING:
     from ..ear import Result
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 _COLOURS = {"good": "green", "check": "yellow", "not drawn": "red"}
 
 
-def say(text: str) -> None:
-    Console(soft_wrap=True).print(text, markup=False, highlight=False, emoji=False)
+def say(text: str, style: str | None = None) -> None:
+    Console(soft_wrap=True).print(text, style=style, markup=False, highlight=False, emoji=False)
 
 
 @contextmanager
@@ -31,18 +31,20 @@ def progress_bar() -> Iterator[Progress]:
 
 def show(result: "Result") -> None:
     for side, ear in result.ears.items():
-        table = Table(
-            "Structure", "Volume, mm3", "Status", "Reason", title=f"{side.capitalize()} ear", title_justify="left"
-        )
+        say(f"{side.capitalize()} ear", "bold")
+        lines, absent = by_urgency(assessment_of(ear)["findings"])
+        for heading, evidence in lines:
+            say(f"{heading} {evidence}", "yellow")
+        if absent:
+            say(absent)
+        for warning in ear.warnings:
+            say(f"Warning: {warning}")
+        table = Table("Structure", "Volume, mm3", "Status", "Reason")
         table.columns[1].justify = "right"
         for name, verdict in ear.structures.items():
             table.add_row(
                 name, f"{verdict.volume_mm3:.1f}", f"[{_COLOURS[verdict.status]}]{verdict.status}", verdict.reason
             )
         Console().print(table)
-        for name, finding in ear.findings.items():
-            say(f"{name}: {ANSWERS[finding.present]}. {finding.reason}")
-        for warning in ear.warnings:
-            say(f"Warning: {warning}")
     for note in result.notes:
         say(f"Note: {note}")

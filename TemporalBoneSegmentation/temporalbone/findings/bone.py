@@ -1,11 +1,13 @@
 """What is measured on the scan itself: the ear canal's wall, and the bone over the superior canal."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import ndimage
 
-from ..imaging.geometry import Array, Bounds, Volume, apply, box_corners
+from ..imaging.geometry import Array, Bounds, Volume, box_corners
 from ..imaging.masks import surface_mm
-from ..imaging.resampling import inside, resample
+from ..imaging.resampling import at_points, inside, resample
 
 BONE_HU = 500.0
 _CANAL_SPACING_MM = 0.4
@@ -14,7 +16,13 @@ _WIDER_THAN_A_CELL_MM = 1.6
 _NEAR_THE_AXIS_MM = 2.5
 _AROUND_THE_ARCH_MM = box_corners((-5, -5, -4), (5, 5, 3))
 """About the atlas's top of the superior canal."""
-_RAY_MM = np.arange(0, 8, 0.05)
+_RAY_MM = np.arange(0, 10, 0.05)
+_LEAST_IN_VIEW_MM = 2.0
+_FEWEST_RAYS = 10
+_SHARE_OF_NOISY_RAYS = 0.02
+_SHARE_OF_A_PATCH = 0.12
+_FAINT_BONE_HU = 350.0
+_LAYER_MM = 1.0
 
 
 def ear_canal_wall_mm(hu: Volume, usual: Bounds) -> Array | None:
@@ -35,36 +43,49 @@ def ear_canal_wall_mm(hu: Volume, usual: Bounds) -> Array | None:
     return wall[to_an_end_mm > _CANAL_SPACING_MM / 4]  # The box's cut faces are no wall.
 
 
-def superior_canal_cover_mm(inner_ear: Volume, hu: Volume, top_mm: Array) -> Array | None:
-    """The two ends of the shortest run of bone on rays that leave the top of the superior canal at right angles."""
+@dataclass(frozen=True, eq=False)
+class Roof:
+    """The bone between the top of the superior canal and the skull's cavity, with any air cells in it."""
+
+    thinnest_mm: Array
+    """The two ends of the shortest way through."""
+    faintest_hu: float
+    """Of the densest point on each way through, the least."""
+    faint_patch_hu: float
+    """The same for the faintest patch, of about a square millimetre."""
+
+    @staticmethod
+    def over(inner_ear: Volume, hu: Volume, top_mm: Array) -> "Roof | None":
+        rays_mm = _rays_mm(inner_ear, top_mm)
+        rays_mm = rays_mm[hu.grid.contains(rays_mm[:, np.searchsorted(_RAY_MM, _LEAST_IN_VIEW_MM)])]
+        if len(rays_mm) < _FEWEST_RAYS:
+            return None
+        values = at_points(hu, rays_mm)
+        ends = np.array([_end_of_bone(profile) for profile in values])
+        ray = np.argsort(ends)[int(len(ends) * _SHARE_OF_NOISY_RAYS)]
+        faintest_hu, patch_hu = np.quantile(values.max(1), (_SHARE_OF_NOISY_RAYS, _SHARE_OF_A_PATCH)).tolist()
+        return Roof(rays_mm[ray, [0, ends[ray]]], faintest_hu, patch_hu)
+
+
+def _rays_mm(inner_ear: Volume, top_mm: Array) -> Array:
+    """Points along rays that leave the top of the superior canal at right angles."""
     arch = inner_ear.crop(inner_ear.grid.box_around(top_mm + _AROUND_THE_ARCH_MM))
     if not arch.array.any():
-        return None
+        return np.empty((0, len(_RAY_MM), 3))
     arch = arch.padded(3)
     points = surface_mm(arch)
     points = points[points[:, 2] > max(points[:, 2].max() - 1.5, top_mm[2] - 3)]
-    index = apply(arch.grid.mm_to_index, points).T
     slopes = np.gradient(ndimage.gaussian_filter(arch.array.astype(np.float32), 0.35 / arch.grid.spacing_mm))
-    normals = (
-        -np.transpose([ndimage.map_coordinates(s, index, order=1) for s in slopes]) @ arch.grid.mm_to_index[:3, :3]
-    )
+    normals = -np.transpose([at_points(arch.having(slope), points) for slope in slopes]) @ arch.grid.mm_to_index[:3, :3]
     normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-9
-    rays = (points[:, None] + _RAY_MM[:, None] * normals[:, None])[normals[:, 2] > 0.5]
-    rays = rays[hu.grid.contains(rays[:, 40])]
-    if len(rays) < 10:
-        return None
-    values = ndimage.map_coordinates(
-        hu.array, np.moveaxis(apply(hu.grid.mm_to_index, rays), -1, 0), order=1, mode="nearest"
-    )
-    ends = np.array([_end_of_bone(profile) for profile in values])
-    ray = np.argsort(ends)[len(ends) // 50]  # Nearly the least: one ray in fifty may be noise.
-    return rays[ray, [0, ends[ray]]]
+    upwards = normals[:, 2] > 0.5
+    return points[upwards, None] + _RAY_MM[:, None] * normals[upwards, None]
 
 
 def _end_of_bone(profile_hu: Array) -> int:
-    """Where the first layer of bone falls to half its height. 0 if none starts within 1 mm."""
-    if profile_hu[_RAY_MM <= 1].max() < BONE_HU:
+    """Where the last layer of bone falls to half its height. 0 if there is none."""
+    bone = np.flatnonzero(profile_hu > _FAINT_BONE_HU)
+    if not len(bone):
         return 0
-    highest = np.maximum.accumulate(profile_hu)
-    ended = np.flatnonzero((highest >= BONE_HU) & (profile_hu < highest / 2))
-    return int(ended[0]) if len(ended) else len(profile_hu) - 1
+    last_layer = bone[bone > bone[-1] - np.searchsorted(_RAY_MM, _LAYER_MM)]
+    return int(np.flatnonzero(profile_hu > profile_hu[last_layer].max() / 2)[-1])

@@ -3,13 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
-from scipy.spatial import KDTree
-from skimage import measure
 
-from ..atlas.atlas import Atlas
-from ..imaging.geometry import Array, affine, apply, fit_rigid
-from ..structures import INNER_EAR
+from ..imaging.geometry import Array, affine, apply
 
 # Limits in the cochlea's own frame, which hold the atlas's cochlea with a margin and leave out its vestibule.
 _SPIRAL_RADIUS_MM = 4.6
@@ -29,28 +24,13 @@ class Cochlea:
     points_mm: Array
     to_atlas: Array
     window_mm: float
-    """How far along x the matched atlas puts the round window. The surface there has no bony edge to go by."""
+    """How far along x the round window lies."""
 
     @staticmethod
-    def fitted(inner_ear_mm: Array, atlas: Atlas) -> "Cochlea | None":
-        """Carry the atlas's axis and round window onto a surface, by matching the two cochleae."""
-        frame = cochlear_frame(atlas.landmarks_mm)
-        probability = atlas.probabilities[INNER_EAR]
-        probability = probability.crop(ndimage.find_objects((probability.array > 0).view(np.uint8))[0])
-        mean = apply(np.linalg.inv(frame) @ probability.index_to_mm, measure.marching_cubes(probability.array, 128)[0])
-        mean = mean[_in_cochlea(mean)]
-        own = apply(np.linalg.inv(frame), inner_ear_mm)
-        if _in_cochlea(own).sum() < 100:
-            return None
-        tree = KDTree(own)
-        step = np.eye(4)
-        size = 1.0
-        for _ in range(20):
-            nearest = own[tree.query(apply(step, mean * size))[1]]
-            step = fit_rigid(mean * size, nearest)
-            size = float(np.sqrt(nearest.var(0).sum() / mean.var(0).sum()))
-        window_mm = size * float(apply(np.linalg.inv(frame), atlas.landmarks_mm["round window"])[0])
-        return Cochlea(apply(np.linalg.inv(step), own), frame @ step, window_mm)
+    def about(inner_ear_mm: Array, landmarks_mm: dict[str, Array]) -> "Cochlea":
+        frame = cochlear_frame(landmarks_mm)
+        to_own = np.linalg.inv(frame)
+        return Cochlea(apply(to_own, inner_ear_mm), frame, float(apply(to_own, landmarks_mm["round window"])[0]))
 
     def wall_mm(self) -> Array:
         """The cochlea's part of the surface, without the vestibule, in the atlas frame."""

@@ -1,16 +1,18 @@
 """The table of measurements. Each is one function of the view, and carries the flags of the structures it rests on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..ear import Markup, Measurement, Verdict
+import numpy as np
+
+from ..ear import Finding, Markup, Measurement, Verdict
 from ..imaging.geometry import Array, apply, length_mm
 from ..imaging.masks import nearest_pair_mm
 from ..structures import CAROTID, EAR_CANAL, FACIAL_NERVE, INNER_EAR, SIGMOID_SINUS, STAPES, Structure
 from . import bone
+from .checklist.table import ABSENT_CANAL, DEHISCENCE, ELECTRODE, MALFORMED_COCHLEA, OSSIFICATION
 from .cochlea import duct_length_mm
-from .nerve import centre_line_mm
 from .view import EarView
 
 
@@ -19,7 +21,6 @@ class Reading:
     value: float
     points_mm: Array | None = None
     """Where it was taken, in the atlas frame."""
-    doubt: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,110 +28,168 @@ class Method:
     take: Callable[[EarView], Reading | None]
     """Called only if all that it rests on is drawn. None means that the place was not found."""
     rests_on: tuple[Structure, ...]
+    normal_range: tuple[float, float]
+    error: float
+    """docs/measurements.md gives the source of each range, and how each error was measured."""
     unit: str = "mm"
     markup: Literal["point", "line", "curve", "angle"] = "line"
-    normal_range: tuple[float, float] | None = None
-    """docs/measurements.md gives the source of each."""
+    gap: bool = False
+    """It may be narrower than a scan resolves."""
+    voided_by: tuple[str, ...] = ()
+    """The findings with which it does not mean what it should."""
 
 
 def _along(line_mm: Array | None) -> Reading | None:
     return None if line_mm is None else Reading(round(length_mm(line_mm), 2), line_mm)
 
 
-def _between(a_mm: Array | None, b_mm: Array | None) -> Reading | None:
-    if a_mm is None or b_mm is None or not len(a_mm) or not len(b_mm):
-        return None
-    return _along(nearest_pair_mm(a_mm, b_mm))
-
-
-def cochlear_a(view: EarView) -> Reading | None:
-    return _along(view.cochlea.a_mm()) if view.cochlea else None
-
-
-def cochlear_b(view: EarView) -> Reading | None:
-    return _along(view.cochlea.b_mm()) if view.cochlea else None
-
-
-def cochlear_h(view: EarView) -> Reading | None:
-    return _along(view.cochlea.h_mm()) if view.cochlea else None
+def _between(a_mm: Array | None, b_mm: Array) -> Reading | None:
+    return None if a_mm is None or not len(a_mm) else _along(nearest_pair_mm(a_mm, b_mm))
 
 
 def cochlear_duct_length(view: EarView) -> Reading | None:
-    a = cochlear_a(view)
-    return Reading(round(duct_length_mm(a.value), 1)) if a else None
+    a = _along(view.cochlea.a_mm())
+    return a and Reading(round(duct_length_mm(a.value), 1))
 
 
-def facial_nerve_length(view: EarView) -> Reading | None:
-    return _along(centre_line_mm(view.masks[FACIAL_NERVE], view.atlas.places.fundus_mm))
+def _from_nerve_to(structure: Structure) -> Callable[[EarView], Reading | None]:
+    return lambda view: _between(view.outlines[FACIAL_NERVE].surface_mm, view.outlines[structure].surface_mm)
 
 
-def facial_nerve_to_cochlea(view: EarView) -> Reading | None:
-    return _between(view.surfaces_mm[FACIAL_NERVE], view.cochlea.wall_mm()) if view.cochlea else None
-
-
-def facial_nerve_to_stapes(view: EarView) -> Reading | None:
-    return _between(view.surfaces_mm[FACIAL_NERVE], view.surfaces_mm[STAPES])
-
-
-def facial_nerve_to_sinus(view: EarView) -> Reading | None:
-    return _between(view.surfaces_mm[FACIAL_NERVE], view.surfaces_mm[SIGMOID_SINUS])
-
-
-def cochlea_to_carotid(view: EarView) -> Reading | None:
-    return _between(view.cochlea.wall_mm(), view.surfaces_mm[CAROTID]) if view.cochlea else None
+def _from_cochlea_to(structure: Structure) -> Callable[[EarView], Reading | None]:
+    return lambda view: _between(view.cochlea.wall_mm(), view.outlines[structure].surface_mm)
 
 
 def ear_canal_to_sinus(view: EarView) -> Reading | None:
-    wall_mm = view.surfaces_mm.get(EAR_CANAL)
-    if wall_mm is None:
-        wall_mm = bone.ear_canal_wall_mm(view.hu, view.atlas.places.bony_ear_canal)
-    return _between(wall_mm, view.surfaces_mm[SIGMOID_SINUS])
+    canal = view.outlines.get(EAR_CANAL)
+    wall_mm = canal.surface_mm if canal else bone.ear_canal_wall_mm(view.survey.hu, view.atlas.places.bony_ear_canal)
+    return _between(wall_mm, view.outlines[SIGMOID_SINUS].surface_mm)
 
 
-def bone_over_superior_canal(view: EarView) -> Reading | None:
-    top_mm = view.atlas.landmarks_mm["top of superior canal"]
-    cover = _along(bone.superior_canal_cover_mm(view.masks[INNER_EAR], view.hu, top_mm))
-    if cover and cover.value < view.voxel_mm.max():
-        return replace(cover, doubt="bone thinner than a voxel cannot be told from none")
-    return cover
-
+_NO_NORMAL_SPIRAL = (OSSIFICATION, MALFORMED_COCHLEA, ELECTRODE)
 
 METHODS = {
-    "cochlear A": Method(take=cochlear_a, rests_on=(INNER_EAR,), normal_range=(8.4, 10.0)),
-    "cochlear B": Method(take=cochlear_b, rests_on=(INNER_EAR,), normal_range=(5.9, 7.4)),
-    "cochlear H": Method(take=cochlear_h, rests_on=(INNER_EAR,), normal_range=(2.4, 3.7)),
-    "facial nerve length": Method(take=facial_nerve_length, rests_on=(FACIAL_NERVE,), markup="curve"),
+    "cochlear A": Method(
+        take=lambda view: _along(view.cochlea.a_mm()),
+        rests_on=(INNER_EAR,),
+        normal_range=(8.4, 10.0),
+        error=0.4,
+        voided_by=_NO_NORMAL_SPIRAL,
+    ),
+    "cochlear B": Method(
+        take=lambda view: _along(view.cochlea.b_mm()),
+        rests_on=(INNER_EAR,),
+        normal_range=(5.9, 7.4),
+        error=0.3,
+        voided_by=_NO_NORMAL_SPIRAL,
+    ),
+    "cochlear H": Method(
+        take=lambda view: _along(view.cochlea.h_mm()),
+        rests_on=(INNER_EAR,),
+        normal_range=(2.4, 3.7),
+        error=0.3,
+        voided_by=_NO_NORMAL_SPIRAL,
+    ),
+    "facial nerve length": Method(
+        take=lambda view: _along(view.nerve_line_mm),
+        rests_on=(FACIAL_NERVE,),
+        normal_range=(26, 40),
+        error=2.0,
+        markup="curve",
+    ),
     "facial nerve to cochlea": Method(
-        take=facial_nerve_to_cochlea, rests_on=(FACIAL_NERVE, INNER_EAR), normal_range=(0.2, 1.0)
+        take=_from_cochlea_to(FACIAL_NERVE),
+        rests_on=(FACIAL_NERVE, INNER_EAR),
+        normal_range=(0.2, 1.0),
+        error=0.4,
+        gap=True,
     ),
-    "facial nerve to stapes": Method(take=facial_nerve_to_stapes, rests_on=(FACIAL_NERVE, STAPES)),
+    "facial nerve to stapes": Method(
+        take=_from_nerve_to(STAPES), rests_on=(FACIAL_NERVE, STAPES), normal_range=(0.2, 1.5), error=0.4, gap=True
+    ),
     "facial nerve to sigmoid sinus": Method(
-        take=facial_nerve_to_sinus, rests_on=(FACIAL_NERVE, SIGMOID_SINUS), normal_range=(3.5, 12.7)
+        take=_from_nerve_to(SIGMOID_SINUS),
+        rests_on=(FACIAL_NERVE, SIGMOID_SINUS),
+        normal_range=(3.5, 12.7),
+        error=1.0,
+        gap=True,
     ),
-    "cochlea to carotid": Method(take=cochlea_to_carotid, rests_on=(INNER_EAR, CAROTID), normal_range=(0.2, 6.0)),
-    "ear canal to sigmoid sinus": Method(take=ear_canal_to_sinus, rests_on=(SIGMOID_SINUS,), normal_range=(6.9, 20.7)),
-    "bone over superior canal": Method(take=bone_over_superior_canal, rests_on=(INNER_EAR,)),
-    "cochlear duct length": Method(take=cochlear_duct_length, rests_on=(INNER_EAR,), normal_range=(30.9, 37.6)),
+    "cochlea to carotid": Method(
+        take=_from_cochlea_to(CAROTID), rests_on=(INNER_EAR, CAROTID), normal_range=(0.2, 6.0), error=0.4, gap=True
+    ),
+    "ear canal to sigmoid sinus": Method(
+        take=ear_canal_to_sinus, rests_on=(SIGMOID_SINUS,), normal_range=(6.9, 20.7), error=1.0, gap=True
+    ),
+    "bone over superior canal": Method(
+        take=lambda view: view.roof and _along(view.roof.thinnest_mm),
+        rests_on=(INNER_EAR,),
+        normal_range=(0.2, 3.0),
+        error=0.4,
+        gap=True,
+        voided_by=(ABSENT_CANAL, DEHISCENCE),
+    ),
+    "cochlear duct length": Method(
+        take=cochlear_duct_length,
+        rests_on=(INNER_EAR,),
+        normal_range=(30.9, 37.6),
+        error=1.7,
+        voided_by=_NO_NORMAL_SPIRAL,
+    ),
 }
 
 
-def measure(view: EarView, verdicts: Mapping[str, Verdict]) -> dict[str, Measurement]:
-    return {name: _measurement(method, view, verdicts) for name, method in METHODS.items()}
+def measure(view: EarView, verdicts: Mapping[str, Verdict], findings: Mapping[str, Finding]) -> dict[str, Measurement]:
+    return {name: _measurement(method, view, verdicts, findings) for name, method in METHODS.items()}
 
 
-def _measurement(method: Method, view: EarView, verdicts: Mapping[str, Verdict]) -> Measurement:
+def _measurement(
+    method: Method, view: EarView, verdicts: Mapping[str, Verdict], findings: Mapping[str, Finding]
+) -> Measurement:
     untaken = Measurement(
-        value=None, unit=method.unit, status="not measured", reason="", normal_range=method.normal_range
+        value=None,
+        unit=method.unit,
+        status="not measured",
+        reason="",
+        normal_range=method.normal_range,
+        error=method.error,
     )
-    if missing := [structure.name for structure in method.rests_on if structure not in view.masks]:
+    if missing := [structure.name for structure in method.rests_on if structure not in view.outlines]:
         return replace(untaken, reason=f"the {missing[0]} is not drawn")
     reading = method.take(view)
     if reading is None:
         return replace(untaken, reason="the place where it is taken was not found, or lies outside the scan")
-    flagged = [structure.name for structure in method.rests_on if verdicts[structure.name].status != "good"]
-    inherited = ". ".join(f"{name}: {verdicts[name].reason}" for name in flagged)
-    reason = "; ".join(filter(None, (inherited, reading.doubt)))
+    limit = _resolved_mm(method, reading, view)
+    doubts = [f"it does not hold with the finding: {name}" for name in method.voided_by if findings[name].present]
+    doubts += _of_the_value(method, reading, limit, view)
+    doubts += [f"check the {each.name}" for each in method.rests_on if verdicts[each.name].status != "good"]
     markup = None
     if reading.points_mm is not None:
-        markup = Markup(method.markup, apply(view.pose.atlas_to_patient, reading.points_mm).round(2).tolist())
-    return replace(untaken, value=reading.value, status="check" if reason else "good", reason=reason, markup=markup)
+        markup = Markup(method.markup, apply(view.survey.pose.atlas_to_patient, reading.points_mm).round(2).tolist())
+    return replace(
+        untaken,
+        value=max(reading.value, limit),
+        under=reading.value < limit,
+        status="check" if doubts else "good",
+        reason="; ".join(doubts),
+        markup=markup,
+    )
+
+
+def _resolved_mm(method: Method, reading: Reading, view: EarView) -> float:
+    """The least value that the scan can tell from nothing."""
+    if not method.gap or reading.points_mm is None:
+        return -np.inf
+    return round(float(view.survey.slices_mm(reading.points_mm).max()) + method.error / 2, 1)
+
+
+def _of_the_value(method: Method, reading: Reading, limit: float, view: EarView) -> Iterator[str]:
+    low, high = method.normal_range
+    if reading.value < limit:
+        yield "it is less than this scan resolves"
+    elif not low <= reading.value <= high:
+        yield f"it is {'under' if reading.value < low else 'over'} the normal range"
+    survey = view.survey
+    if reading.points_mm is not None and any(
+        slab.meets(reading.points_mm) for slab in (*survey.steps, *survey.field.blanks)
+    ):
+        yield "it is taken across a break in the image"

@@ -1,43 +1,55 @@
 """What a user should know about a whole ear or a whole result."""
 
-from ..atlas.calibration import Calibration
-from ..atlas.pose import Pose
+from collections.abc import Iterator
+
+import numpy as np
+
 from ..catalogue import BUNDLED
 from ..ear import Ear
-from ..imaging.geometry import Array
 from ..options import Options
-from ..scans.scan import Scan, size_text
+from ..scans.scan import size_text
 from ..structures import Side
-from .statuses import POOR_FIT
+from .survey import POOR_FIT, Survey, is_over
 
 _FINE_ENOUGH_MM = 0.7
 _LYING_STRAIGHT_DEGREES = 80
+_DENSE_BONE_HU = 1800
 
 
-def ear_warnings(
-    scan: Scan, pose: Pose, calibration: Calibration, voxel_mm: Array, registered: bool = True
-) -> list[str]:
+def ear_warnings(survey: Survey, registered: bool = True) -> list[str]:
     warnings = []
-    if not scan.oriented:
+    if not survey.scan.oriented:
         warnings.append("Side unverified: the file states no orientation, so left and right may be swapped.")
-    elif pose.tilt_degrees > _LYING_STRAIGHT_DEGREES:
+    elif survey.pose.tilt_degrees > _LYING_STRAIGHT_DEGREES:
         warnings.append(
             "Side unverified: the ear does not lie as in a patient's head. That is normal for a specimen; "
             "otherwise the file's orientation is wrong, and left and right may be swapped."
         )
-    if pose.fit < POOR_FIT:
+    if survey.pose.fit < POOR_FIT:
         warnings.append("The ear fits the atlas poorly. Check every structure against the scan.")
     if not registered:
         warnings.append("Registration to the chosen micro-CT failed, so the pose is the bundled atlas's.")
-    if voxel_mm.max() > _FINE_ENOUGH_MM + 0.01:
-        warnings.append(
-            f"The voxels are {size_text(voxel_mm)} here. Small structures need {_FINE_ENOUGH_MM} mm or finer."
+    return warnings + list(_of_the_image(survey))
+
+
+def _of_the_image(survey: Survey) -> Iterator[str]:
+    if is_over(survey.voxel_mm[2], _FINE_ENOUGH_MM):
+        seen = (
+            f"The image is as blurred as slices of {survey.hidden_thickness_mm:g} mm, though its voxels are smaller."
+            if survey.hidden_thickness_mm
+            else f"The voxels are {size_text(survey.voxel_mm)} here."
         )
-    if calibration.estimated:
-        warnings.append(
-            "The scan's values are not Hounsfield units. They were scaled by the ear's own bone and soft tissue."
-        )
-    return warnings
+        yield f"{seen} Small structures need {_FINE_ENOUGH_MM} mm or finer."
+    if survey.steps:
+        yield "The image jumps between two slices here: the patient moved, or slices are missing."
+    if survey.field.blanks:
+        yield "Some slices through this ear are blank."
+    if survey.calibration.estimated:
+        yield "The scan's values are not Hounsfield units. They were scaled by the ear's own bone and soft tissue."
+        if np.isfinite(survey.ceiling_hu):
+            yield "The scan's highest values are cut off, as in an export with a display window."
+    elif survey.ceiling_hu < _DENSE_BONE_HU:
+        yield f"The scan's values are cut off at {survey.ceiling_hu:,.0f} HU, which is below dense bone."
 
 
 def notes_on(ears: dict[Side, Ear], options: Options, series_count: int, from_landmarks: bool) -> list[str]:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
-from .geometry import Array, Grid, Volume, affine
+from .geometry import Array, Grid, Volume, affine, apply
 
 _VOXELS_AT_ONCE = 2**21
 
@@ -60,6 +61,12 @@ def resample(volume: Volume, grid: Grid, mode: str = "bilinear", padding: str = 
     array = sample(values, volume.index_to_mm, grid, mode, padding).numpy()
     array = array.reshape(*volume.array.shape[:-3], *grid.shape)
     return Volume(array.astype(volume.array.dtype) if mode == "nearest" else array, grid.index_to_mm)
+
+
+def at_points(volume: Volume, points_mm: Array) -> Array:
+    """Linear interpolation at points whose coordinates are on a last axis. The result has the volume's type."""
+    index = np.moveaxis(apply(volume.grid.mm_to_index, points_mm), -1, 0)
+    return ndimage.map_coordinates(volume.array, index, order=1, mode="nearest")
 
 
 def along(values: Tensor, matrices: Sequence[Tensor]) -> Tensor:

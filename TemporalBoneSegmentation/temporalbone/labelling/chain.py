@@ -4,7 +4,8 @@ import numpy as np
 
 from ..imaging.geometry import Volume, length_mm
 from ..imaging.masks import nearest_pair_mm, voxels_mm
-from .mending import Mended, at_points, with_balls
+from ..imaging.resampling import at_points
+from .mending import Mended, with_balls
 
 _TOUCHING_MM = 0.3
 _LONGEST_PROCESS_MM = 1.2

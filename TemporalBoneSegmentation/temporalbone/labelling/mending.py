@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
-from ..imaging.geometry import Array, Volume, apply
+from ..imaging.geometry import Array, Volume
 from ..imaging.tubes import outside_balls_mm
 
 
@@ -14,10 +13,6 @@ class Mended:
     probability: Volume
     inferred: str = ""
     """What was drawn against the evidence, and where."""
-
-
-def at_points(volume: Volume, points_mm: Array) -> Array:
-    return ndimage.map_coordinates(volume.array, apply(volume.grid.mm_to_index, points_mm).T, order=1, mode="nearest")
 
 
 def with_balls(probability: Volume, centres_mm: Array, radius_mm: float) -> Volume:

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from ..atlas.atlas import Atlas
+from ..atlas.nerve_course import stretches
 from ..imaging.geometry import Array, Volume, apply
-from ..imaging.masks import indices_of
+from ..imaging.masks import indices_of, voxels_mm
 from ..imaging.paths import Paths
-from ..imaging.resampling import smooth
+from ..imaging.resampling import at_points, smooth
 from ..imaging.tubes import evenly_spaced, outside_balls_mm
 from ..structures import FACIAL_NERVE
-from .mending import Mended, at_points, with_balls
+from .mending import Mended, with_balls
 
 _AIR_HU = -550.0
 _SOLID_BONE_HU = 1400.0
@@ -31,8 +33,9 @@ _NARROW = 0.6
 _LEAST_RADIUS_MM = 0.5
 _UNSEEN = 0.25
 _LONGEST_UNREMARKED_MM = 0.8
-_TYMPANIC_SEGMENT_MM = 11.8
-"""Its mean length (10.15953/j.ctta.2026.163)."""
+_ABOUT_AS_LIKELY = 0.35
+_FURTHEST_RIVAL_MM = 6.0
+_SHORTEST_RIVAL_MM = 2.0
 _STEP_MM = 0.2
 _END_STEPS = 4
 """The line starts and ends on the nerve's surface, where it must not be widened."""
@@ -60,7 +63,10 @@ def traced(probability: Volume, hu: Volume, atlas: Atlas) -> Mended:
     widened = with_balls(
         along_course, between_the_ends[at_points(blurred, between_the_ends) < _NARROW], _LEAST_RADIUS_MM
     )
-    return Mended(widened.having(widened.array * ~air), "; ".join(_bridges(line_mm, unseen, atlas)))
+    bridges = [
+        f"{each} was not seen and is inferred" for each in stretches(line_mm, unseen, _LONGEST_UNREMARKED_MM, atlas)
+    ]
+    return Mended(widened.having(widened.array * ~air), "; ".join([*bridges, *_rival(seen, line_mm, atlas)]))
 
 
 def _cheapest_line_mm(seen: Volume, blurred: Volume, air: Array, atlas: Atlas) -> Array | None:
@@ -81,14 +87,10 @@ def _cheapest_line_mm(seen: Volume, blurred: Volume, air: Array, atlas: Atlas) -
     return evenly_spaced(ndimage.gaussian_filter1d(points_mm[paths.to(end)], 2, axis=0, mode="nearest"), _STEP_MM)
 
 
-def _bridges(line_mm: Array, unseen: Array, atlas: Atlas) -> Iterator[str]:
-    ganglion = np.linalg.norm(line_mm - atlas.landmarks_mm["geniculate ganglion"], axis=1).argmin()
-    for (stretch,) in ndimage.find_objects(ndimage.label(unseen)[0]):
-        length_mm = (stretch.stop - stretch.start) * _STEP_MM
-        beyond_mm = ((stretch.start + stretch.stop) / 2 - ganglion) * _STEP_MM
-        if length_mm > _LONGEST_UNREMARKED_MM:
-            segment = "labyrinthine" if beyond_mm < 0 else "tympanic" if beyond_mm < _TYMPANIC_SEGMENT_MM else "mastoid"
-            yield (
-                f"{length_mm:.1f} mm of its {segment} segment, {abs(beyond_mm):.0f} mm from the geniculate ganglion, "
-                "was not seen and is inferred"
-            )
+def _rival(seen: Volume, line_mm: Array, atlas: Atlas) -> Iterator[str]:
+    """Where the network saw a second course beside the one that was taken."""
+    gaps_mm, beside = KDTree(line_mm).query(voxels_mm(seen.having(seen.array > _ABOUT_AS_LIKELY)))
+    apart = (gaps_mm > _WIDEST_RADIUS_MM) & (gaps_mm < _FURTHEST_RIVAL_MM)
+    accompanied = ndimage.binary_closing(np.isin(np.arange(len(line_mm)), beside[apart]), iterations=3)
+    for stretch in stretches(line_mm, accompanied, _SHORTEST_RIVAL_MM, atlas):
+        yield f"{stretch} has a second course beside it that is about as likely"

@@ -6,8 +6,9 @@ from scipy.spatial.distance import cdist
 from ..atlas.stapes import Stapes
 from ..imaging.geometry import Array, Grid, Volume, apply
 from ..imaging.masks import indices_of, voxels_mm
+from ..imaging.resampling import at_points
 from ..imaging.tubes import outside_balls_mm
-from .mending import Mended, at_points, with_balls
+from .mending import Mended, with_balls
 
 _USUAL = Stapes(
     footplate_mm=np.array([-1.24, -0.7, -1.31]),

@@ -9,9 +9,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..imaging.geometry import Array, Grid, Volume, affine, apply, box_corners
+from ..imaging.masks import indices_of
 from ..imaging.resampling import index_to_unit
 from ..network.devices import CPU
 from ..network.prediction import FAINT, ProbabilityMap
+from ..scans.field import FieldOfView
 
 _MARGIN_MM = 2.0
 _BLOCK = 4
@@ -90,6 +92,15 @@ def label_voxels(
     labels = np.zeros(np.multiply(blocks.shape, _BLOCK), np.uint8)
     labels[tuple(voxels[chosen > 0].cpu().numpy().T)] = chosen[chosen > 0].cpu().numpy()
     return Labelling(Volume(labels[tuple(map(slice, grid.shape))].copy(), grid.index_to_mm), confidence)
+
+
+def without_padding(labels: Volume, field: FieldOfView, to_field: Array) -> Volume:
+    """Nothing stays labelled beyond the scan's data. Across a few blank slices it does, and is flagged."""
+    index = indices_of(labels.array)
+    outside = field.depth_mm(apply(to_field @ labels.index_to_mm, index)) < 0
+    array = labels.array.copy()
+    array[tuple(index[outside].T)] = 0
+    return labels.having(array)
 
 
 def _mark_blocks(marks: Tensor, blocks: Grid, probability_map: ProbabilityMap) -> None:

@@ -10,7 +10,7 @@ from PIL import Image
 
 from .. import __version__
 from ..catalogue import caveat_of
-from ..ear import Ear, Measurement
+from ..ear import Ear, Finding, Measurement
 from ..structures import BY_NAME, Side
 from . import pictures
 from .report import ANSWERS, PURPOSE
@@ -32,9 +32,11 @@ figure { margin: 0; font-size: .8em } figure:first-child { grid-area: span 3 / s
 img { width: 100%; display: block }
 @media print { body { font-size: 9pt; margin: 0 } section + section { break-before: page } }
 """
+_URGENCY = {True: 0, None: 1, False: 2}
 _LIMITS = (
     "The chorda tympani, the jugular bulb and the dura are not drawn. Left and right come from the scan's header: "
-    "a mirrored header cannot be detected. A status of good means that no check failed, not that the outline is right."
+    "a mirrored header cannot be detected. A status of good means that no check failed, not that the outline is right. "
+    "The findings and the errors were measured on simulated disease, and have met no real diseased ear."
 )
 
 
@@ -61,15 +63,22 @@ def _section(side: Side, ear: Ear) -> str:
         for name, verdict in ear.structures.items()
     ]
     measurements = [_measurement(name, measurement) for name, measurement in ear.measurements.items()]
-    findings = "".join(
-        f"<p><b>{escape(name)}: {ANSWERS[finding.present]}.</b> {escape(finding.reason)}</p>"
-        for name, finding in ear.findings.items()
-    )
+    findings = [
+        _finding(name, ear.findings[name])
+        for name in sorted(ear.findings, key=lambda name: _URGENCY[ear.findings[name].present])
+    ]
     return (
-        f"<section><h2>{side.capitalize()} ear</h2>{warnings}{findings}{_table('Structure', 'Volume, mm³', volumes)}"
+        f"<section><h2>{side.capitalize()} ear</h2>"
+        f"<table><tr><th>Finding<th>Answer<th>Evidence{''.join(findings)}</table>{warnings}"
+        f"<h3>Structures, {side} ear</h3>{_table('Structure', 'Volume, mm³', volumes)}"
         f'<div class="pictures">{"".join(_figure(*figure) for figure in figures)}</div>'
-        f"<h3>Measurements, {side} ear</h3>{_table('Measurement', 'Value (normal range)', measurements)}</section>"
+        f"<h3>Measurements, {side} ear</h3>{_table('Measurement', 'Value ± error (normal range)', measurements)}</section>"
     )
+
+
+def _finding(name: str, finding: Finding) -> str:
+    style = {True: "not", None: "check", False: ""}[finding.present]
+    return f'<tr><td>{escape(name)}<td class="{style}">{ANSWERS[finding.present]}<td>{escape(finding.reason)}'
 
 
 def _swatch(name: str) -> str:
@@ -85,7 +94,12 @@ def _number(value: float | None) -> str:
 
 
 def _measurement(name: str, measurement: Measurement) -> str:
-    text = "" if measurement.value is None else f"{_number(measurement.value)} {measurement.unit}"
+    text = _number(measurement.value)
+    if measurement.under:
+        text = f"under {text}"
+    elif measurement.status == "good" and measurement.error:
+        text += f" ± {_number(measurement.error)}"
+    text = text and f"{text} {measurement.unit}"
     if text and measurement.normal_range:
         text += f" ({' to '.join(map(_number, measurement.normal_range))})"
     return _row(escape(name), text, measurement.status, measurement.reason)

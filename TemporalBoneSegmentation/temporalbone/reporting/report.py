@@ -1,5 +1,6 @@
 """The content of `report.json`. It holds no patient identifier and no path."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,18 @@ FORMAT = 1
 PURPOSE = "For research and teaching. Not a medical device."
 ANSWERS = {True: "yes", False: "no", None: "cannot tell"}
 """How a finding's `present` is shown to a reader."""
+
+
+def by_urgency(findings: Mapping[str, Mapping[str, Any]]) -> tuple[list[tuple[str, str]], str]:
+    """A heading and the evidence for each yes and then each cannot tell, and one line for the rest."""
+    lines = [
+        (f"{name}: {ANSWERS[present]}.", finding["reason"])
+        for present in (True, None)
+        for name, finding in findings.items()
+        if finding["present"] is present
+    ]
+    absent = [name for name, finding in findings.items() if finding["present"] is False]
+    return lines, f"Not found: {', '.join(absent)}." if absent else ""
 
 
 def report_of(result: "Result") -> dict[str, Any]:
@@ -42,6 +55,8 @@ def _measurement(measurement: "Measurement") -> dict[str, Any]:
         "value": measurement.value,
         "unit": measurement.unit,
         **({"value_mm": measurement.value} if measurement.unit == "mm" else {}),
+        "under": measurement.under,
+        "error": measurement.error,
         "normal_range": measurement.normal_range,
         "status": measurement.status,
         "reason": measurement.reason,

@@ -1,5 +1,6 @@
 """Open a result folder again, with its scan, as the user has left it."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -7,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..atlas.atlas import Atlas
-from ..atlas.calibration import calibrate
 from ..atlas.pose import Pose
 from ..atlas.registration import Registration
 from ..ear import Ear
 from ..errors import UserError
 from ..findings.assembly import assemble
+from ..findings.survey import Survey
 from ..findings.view import EarView
 from ..imaging.geometry import Volume, apply
 from ..scans.reading import read_scan
@@ -54,13 +55,11 @@ def _view(path: Path, side: Side, entry: dict[str, Any], scan: Scan) -> EarView:
         raise UserError(
             "The scan is not the one that was segmented, or it has been moved since. Give the same scan and series."
         )
+    if not scan.thickness_mm and scan.gaps_mm is None:  # A converted copy has lost what its DICOM said.
+        scan = replace(scan, thickness_mm=max(entry["scan_voxel_mm"]))
     stored_mm3 = {BY_NAME[name]: verdict["volume_mm3"] for name, verdict in entry["structures"].items()}
     return EarView(
-        scan=scan,
-        calibration=calibrate(scan.volume, pose, atlas.template),
-        voxel_mm=np.array(entry["scan_voxel_mm"]),
-        atlas=atlas,
-        pose=pose,
+        survey=Survey(scan, pose, atlas),
         labels=labels,
         sought=frozenset(stored_mm3),
         unsure=frozenset(BY_NAME[name] for name in entry["model_unsure_of"]),

@@ -13,7 +13,7 @@ import pydicom
 
 from ..errors import UserError
 from ..imaging.geometry import Array
-from .scan import size_text
+from .scan import size_text, stated_thickness_mm
 
 SAME_PLACE_MM = 0.005
 _BONE_KERNEL = re.compile(r"BONE|EDGE|SHARP|\b[BHU][A-Z]?[6-9]\d|\bFC(3\d|8\d)|\bY[A-F]\b", re.IGNORECASE)
@@ -27,6 +27,8 @@ class Slice:
     steps_mm: Array
     """From one row to the next, and from one column to the next."""
     shape: tuple[int, int]
+    thickness_mm: float
+    """0 if the header does not say."""
     slope: float
     intercept: float
     order: tuple[int, int]
@@ -56,6 +58,11 @@ class Series:
     def voxel_mm(self) -> Array:
         gaps = np.diff([one.corner_mm @ _normal(self.slices[0]) for one in self.slices])
         return np.array([*np.linalg.norm(self.slices[0].steps_mm, axis=1)[::-1], np.median(gaps)])
+
+    @property
+    def thickness_mm(self) -> float:
+        """The least that is stated. Where it changes within a series, the distance between slices does too."""
+        return min(one.thickness_mm for one in self.slices)
 
     def __str__(self) -> str:
         return f"series {self.id}: {len(self.slices)} slices, {size_text(self.voxel_mm)}"
@@ -105,7 +112,8 @@ def choose_series(series: list[Series], wanted: str | None) -> list[Series]:
 
 def _coarseness(series: Series) -> float:
     """The thickest side of a voxel counts most. A bone kernel is worth a fifth."""
-    return float(series.voxel_mm.max() + series.voxel_mm.mean()) * (0.8 if series.heading.bone_kernel else 1)
+    voxel_mm = np.maximum(series.voxel_mm, (0, 0, series.thickness_mm))
+    return float(voxel_mm.max() + voxel_mm.mean()) * (0.8 if series.heading.bone_kernel else 1)
 
 
 def _normal(one: Slice) -> Array:
@@ -175,7 +183,10 @@ def _frames(path: Path, data: pydicom.Dataset) -> Iterator[Slice]:
         if np.abs([*corner, *steps.ravel()]).max() < 1e6 and np.linalg.norm(np.cross(*steps)) > 1e-12:
             order = (_number(data.get("AcquisitionNumber")), _number(data.get("InstanceNumber")))
             shape = (int(data.Rows), int(data.Columns))
-            yield Slice(path, frame, corner, steps, shape, float(slope or 1), float(intercept or 0), order)
+            thickness_mm = stated_thickness_mm(_find(data, groups, "PixelMeasuresSequence", "SliceThickness"))
+            yield Slice(
+                path, frame, corner, steps, shape, thickness_mm, float(slope or 1), float(intercept or 0), order
+            )
 
 
 def _find(data: pydicom.Dataset, groups: list[pydicom.Dataset], sequence: str, key: str) -> Any:

@@ -49,7 +49,12 @@ def read_series(series: Series) -> Scan:
             blend = previous if share == 0 else previous * (1 - share) + plane * share
             array[index] = np.rint(blend) if share and array.dtype == np.int16 else blend
         previous = plane
-    return Scan(Volume(array, grid.index_to_mm), series=series.id, gaps_mm=None if even else gaps[before])
+    return Scan(
+        Volume(array, grid.index_to_mm),
+        series=series.id,
+        gaps_mm=None if even else gaps[before],
+        thickness_mm=series.thickness_mm,
+    )
 
 
 def _planes(series: Series) -> Iterator[Array]:

@@ -13,6 +13,7 @@ MOST_VOXELS = 2**31
 COARSEST_MM = 2.0
 _LARGEST_FIELD_MM3 = 570 * 570 * 2000
 _SMALLEST_FIELD_MM = 8.0
+_THICKEST_SLICE_MM = 20.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,26 +25,35 @@ class Scan:
     """The ID of the DICOM series, as `--series` takes it."""
     gaps_mm: Array | None = None
     """For a stack that was evened out: the true distance between the slices around each of its own."""
+    thickness_mm: float = 0.0
+    """Of a slice, if the header states it. Slices that overlap are thicker than the distance between them."""
 
-    def voxel_mm(self, point_mm: Array, reach_mm: float = 8.0) -> Array:
-        """The true voxel size near a point, smallest first."""
+    def voxel_mm(self, points_mm: Array) -> Array:
+        """The voxel size at each point, smallest first, as far as the header tells it."""
         grid = self.volume.grid
-        spacing = grid.spacing_mm
+        sizes = np.tile(grid.spacing_mm, (len(points_mm), 1))
         if self.gaps_mm is not None:
-            distance = np.abs(np.arange(grid.shape[0]) - apply(grid.mm_to_index, point_mm)[0]) * spacing[0]
-            spacing[0] = self.gaps_mm[distance <= distance.min() + reach_mm].max()
-        return np.sort(spacing)
+            slices = np.rint(apply(grid.mm_to_index, points_mm)[:, 0]).astype(int)
+            sizes[:, 0] = self.gaps_mm[slices.clip(0, grid.shape[0] - 1)]
+        sizes.sort()
+        sizes[:, 2] = sizes[:, 2].clip(self.thickness_mm)
+        return sizes
 
     def save(self, path: Path) -> None:
         """For handing over to another process. It is no lasting format."""
         gaps_mm = np.empty(0) if self.gaps_mm is None else self.gaps_mm
-        np.savez(path, array=self.volume.array, index_to_mm=self.volume.index_to_mm, gaps_mm=gaps_mm)
+        volume = self.volume
+        np.savez(
+            path, array=volume.array, index_to_mm=volume.index_to_mm, gaps_mm=gaps_mm, thickness_mm=self.thickness_mm
+        )
 
     @staticmethod
     def load(path: Path) -> "Scan":
         with np.load(path) as data:
             return Scan(
-                Volume(data["array"], data["index_to_mm"]), gaps_mm=data["gaps_mm"] if data["gaps_mm"].size else None
+                Volume(data["array"], data["index_to_mm"]),
+                gaps_mm=data["gaps_mm"] if data["gaps_mm"].size else None,
+                thickness_mm=float(data["thickness_mm"]),
             )
 
 
@@ -69,6 +79,15 @@ def check_grid(grid: Grid) -> None:
             f"The scan's field of view is {size_text(field)}, outside the limits of 8 mm and 570 x 570 x 2000 mm. "
             "Check that its voxel size is in millimetres, or crop it to the head."
         )
+
+
+def stated_thickness_mm(value: object) -> float:
+    """DICOM's SliceThickness as a number, or 0 if it is empty or none that a slice could have."""
+    try:
+        thickness_mm = float(str(value))
+    except ValueError:
+        return 0.0
+    return thickness_mm if 0 < thickness_mm <= _THICKEST_SLICE_MM else 0.0
 
 
 def size_text(sizes_mm: Array) -> str:

@@ -155,9 +155,9 @@ ROUNDS = (
         OVAL_WINDOW.name: Schedule(4500, learning_rate=0.003),
     },
     {
-        FINE.name: Schedule(18000, learning_rate=0.0025, thin_cores=0.06),
-        WIDE.name: Schedule(7000, learning_rate=0.0025),
-        OVAL_WINDOW.name: Schedule(8000, learning_rate=0.0025),
+        FINE.name: Schedule(13000, learning_rate=0.0025, thin_cores=0.06),
+        WIDE.name: Schedule(5000, learning_rate=0.0025),
+        OVAL_WINDOW.name: Schedule(6000, learning_rate=0.0025),
     },
 )
 """Each round starts from the float16 weights that the one before ended with, and the first from the first release's."""

@@ -122,3 +122,11 @@ def test_misplaced_landmarks_are_refused(sample, segmenter):
         pose_from_landmarks(sample, good | {SPREAD[0]: good[SPREAD[1]], SPREAD[1]: good[SPREAD[0]]}, segmenter.atlas)
     with pytest.raises(UserError, match="outside the scan"):
         pose_from_landmarks(sample, {name: point * (-1, -1, 1) for name, point in good.items()}, segmenter.atlas)
+
+
+@pytest.mark.parametrize("others", [("cochlear apex", "cochlea centre", "vestibule"), ("cochlear apex", "vestibule")])
+def test_swapped_windows_never_give_the_other_side(sample, segmenter, others):
+    good = placed(segmenter.atlas, sample_pose("left"), ("round window", "oval window", *others))
+    swapped = good | {"round window": good["oval window"], "oval window": good["round window"]}
+    with pytest.raises(UserError, match="swapped or misplaced"):
+        pose_from_landmarks(sample, swapped, segmenter.atlas)

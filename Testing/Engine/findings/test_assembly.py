@@ -22,6 +22,7 @@ def test_a_reopened_ear_is_the_fresh_one(result, view, sample, tmp_path):
     write_result(replace(result, ears={"left": fresh}), tmp_path, page=False)
     (again,) = reopen(tmp_path, Scan(sample), ("left",))
     assert (again.structures, again.warnings, again.edited) == (fresh.structures, fresh.warnings, frozenset())
+    assert again.findings == fresh.findings
     assert "unsure" in again.structures["incus"].reason
     for name, measurement in fresh.measurements.items():
         assert again.measurements[name].value == pytest.approx(measurement.value, abs=0.05), name
@@ -39,24 +40,28 @@ def test_an_edit_is_judged_as_the_models_own_outline_is(result, sample, tmp_path
     assert ear.measurements["facial nerve length"].status == "check"
 
 
-def test_findings_see_metal_and_reach_the_report_page_and_terminal(result, view, sample, tmp_path, monkeypatch, capsys):
-    def metal(view):
-        return Finding(bool(view.hu.array.max() > 5000), f"up to {view.hu.array.max():.0f} HU")
-
-    monkeypatch.setitem(assembly.FINDINGS, "metal", metal)
-    monkeypatch.setitem(assembly.FINDINGS, "mystery", lambda view: Finding(None, "<too> coarse"))
-    assert assembly.assemble(view, []).findings["metal"].present is False
-    array = sample.array.copy()
-    array[40, 90, 80] = 12000
-    found = replace(result, ears={"left": assembly.assemble(replace(view, scan=Scan(sample.having(array))), [])})
+def test_findings_head_the_report_page_and_terminal_with_a_yes_first(result, tmp_path, capsys):
+    findings = {"a": Finding(False, "clear"), "b": Finding(None, "<too> coarse"), "c": Finding(True, "12,000 HU")}
+    found = replace(result, ears={"left": replace(result.ears["left"], findings=findings)})
     write_result(found, tmp_path)
-    assert json.loads((tmp_path / "report.json").read_text())["ears"]["left"]["findings"] == {
-        "metal": {"present": True, "reason": "up to 12000 HU"},
-        "mystery": {"present": None, "reason": "<too> coarse"},
-    }
-    assert "mystery: cannot tell.</b> &lt;too&gt; coarse" in (tmp_path / "report.html").read_text("utf-8")
+    stored = json.loads((tmp_path / "report.json").read_text())["ears"]["left"]["findings"]
+    assert stored["b"] == {"present": None, "reason": "<too> coarse"}
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert page.index("yes<td>12,000 HU") < page.index("cannot tell<td>&lt;too&gt;") < page.index("sigmoid sinus")
     terminal.show(found)
-    assert "metal: yes. up to 12000 HU" in capsys.readouterr().out
+    assert capsys.readouterr().out.splitlines()[:4] == [
+        "Left ear",
+        "c: yes. 12,000 HU",
+        "b: cannot tell. <too> coarse",
+        "Not found: a.",
+    ]
+
+
+def test_a_converted_copy_of_the_scan_keeps_the_thickness_that_its_dicom_stated(result, sample, tmp_path):
+    ear = replace(result.ears["left"], voxel_mm=np.array([0.35, 0.35, 2.0]))
+    write_result(replace(result, ears={"left": ear}), tmp_path, page=False)
+    (again,) = reopen(tmp_path, Scan(sample), ("left",))
+    assert "slices of 2 mm" in again.structures["facial nerve"].reason
 
 
 def test_only_a_length_has_value_mm_in_the_report(view, monkeypatch):
@@ -66,6 +71,7 @@ def test_only_a_length_has_value_mm_in_the_report(view, monkeypatch):
         unit="deg",
         markup="angle",
         normal_range=(80, 100),
+        error=2,
     )
     monkeypatch.setitem(measurements.METHODS, "corner", corner)
     entries = assessment_of(assembly.assemble(view, []))["measurements"]
@@ -77,4 +83,4 @@ def test_only_a_length_has_value_mm_in_the_report(view, monkeypatch):
         (80, 100),
         "angle",
     ]
-    np.testing.assert_allclose(entries["corner"]["points_lps_mm"][1], view.pose.centre_mm, atol=0.01)
+    np.testing.assert_allclose(entries["corner"]["points_lps_mm"][1], view.survey.pose.centre_mm, atol=0.01)

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from support.views import edited, with_values
 from support.volumes import turns
+from temporalbone.atlas.labyrinth import LANDMARKS, LabyrinthModel
 from temporalbone.ear import Verdict
 from temporalbone.findings import bone
 from temporalbone.findings.cochlea import Cochlea
@@ -19,7 +21,7 @@ from temporalbone.imaging.masks import nearest_pair_mm, surface_mm
 from temporalbone.imaging.resampling import smooth
 from temporalbone.reporting.page import page_of
 from temporalbone.reporting.report import report_of
-from temporalbone.structures import INNER_EAR
+from temporalbone.structures import FACIAL_NERVE, INNER_EAR
 
 
 def length(line):
@@ -50,15 +52,18 @@ def test_the_centre_line_of_a_bent_tube_on_any_grid(turn):
     assert KDTree(curve).query(line)[0].max() < 0.35
 
 
-@pytest.mark.parametrize("cover_mm", [0, 0.8, 2.0])
-def test_the_bone_over_a_ring(cover_mm):
+@pytest.mark.parametrize(("cover_mm", "cell"), [(0, False), (0.8, False), (2.0, False), (3.5, True)])
+def test_the_bone_over_a_ring_runs_on_past_air_cells(cover_mm, cell):
     angle, grid = np.linspace(0, 2 * np.pi, 300), Grid.over((-7, -5, -1), (7, 5, 13), 0.15)
     distance = distance_to(np.transpose([3 * np.cos(angle), 0 * angle, 4.5 + 3 * np.sin(angle)]), grid)
-    hu = np.where((distance > 0.6) & (grid.points_mm()[..., 2] < 8.1 + cover_mm - 0.3 * (cover_mm == 0)), 1800.0, 0)
-    ends = bone.superior_canal_cover_mm(
+    z = grid.points_mm()[..., 2]
+    hu = np.where((distance > 0.6) & (z < 8.1 + cover_mm - 0.3 * (cover_mm == 0)), 1800.0, 0)
+    hu[(np.abs(z - 9.8) < 1) & cell] = -1000
+    roof = bone.Roof.over(
         Volume(distance < 0.6, grid.index_to_mm), smooth(Volume(hu, grid.index_to_mm), 0.15), np.array([0, 0, 8.1])
     )
-    assert length(ends) == pytest.approx(cover_mm, abs=0.15)
+    assert length(roof.thinnest_mm) == pytest.approx(cover_mm, abs=0.15)
+    assert (roof.faintest_hu > 1000) == (cover_mm > 0)
 
 
 def test_the_ear_canals_wall_leaves_out_a_cell_that_opens_into_it(segmenter):
@@ -72,12 +77,13 @@ def test_the_ear_canals_wall_leaves_out_a_cell_that_opens_into_it(segmenter):
     assert bone.ear_canal_wall_mm(Volume(np.full(grid.shape, 1500.0), grid.index_to_mm), usual) is None
 
 
-def test_cochlear_sizes_follow_the_shape_and_not_the_registration(result, segmenter):
+def test_cochlear_sizes_follow_the_shape_and_not_the_registration(result):
     ear = result.ears["left"]
     points = surface_mm(ear.masks[INNER_EAR].moved(np.linalg.inv(ear.pose.atlas_to_patient)))
 
     def sizes(transform):
-        cochlea = Cochlea.fitted(apply(transform, points), segmenter.atlas)
+        parts = LabyrinthModel.shipped().fitted(apply(transform, points))
+        cochlea = Cochlea.about(apply(transform, points), {name: parts[name][0] for name in LANDMARKS})
         return np.array([length(line) for line in (cochlea.a_mm(), cochlea.b_mm(), cochlea.h_mm())])
 
     np.testing.assert_allclose(sizes(affine(rotation((4, -3, 5)), (0.4, 0.5, -0.4))), sizes(np.eye(4)), atol=0.12)
@@ -86,19 +92,51 @@ def test_cochlear_sizes_follow_the_shape_and_not_the_registration(result, segmen
 
 def test_a_measurement_carries_its_structures_flags(view, result):
     verdicts = dict.fromkeys(result.ears["left"].structures, Verdict(1, "good", ""))
-    found = measure(view, verdicts | {"facial nerve": Verdict(1, "check", "it is odd")})
-    assert {name for name in found if "it is odd" in found[name].reason} == {name for name in found if "nerve" in name}
+    found = measure(view, verdicts | {"facial nerve": Verdict(1, "check", "it is odd")}, result.ears["left"].findings)
+    assert {name for name in found if "check the facial nerve" in found[name].reason} == {
+        name for name in found if "nerve" in name
+    }
     drawn = [each for each in found.values() if each.markup]
     assert len(drawn) == 10
+    drawn = [each for each in drawn if not each.under]
     assert all(length(each.markup.points_lps_mm) == pytest.approx(each.value_mm, abs=0.1) for each in drawn)
 
 
 def test_a_cochlea_a_tenth_smaller_has_a_duct_about_a_tenth_shorter(view, result):
-    pose, before = view.pose.atlas_to_patient, result.ears["left"]
+    pose, before = view.survey.pose.atlas_to_patient, result.ears["left"]
     smaller = replace(view, labels=view.labels.moved(pose @ affine(np.eye(3) * 0.9) @ np.linalg.inv(pose)))
     duct_mm = before.measurements["cochlear duct length"].value
     assert 28 < duct_mm < 40
-    assert 0.86 < measure(smaller, before.structures)["cochlear duct length"].value / duct_mm < 0.92
+    assert 0.86 < measure(smaller, before.structures, before.findings)["cochlear duct length"].value / duct_mm < 0.92
+
+
+def measured(view, result):
+    ear = result.ears["left"]
+    return measure(view, dict.fromkeys(ear.structures, Verdict(1, "good", "")), ear.findings)
+
+
+def test_a_speck_moves_no_measurement(view, result):
+    before = measured(view, result)
+    towards_sinus = apply(view.survey.patient_to_atlas, before["facial nerve to sigmoid sinus"].markup.points_lps_mm)
+    after = measured(edited(view, FACIAL_NERVE.label, lambda p: np.vstack([p, towards_sinus.mean(0)])), result)
+    assert [each.value for each in after.values()] == [each.value for each in before.values()]
+
+
+def test_a_value_outside_its_range_is_flagged(view, result):
+    pose = view.survey.pose.atlas_to_patient
+    larger = replace(view, labels=view.labels.moved(pose @ affine(np.eye(3) * 1.18) @ np.linalg.inv(pose)))
+    assert measured(view, result)["cochlear B"].status == "good"
+    assert measured(larger, result)["cochlear B"].reason == "it is over the normal range"
+
+
+def test_a_gap_that_the_scan_cannot_resolve_is_given_as_a_limit(view, sample, result):
+    thick = with_values(view, sample.array, thickness_mm=3.0)
+    gap = measured(thick, result)["cochlea to carotid"]
+    assert (gap.under, gap.status) == (True, "check")
+    assert gap.value >= 3 > length(gap.markup.points_lps_mm)
+    assert not measured(thick, result)["facial nerve to sigmoid sinus"].under
+    ear = replace(result.ears["left"], measurements={"gap": gap})
+    assert f"under {gap.value:.1f} mm" in page_of([ear], report_of(result))
 
 
 def test_the_page_is_self_contained_and_text_stays_text(result):

@@ -2,61 +2,121 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
-from temporalbone.findings.statuses import is_too_coarse_for, judge
+from support.views import doubts, edited, painted, scan_points_mm, with_values
+from temporalbone.findings.statuses import judge
+from temporalbone.findings.warnings import ear_warnings
 from temporalbone.imaging.geometry import apply
-from temporalbone.scans.scan import Scan
-from temporalbone.structures import CORE_STRUCTURES, FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, STAPES
-
-
-def edited(view, label, move):
-    """Move each voxel of a structure in the atlas frame, or drop it where `move` gives NaN."""
-    array = view.labels.array.copy()
-    to_atlas = np.linalg.inv(view.pose.atlas_to_patient) @ view.labels.index_to_mm
-    points = move(apply(to_atlas, np.argwhere(array == label)))
-    array[array == label] = 0
-    array[tuple(apply(np.linalg.inv(to_atlas), points[np.isfinite(points[:, 0])]).round().astype(int).T)] = label
-    return replace(view, labels=view.labels.having(array))
+from temporalbone.imaging.tubes import tube
+from temporalbone.structures import CAROTID, CORE_STRUCTURES, FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, STAPES
 
 
 def test_a_normal_ear_is_good_but_for_a_stapes_that_its_slices_barely_show(view):
-    doubts = {name: verdict.reason for name, verdict in judge(view).items() if verdict.status != "good"}
-    assert list(doubts) == ["stapes"]
-    assert {(v.status, v.reason) for v in judge(replace(view, unsure=frozenset(), inferred={})).values()} == {
-        ("good", "")
-    }
+    assert doubts(view) == {}
+    assert ear_warnings(view.survey) == []
+    assert "slices of 0.6 mm show it poorly" in judge(view, {})["stapes"].reason
 
 
 @pytest.mark.parametrize(
     ("structure", "move", "reason"),
     [
         (FACIAL_NERVE, lambda p: np.where(np.abs(p[:, 2:] + 8) < 1, np.nan, p), "2 pieces"),
+        (FACIAL_NERVE, lambda p: np.vstack([p, p[:1] + (-3, 4, 0)]), "2 pieces"),
         (FACIAL_NERVE, lambda p: np.where(p[:, 2:] < -6, np.nan, p), "stylomastoid foramen"),
         (FACIAL_NERVE, lambda p: p - (0.5, 0, 0) * np.clip(-4 - p[:, 2:], 0, None), "usual course"),
+        (STAPES, lambda p: np.where(np.abs(p[:, :1] + 2.5) < 0.3, np.nan, p), "pieces"),
         (INNER_EAR, lambda p: np.where(p[:, 2:] > 6.5, np.nan, p), "only 2 of its 3 loops"),
+        (INNER_EAR, lambda p: np.where(p[:, 2:] > 5.5, np.nan, p), "any normal labyrinth near the top of superior"),
         (INCUS, lambda p: p - (3, 0, 0), "does not reach the malleus"),
         (INCUS, lambda p: np.where(p[:, 1:2] > np.quantile(p[:, 1], 0.25), np.nan, p), "unusually small"),
     ],
 )
 def test_odd_shapes_are_flagged(view, structure, move, reason):
-    verdict = judge(edited(view, structure.label, move))[structure.name]
+    verdict = judge(edited(view, structure.label, move), {})[structure.name]
     assert verdict.status == "check"
     assert reason in verdict.reason
 
 
-def test_doubts_about_the_scan_and_the_network_are_flagged(view, sample):
-    def reason(name, **changes):
-        return judge(replace(view, **changes))[name].reason
+def test_doubts_of_the_network_and_the_registration_are_flagged(view):
+    assert doubts(replace(view, unsure=frozenset([INCUS]))) == {"incus": "the network is unsure of it"}
+    assert doubts(replace(view, inferred={FACIAL_NERVE: "2 mm is inferred"})) == {"facial nerve": "2 mm is inferred"}
+    poorly = replace(view.survey, pose=replace(view.survey.pose, fit=0.4))
+    assert "atlas" in doubts(replace(view, survey=poorly))["incus"]
 
-    assert "unsure" in reason("incus", unsure=frozenset([INCUS]))
-    assert reason("facial nerve", inferred={FACIAL_NERVE: "2 mm is inferred"}) == "2 mm is inferred"
-    assert "atlas" in reason("incus", pose=replace(view.pose, fit=0.4))
-    assert "0.8 mm" in reason("stapes", voxel_mm=np.array([0.3, 0.3, 0.8]))
-    assert "outside" in reason("facial nerve", scan=Scan(sample.crop((slice(32, None), slice(None), slice(None)))))
+
+@pytest.mark.parametrize(
+    ("structure", "hu", "reason"), [(CAROTID, 1500, "bone or metal inside"), (MALLEUS, 30, "little bone")]
+)
+def test_an_outline_around_the_wrong_tissue_is_flagged(view, structure, hu, reason):
+    points_mm = view.outlines[structure].samples_mm[::4]
+    assert reason in doubts(painted(view, np.c_[points_mm, np.full(len(points_mm), 0.6)], hu))[structure.name]
+
+
+@pytest.mark.parametrize(("hu", "tissue"), [(2000, "bone"), (-950, "air")])
+def test_a_stretch_of_nerve_in_the_wrong_tissue_is_named(view, hu, tissue):
+    line_mm = view.nerve_line_mm
+    found = doubts(painted(view, tube(line_mm[np.abs(line_mm[:, 2] + 8) < 1.5], 1.3), hu))
+    assert list(found) == ["facial nerve"]
+    assert "of its mastoid segment" in found["facial nerve"]
+    assert f"lies in {tissue}" in found["facial nerve"]
+
+
+@pytest.mark.parametrize(("hu", "flagged"), [(40, True), (-950, False)])
+def test_a_second_canal_beside_the_nerve_is_a_doubt_unless_it_holds_air(view, hu, flagged):
+    beside_mm = view.nerve_line_mm[view.nerve_line_mm[:, 2] < -3] + (0, 3, 0)
+    found = doubts(painted(painted(view, tube(beside_mm, 1.6), 1500), tube(beside_mm, 0.8), hu))
+    assert ("3 mm behind its mastoid segment, and either" in found.get("facial nerve", "")) == flagged
+
+
+@pytest.mark.parametrize("padding", [-3024, -1024, 0])
+def test_padding_lowers_only_what_it_cuts(view, sample, padding):
+    below = scan_points_mm(view)[..., 2] < -11
+    found = doubts(with_values(view, np.where(below, padding, sample.array)))
+    assert "the scan ends" in found["facial nerve"]
+    assert not found.keys() & {"inner ear", "malleus", "incus", "internal auditory canal"}
+
+
+def slice_at(view, point_mm):
+    return round(apply(view.survey.in_atlas.grid.mm_to_index, point_mm)[0])
+
+
+def test_a_step_lowers_only_what_it_crosses(view, sample):
+    array = sample.array.copy()
+    low = slice_at(view, (-5, 5, -10))
+    array[:low] = np.roll(array[:low], 4, 2)
+    moved = with_values(view, array)
+    found = doubts(moved)
+    assert "jumps between two slices" in found["facial nerve"]
+    assert not found.keys() & {"inner ear", "malleus", "incus"}
+    assert "patient moved" in ear_warnings(moved.survey)[0]
+
+
+def test_a_gap_between_slices_lowers_only_what_it_crosses(view, sample):
+    gaps_mm = np.full(len(sample.array), 0.6)
+    low = slice_at(view, (-5, 5, -10))
+    gaps_mm[low : low + 4] = 2.4
+    found = doubts(with_values(view, sample.array, gaps_mm=gaps_mm))
+    assert "2.4 mm apart" in found["facial nerve"]
+    assert not found.keys() & {"inner ear", "malleus", "incus"}
+
+
+def test_thick_slices_on_a_fine_grid_are_seen_in_the_image(view, sample):
+    thick = with_values(view, ndimage.uniform_filter1d(sample.array.astype(float), 5, axis=0))
+    assert "show it poorly" in doubts(thick)["facial nerve"]
+    assert "as blurred as slices" in ear_warnings(thick.survey)[0]
+
+
+def test_clipped_bone_keeps_its_scale_and_is_flagged(view, sample):
+    clipped = with_values(view, sample.array.clip(max=800))
+    assert not clipped.survey.calibration.estimated
+    assert "cut off" in doubts(clipped)["inner ear"]
+    assert doubts(with_values(view, sample.array.clip(max=1700))) == {}
 
 
 @pytest.mark.parametrize(
     ("slice_mm", "left_out"), [(1.255, set()), (1.5, {STAPES}), (4, {STAPES, INCUS, MALLEUS, FACIAL_NERVE})]
 )
-def test_what_thick_slices_leave_out(slice_mm, left_out):
-    assert {s for s in CORE_STRUCTURES if is_too_coarse_for(s, np.array([0.5, 0.5, slice_mm]))} == left_out
+def test_what_thick_slices_leave_out(view, sample, slice_mm, left_out):
+    survey = with_values(view, sample.array, thickness_mm=slice_mm).survey
+    assert set(filter(survey.is_too_coarse_for, CORE_STRUCTURES)) == left_out

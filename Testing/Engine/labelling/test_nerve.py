@@ -60,3 +60,11 @@ def test_the_nerve_takes_its_canal_and_not_the_air_cell_beside_it(trace):
 
 def test_a_dry_specimen_keeps_its_canal(trace):
     assert trace(NERVE, np.where(OUTSIDE_MM < 0, -1000, 1700))[0].sum() >= 0.99 * (NERVE > 0.5).sum()
+
+
+def test_a_second_course_that_is_about_as_likely_is_said(trace):
+    beside = outside_balls_mm(GRID, tube([(-5.6, 8, -5), (-5.8, 8.6, -10)], 0.7)) < 0
+    mask, inferred = trace(np.where(beside, 0.6, NERVE))
+    assert not mask[beside].any()
+    assert "of its mastoid segment" in inferred
+    assert "second course" in inferred

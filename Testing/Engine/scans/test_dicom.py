@@ -31,7 +31,13 @@ def test_missing_slices_are_bridged_and_their_gap_is_known(tmp_path):
     write_series(tmp_path, volume, keep=[0, 1, 2, *range(6, 40)])
     scan = read_scan(tmp_path)
     assert_same_volume(scan.volume, volume)
-    assert [scan.voxel_mm(apply(volume.index_to_mm, (n, 0, 0))).max() for n in (4, 30)] == pytest.approx([4, 1])
+    assert scan.voxel_mm(apply(volume.index_to_mm, [(4, 0, 0), (30, 0, 0)]))[:, 2] == pytest.approx([4, 1])
+
+
+@pytest.mark.parametrize(("stated", "thickness_mm"), [("3", 3), ("0.5", 1), (None, 1), ("-1", 1), ("999", 1)])
+def test_overlapping_slices_are_as_thick_as_their_header_says(tmp_path, stated, thickness_mm):
+    write_series(tmp_path, VOLUME, SliceThickness=stated)
+    assert read_scan(tmp_path).voxel_mm(VOLUME.grid.corners_mm).max() == pytest.approx(thickness_mm)
 
 
 def test_a_hospital_export(tmp_path):

@@ -1,0 +1,39 @@
+"""Does the scan show, inside and around an outline, the tissue that belongs there?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...imaging.resampling import at_points
+from ...structures import Structure
+from ..view import EarView
+from .places import where
+
+AIR_HU = -400.0
+_BONE_HU = 950.0
+_LEAST_DEPTH_MM = 0.45
+_DEPTH_PER_THICKNESS = 0.8
+"""Nearer to the edge than this, a voxel also holds what lies beside the structure."""
+_MOST_SHARE_WRONG = 0.04
+_OSSICLE_PERCENTILE = 90
+_FAINTEST_OSSICLE_HU = 200.0
+
+
+def wrong_filling(structure: Structure, view: EarView) -> Iterator[str]:
+    if structure.expected.tissue != "soft":
+        return
+    outline = view.outlines[structure]
+    core_mm = outline.core_mm(max(_LEAST_DEPTH_MM, _DEPTH_PER_THICKNESS * view.survey.voxel_mm[2]))
+    values = at_points(view.survey.hu, core_mm)
+    bone_hu = min(_BONE_HU, view.survey.ceiling_hu - 1)
+    for tissue, wrong in (("bone or metal", values > bone_hu), ("air", values < AIR_HU)):
+        if wrong.sum() > _MOST_SHARE_WRONG * max(len(values), 0.1 * len(outline.samples_mm)):
+            place = "throughout" if wrong.mean() > 0.7 else where(core_mm[wrong], outline.samples_mm, view.atlas)
+            yield f"the scan shows {tissue} inside it, {place} ({np.median(values[wrong]):,.0f} HU)"
+
+
+def no_bone(structure: Structure, view: EarView) -> Iterator[str]:
+    if structure.expected.tissue == "bone":
+        densest_hu = np.percentile(at_points(view.survey.hu, view.outlines[structure].samples_mm), _OSSICLE_PERCENTILE)
+        if densest_hu < _FAINTEST_OSSICLE_HU:
+            yield f"the scan shows little bone inside it ({densest_hu:,.0f} HU)"

@@ -1,0 +1,65 @@
+"""How thick a scan's slices really are, judged from the image. Thick ones are often saved on a fine grid."""
+
+from itertools import product
+
+import numpy as np
+from scipy.special import erfinv
+
+from ..imaging.geometry import Array, Volume, apply
+from .field import DEEPEST_MM, FieldOfView
+from .reduction import HIGHEST_HU
+
+_DIRECTIONS = np.array([step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
+_SHORT_MM = 0.45
+_LONGEST_SHORT_MM = 1.6
+_LONG_MM = 4.0
+_STEEPEST_PERCENTILE = 99.5
+_SAMPLES = 12000
+_FEWEST_SAMPLES = 1000
+_BLUR_PER_THICKNESS = 0.65
+"""As measured on real CT: 0.40 mm for slices of 0.625 mm, and 0.82 mm for 1.25."""
+
+
+def apparent_thickness_mm(hu: Volume, field: FieldOfView, radius_mm: float) -> float:
+    """Of the slices that would give this image, within a ball about the origin."""
+    return max(blur_mm(hu, field, radius_mm) / _BLUR_PER_THICKNESS, repeated_slices_mm(hu))
+
+
+def blur_mm(hu: Volume, field: FieldOfView, radius_mm: float) -> float:
+    """The standard deviation of the blur in the direction where it is worst.
+
+    Bone has sharp edges that face every way. Across the steepest of them, the share of the whole rise that lies
+    within one short step tells the blur, whatever the contrast.
+    """
+    cube = np.random.default_rng(0).uniform(-radius_mm, radius_mm, (2 * _SAMPLES, 3))
+    places_mm = cube[np.linalg.norm(cube, axis=1) < radius_mm]
+    places_mm = places_mm[field.depth_mm(places_mm) >= DEEPEST_MM]
+    if len(places_mm) < _FEWEST_SAMPLES:
+        return 0.0
+    index = np.rint(apply(hu.grid.mm_to_index, places_mm)).astype(int)
+    blurs = [0.0]
+    for direction in _DIRECTIONS:
+        step_mm = np.linalg.norm(hu.index_to_mm[:3, :3] @ direction)
+        if step_mm <= _LONGEST_SHORT_MM:
+            short, long = (int(np.ceil(length_mm / step_mm)) for length_mm in (_SHORT_MM, _LONG_MM))
+            share = _rise(hu, index, short * direction) / (_rise(hu, index, long * direction) + 1e-6)
+            blurs.append(short * step_mm / (8**0.5 * erfinv(np.clip(share, 0.05, 0.999))))
+    return float(max(blurs))
+
+
+def _rise(hu: Volume, index: Array, lag: Array) -> float:
+    before, after = (
+        hu.array[tuple(np.clip(index + shift, 0, np.subtract(hu.grid.shape, 1)).T)].clip(max=HIGHEST_HU)
+        for shift in (-(lag // 2), lag - lag // 2)
+    )
+    return float(np.percentile(np.abs(after - before), _STEEPEST_PERCENTILE))
+
+
+def repeated_slices_mm(hu: Volume) -> float:
+    """The distance between slices that differ, along the axis where it is greatest."""
+    distances = []
+    for axis, spacing_mm in enumerate(hu.grid.spacing_mm):
+        slices = np.moveaxis(hu.array, axis, 0)[:, ::3, ::3]
+        new = np.flatnonzero((slices[1:] != slices[:-1]).any((1, 2)))
+        distances.append(spacing_mm * (np.median(np.diff(new)) if len(new) > 2 else 1))
+    return float(max(distances))

@@ -1,0 +1,100 @@
+"""The outlines stay those of the normal ear, as if the network had drawn straight through the disease."""
+
+import numpy as np
+import pytest
+
+from support.views import edited, painted, scan_points_mm, with_values
+from temporalbone.atlas.labyrinth import SPIRAL, SPIRAL_DEGREES
+from temporalbone.findings.assembly import assemble
+from temporalbone.findings.checklist.table import findings_of
+from temporalbone.imaging.tubes import tube
+from temporalbone.structures import STAPES
+
+
+def spiral_mm(view, first, last):
+    return view.labyrinth.parts_mm[SPIRAL][(first <= SPIRAL_DEGREES) & (last >= SPIRAL_DEGREES)]
+
+
+def ossified(view):
+    return painted(view, tube(spiral_mm(view, 30, 90), 1.1), 1700)
+
+
+def short(view):
+    return painted(view, tube(spiral_mm(view, 450, 810), 0.9), 1900)
+
+
+def cystic(view):
+    between = np.linspace(spiral_mm(view, 0, 180), spiral_mm(view, 360, 540), 6).reshape(-1, 3)
+    return painted(view, np.c_[between, np.full(len(between), 0.8)], 30)
+
+
+def without_lateral_canal(view):
+    return painted(view, tube(view.labyrinth.parts_mm["lateral"][6:-6], 1.4), 1900)
+
+
+def roofless(view):
+    arch_mm = view.labyrinth.parts_mm["superior"]
+    top_mm = arch_mm[arch_mm[:, 2].argmax()]
+    return painted(view, tube([top_mm + (0, 0, 2), top_mm + (0, 0, 8)], 2.6), 30)
+
+
+def implanted(view):
+    contacts_mm = spiral_mm(view, 20, 400)[::4]
+    return painted(view, np.c_[contacts_mm, np.full(len(contacts_mm), 0.4)], 12000)
+
+
+def with_piston(view):
+    points_mm = view.outlines[STAPES].samples_mm
+    bare = edited(
+        painted(view, np.c_[points_mm, np.full(len(points_mm), 0.3)], -950), STAPES.label, lambda p: p * np.nan
+    )
+    return painted(bare, tube([view.atlas.landmarks_mm["stapes footplate"], (-3.9, -1.3, -2.7)], 0.3), 5000)
+
+
+def wet(view):
+    values = view.survey.scan.volume.array
+    near = np.linalg.norm(scan_points_mm(view), axis=-1) < 14
+    return with_values(view, np.where(near & (values < 0), np.random.default_rng(0).normal(30, 40, near.shape), values))
+
+
+def test_a_normal_ear_has_none_of_the_seven(view):
+    findings = findings_of(view)
+    assert [finding.present for finding in findings.values()] == [False] * 7
+    assert all(finding.reason for finding in findings.values())
+
+
+@pytest.mark.parametrize(
+    ("disease", "name", "evidence", "not_good"),
+    [
+        (ossified, "cochlear ossification", "past the round window", ("inner ear", "cochlear duct length")),
+        (short, "malformed cochlea", "after 1.", ("inner ear", "cochlear duct length")),
+        (cystic, "malformed cochlea", "cystic", ("inner ear", "cochlear A")),
+        (without_lateral_canal, "absent semicircular canal", "lateral", ("inner ear",)),
+        (roofless, "superior canal dehiscence", "No bone", ("bone over superior canal",)),
+        (implanted, "electrode", "3,071 HU", ("cochlear A",)),
+        (with_piston, "ossicular prosthesis", "HU", ("stapes", "incus")),
+        (wet, "opacified middle ear", "% of the cavity", ("stapes",)),
+    ],
+)
+def test_each_disease_gets_its_own_finding_and_no_other(view, disease, name, evidence, not_good):
+    ear = assemble(disease(view), [])
+    assert [key for key, finding in ear.findings.items() if finding.present] == [name]
+    assert evidence in ear.findings[name].reason
+    for item in not_good:
+        assert name in (ear.structures | ear.measurements)[item].reason
+
+
+def test_a_scan_that_cannot_show_a_disease_does_not_deny_it(view, sample):
+    thick = findings_of(with_values(view, sample.array, thickness_mm=4.0))
+    assert {finding.present for finding in thick.values()} == {None}
+    headless = findings_of(with_values(view, np.where(scan_points_mm(view)[..., 2] > 6, -2000, sample.array)))
+    assert headless["superior canal dehiscence"].present is None
+    assert headless["absent semicircular canal"].present is None
+    assert headless["electrode"].present is False
+
+
+def test_clipping_hides_metal_and_a_soft_tissue_window_hides_air(view, sample):
+    clipped = implanted(view).survey.scan.volume.array.clip(max=1500)
+    findings = findings_of(with_values(view, clipped))
+    assert (findings["electrode"].present, findings["ossicular prosthesis"].present) == (None, None)
+    assert findings_of(with_values(view, sample.array.clip(-150)))["opacified middle ear"].present is None

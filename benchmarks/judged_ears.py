@@ -1,0 +1,126 @@
+"""Segment the abnormal ears, and set what was said of each beside its truth. The records are kept by weights."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from abnormal_ears import AbnormalEar, abnormal_ears
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from temporalbone.atlas.pose import side_of
+from temporalbone.ear import Ear
+from temporalbone.errors import UserError
+from temporalbone.findings.bone import Roof
+from temporalbone.findings.checklist import table
+from temporalbone.findings.measurements import METHODS
+from temporalbone.findings.survey import Survey
+from temporalbone.findings.view import EarView
+from temporalbone.imaging.geometry import length_mm
+from temporalbone.imaging.resampling import resample
+from temporalbone.pipeline import Segmenter
+from temporalbone.reporting.report import assessment_of
+from temporalbone.scans.scan import Scan
+from temporalbone.simulation import whole_ear
+from temporalbone.structures import CORE_STRUCTURES, FACIAL_NERVE, INNER_EAR
+
+_OFF_MM = 1.0
+_LINE_STEP_MM = 0.5
+_LEAST_CHANGE_MM3 = 3.0
+_COCHLEA_RADIUS_MM = 5.5
+_NO_BONE_HU = 350
+
+
+def records(work: Path, numbers: range, held_out: bool = True) -> Iterator[dict]:
+    segmenter = Segmenter()
+    folder = work / f"judged-{segmenter.model.weights_sha256[:8]}{'' if held_out else '-development'}"
+    folder.mkdir(exist_ok=True)
+    for number in numbers:
+        path = folder / f"{number}.json"
+        if not path.exists():
+            (simulated,) = abnormal_ears(work, range(number, number + 1), held_out)
+            try:
+                (ear,) = segmenter.segment(Scan(simulated.scan)).ears.values()
+            except UserError:
+                ear = None
+            path.write_text(json.dumps(record_of(simulated, ear)))
+        yield json.loads(path.read_text())
+
+
+def record_of(simulated: AbnormalEar, ear: Ear | None) -> dict:
+    record = {"number": simulated.number, "condition": simulated.condition, "slice_mm": simulated.protocol[1]}
+    if ear is None:
+        return record
+    survey = Survey(Scan(simulated.scan), ear.pose, ear.atlas)
+    drawn, true = (
+        EarView(survey=survey, labels=labels, sought=frozenset(), unsure=frozenset())
+        for labels in (ear.labels, simulated.truth)
+    )
+    roof = Roof.over(
+        true.outlines[INNER_EAR].body,
+        simulated.roof_hu.moved(survey.patient_to_atlas),
+        ear.atlas.landmarks_mm["top of superior canal"],
+    )
+    true_values = {
+        name: (reading := method.take(true)) and reading.value
+        for name, method in METHODS.items()
+        if all(structure in true.outlines for structure in method.rests_on)
+    }
+    return record | {
+        **assessment_of(ear),
+        "right_side": ear.pose.side == side_of(simulated.truth.index_to_mm @ whole_ear.GRID.mm_to_index),
+        "dice": _dice(ear, simulated),
+        "whole_in_view": {
+            each.name: bool(survey.field.depth_mm(outline.samples_mm).min() > 1)
+            for each, outline in true.outlines.items()
+        },
+        "nerve_off_mm": _nerve_off_mm(drawn, true) if FACIAL_NERVE in drawn.outlines else 0.0,
+        "true_values": true_values | {"bone over superior canal": roof and length_mm(roof.thinnest_mm)},
+        "true_findings": _true_findings(simulated, roof, ear),
+    }
+
+
+def _dice(ear: Ear, simulated: AbnormalEar) -> dict[str, float]:
+    """Of each structure that is drawn or there."""
+    true = simulated.truth.array
+    drawn = resample(ear.labels, simulated.truth.grid, "nearest", "zeros").array
+    sizes, shared = (
+        np.bincount(each, minlength=256)
+        for each in (np.r_[true[true > 0], drawn[drawn > 0]], true[(true == drawn) & (true > 0)])
+    )
+    return {each.name: 2 * shared[each.label] / sizes[each.label] for each in CORE_STRUCTURES if sizes[each.label]}
+
+
+def _nerve_off_mm(drawn: EarView, true: EarView) -> float:
+    """The longest stretch of either centre line that is over a millimetre from the other."""
+    lines = (drawn.nerve_line_mm, true.nerve_line_mm)
+    off = [KDTree(other).query(line)[0] > _OFF_MM for line, other in (lines, lines[::-1])]
+    return _LINE_STEP_MM * int(max(np.bincount(ndimage.label(each)[0])[1:].max(initial=0) for each in off))
+
+
+def _true_findings(simulated: AbnormalEar, roof: Roof | None, ear: Ear) -> dict[str, bool | None]:
+    """None where the simulated change is too slight to call."""
+    in_cochlea = (
+        np.linalg.norm(simulated.changed_mm - ear.atlas.landmarks_mm["cochlea centre"], axis=1) < _COCHLEA_RADIUS_MM
+    )
+    in_canals = np.linalg.norm(simulated.changed_mm - ear.atlas.landmarks_mm["vestibule"], axis=1) > 5
+    in_canals &= ~in_cochlea
+
+    def changed(part: np.ndarray, *conditions: str) -> bool | None:
+        if simulated.condition not in conditions or not part.any():
+            return False
+        return True if part.sum() * simulated.truth.grid.voxel_mm3 > _LEAST_CHANGE_MM3 else None
+
+    filled = simulated.cavity_filled
+    return {
+        table.OSSIFICATION: changed(in_cochlea, "ossification"),
+        table.MALFORMED_COCHLEA: changed(in_cochlea, "short cochlea", "cystic cochlea"),
+        table.ABSENT_CANAL: changed(in_canals, "absent canals", "ossification"),
+        table.DEHISCENCE: None
+        if roof is None or roof.faintest_hu < _NO_BONE_HU < roof.faint_patch_hu
+        else roof.faintest_hu < _NO_BONE_HU,
+        table.ELECTRODE: simulated.condition == "electrode",
+        table.PROSTHESIS: simulated.condition == "prosthesis",
+        table.OPACIFIED: True if filled > 0.6 else False if filled < 0.35 else None,
+    }
