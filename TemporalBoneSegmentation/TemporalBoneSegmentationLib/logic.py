@@ -134,7 +134,7 @@ def placed_points_lps_mm(markups: Any) -> list[tuple[str, Any]]:
 
 
 def _copy_dicom(scan: Any, folder: Path) -> Path:
-    files = set(dicom_files(scan))
+    files = set(volumes.dicom_files(scan))
     if not files:
         raise UserError(
             "DICOM SEG refers to the source series. Load the scan through the DICOM module, and segment that."

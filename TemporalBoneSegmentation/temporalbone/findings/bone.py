@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from ..imaging.geometry import Array, Bounds, Volume, box_corners
 from ..imaging.masks import surface_mm
-from ..imaging.resampling import at_points, inside, resample
+from ..imaging.resampling import at_points, resample
 
 BONE_HU = 500.0
 _CANAL_SPACING_MM = 0.4
@@ -28,8 +28,6 @@ _LAYER_MM = 1.0
 def ear_canal_wall_mm(hu: Volume, usual: Bounds) -> Array | None:
     """The wall of the bony ear canal: the widest bone-free passage near its usual place, with the cells cut off."""
     grid = usual.grid(_CANAL_SPACING_MM)
-    if not inside(hu.grid, grid).all():
-        return None
     free = resample(hu, grid).array < BONE_HU / 2
     off_axis_mm = np.linalg.norm((grid.points_mm() - usual.centre_mm)[..., 1:], axis=-1)
     cores, count = ndimage.label(ndimage.distance_transform_edt(free, _CANAL_SPACING_MM) > _WIDER_THAN_A_CELL_MM)

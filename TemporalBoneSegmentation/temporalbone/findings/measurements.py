@@ -61,9 +61,13 @@ def _from_cochlea_to(structure: Structure) -> Callable[[EarView], Reading | None
 
 
 def ear_canal_to_sinus(view: EarView) -> Reading | None:
-    canal = view.outlines.get(EAR_CANAL)
-    wall_mm = canal.surface_mm if canal else bone.ear_canal_wall_mm(view.survey.hu, view.atlas.places.bony_ear_canal)
-    return _between(wall_mm, view.outlines[SIGMOID_SINUS].surface_mm)
+    sinus_mm = view.outlines[SIGMOID_SINUS].surface_mm
+    if canal := view.outlines.get(EAR_CANAL):
+        return _between(canal.surface_mm, sinus_mm)
+    usual = view.atlas.places.bony_ear_canal
+    if not view.survey.field.contains(usual.corners_mm).all():
+        return None
+    return _between(bone.ear_canal_wall_mm(view.survey.hu, usual), sinus_mm)
 
 
 _NO_NORMAL_SPIRAL = (OSSIFICATION, MALFORMED_COCHLEA, ELECTRODE)
@@ -188,8 +192,10 @@ def _of_the_value(method: Method, reading: Reading, limit: float, view: EarView)
         yield "it is less than this scan resolves"
     elif not low <= reading.value <= high:
         yield f"it is {'under' if reading.value < low else 'over'} the normal range"
+    if reading.points_mm is None:
+        return
     survey = view.survey
-    if reading.points_mm is not None and any(
-        slab.meets(reading.points_mm) for slab in (*survey.steps, *survey.field.blanks)
-    ):
+    if any(slab.meets(reading.points_mm) for slab in (*survey.steps, *survey.field.blanks)):
         yield "it is taken across a break in the image"
+    if survey.field.depth_mm(reading.points_mm).min() < survey.voxel_mm[2]:
+        yield "it is taken at the edge of the scan"

@@ -8,7 +8,7 @@ import numpy as np
 from ..atlas.atlas import Atlas
 from ..atlas.calibration import Calibration, calibrate
 from ..atlas.pose import Pose
-from ..imaging.geometry import Array, Volume, apply, box_corners
+from ..imaging.geometry import Array, Bounds, Volume, apply, box_corners
 from ..scans.field import FieldOfView, Slab
 from ..scans.reduction import hu_around
 from ..scans.resolution import apparent_thickness_mm
@@ -20,6 +20,8 @@ POOR_FIT = 0.6
 _FINEST_MM = 0.2
 """A scan of half this voxel size or less is averaged down to it."""
 _PETROUS_RADIUS_MM = 15.0
+_STEPS_REGION = Bounds((-22, -14, -20), (14, 18, 12))
+"""The labyrinth, the whole nerve, and the mastoid with its many edges."""
 _KERNEL_FACTOR = 1.3
 _KERNEL_MM = 0.45
 """A soft kernel alone makes slices look thicker than they are, by up to this factor and this much more."""
@@ -96,7 +98,7 @@ class Survey:
 
     @cached_property
     def steps(self) -> tuple[Slab, ...]:
-        return steps_in(self._petrous_hu, self.field, _PETROUS_RADIUS_MM)
+        return steps_in(self.hu.crop(self.hu.grid.box_around(_STEPS_REGION.corners_mm)), self.field)
 
     @cached_property
     def ceiling_hu(self) -> float:

@@ -72,7 +72,8 @@ def _section(side: Side, ear: Ear) -> str:
         f"<table><tr><th>Finding<th>Answer<th>Evidence{''.join(findings)}</table>{warnings}"
         f"<h3>Structures, {side} ear</h3>{_table('Structure', 'Volume, mm³', volumes)}"
         f'<div class="pictures">{"".join(_figure(*figure) for figure in figures)}</div>'
-        f"<h3>Measurements, {side} ear</h3>{_table('Measurement', 'Value ± error (normal range)', measurements)}</section>"
+        f"<h3>Measurements, {side} ear</h3>"
+        f"{_table('Measurement', 'Value ± error (normal range)', measurements)}</section>"
     )
 
 

@@ -12,17 +12,16 @@ _BONE_WINDOW_HU = (-1000, 2500)
 _NOISE_HU = 30.0
 _CLEAR_OF_PADDING_MM = 2.0
 _LEAST_AREA_MM2 = 200.0
-_LEAST_JUMP = 1.1
-"""Unbroken real scans reach 1.0. A step of 1.5 mm between slices of 0.6 mm gives 1.2 or more."""
-_LEAST_JUMP_IN_A_HALF = 0.98
+_LEAST_JUMP = 1.05
+"""Unbroken real scans reach 0.95, and interpolated ones 1. A step of 1.5 mm between slices of 0.6 mm gives 1.2."""
+_LEAST_JUMP_IN_A_HALF = 0.93
 
 
-def steps_in(hu: Volume, field: FieldOfView, radius_mm: float) -> tuple[Slab, ...]:
-    """Within a ball about the origin."""
+def steps_in(hu: Volume, field: FieldOfView) -> tuple[Slab, ...]:
     return tuple(
         Slab.between(hu.grid, axis, before + 0.5, before + 0.5)
         for axis in _slice_axes(hu.grid.spacing_mm)
-        for before in np.flatnonzero(_jumps(hu, axis, field, radius_mm) > _LEAST_JUMP) + 1
+        for before in np.flatnonzero(_jumps(hu, axis, field) > _LEAST_JUMP) + 1
     )
 
 
@@ -31,7 +30,7 @@ def _slice_axes(spacing_mm: Array) -> list[int]:
     return [axis for axis in range(3) if np.isclose(*np.delete(spacing_mm, axis), rtol=0.02)] or [0, 1, 2]
 
 
-def _jumps(hu: Volume, axis: int, field: FieldOfView, radius_mm: float) -> Array:
+def _jumps(hu: Volume, axis: int, field: FieldOfView) -> Array:
     """For each pair of slices but the first and last: how much its edges change, against the pairs on either side.
 
     A plate of bone that lies flat changes one pair a great deal, but only in its own place. A step moves every edge.
@@ -43,8 +42,7 @@ def _jumps(hu: Volume, axis: int, field: FieldOfView, radius_mm: float) -> Array
     sparse = hu.having(smooth).crop(tuple(slice(None, None, stride) for stride in strides))
     if min(sparse.grid.shape) < 4:
         return np.empty(0)
-    points_mm = np.moveaxis(sparse.grid.points_mm(), axis, 0)
-    usable = (np.linalg.norm(points_mm, axis=-1) < radius_mm) & (field.depth_mm(points_mm) > _CLEAR_OF_PADDING_MM)
+    usable = np.moveaxis(field.depth_mm(sparse.grid.points_mm()), axis, 0) > _CLEAR_OF_PADDING_MM
     usable = usable[:-3] & usable[3:]
     slices = np.moveaxis(sparse.array, axis, 0)
     edges = usable * np.hypot(*np.gradient(slices[1:-2] + slices[2:-1], axis=(1, 2)))

@@ -22,7 +22,7 @@ def test_a_normal_ear_is_good_but_for_a_stapes_that_its_slices_barely_show(view)
     ("structure", "move", "reason"),
     [
         (FACIAL_NERVE, lambda p: np.where(np.abs(p[:, 2:] + 8) < 1, np.nan, p), "2 pieces"),
-        (FACIAL_NERVE, lambda p: np.vstack([p, p[:1] + (-3, 4, 0)]), "2 pieces"),
+        (FACIAL_NERVE, lambda p: np.vstack([p, p[:1] + np.array([-3, 4, 0])]), "2 pieces"),
         (FACIAL_NERVE, lambda p: np.where(p[:, 2:] < -6, np.nan, p), "stylomastoid foramen"),
         (FACIAL_NERVE, lambda p: p - (0.5, 0, 0) * np.clip(-4 - p[:, 2:], 0, None), "usual course"),
         (STAPES, lambda p: np.where(np.abs(p[:, :1] + 2.5) < 0.3, np.nan, p), "pieces"),

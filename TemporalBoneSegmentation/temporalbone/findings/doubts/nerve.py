@@ -25,7 +25,7 @@ _WALL_HU = 350.0
 _COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.radians(np.arange(0, 360, 45))])
 _LEAST_WALLED = 7
 """Of the compass's eight directions."""
-_CANAL_HU = (-150.0, 450.0)
+_CANAL_HU = (-250.0, 450.0)
 _APART_MM = 1.8
 _SHORTEST_RIVAL_MM = 7.0
 """The stapedius muscle, which lies in a canal beside the nerve, is shorter."""
@@ -76,4 +76,5 @@ def _in_a_canal(hu: Volume, sections_mm: Array) -> Array:
     for direction in _COMPASS:
         starts = rim + np.rint(np.outer(_WALL_REACH_MM, direction) / _PIXEL_MM).astype(int)
         walled += np.max([padded[:, i : i + size, j : j + size] for i, j in starts], 0) > values + _WALL_HU
-    return (walled >= _LEAST_WALLED) & (values > _CANAL_HU[0]) & (values < _CANAL_HU[1])
+    darkest_near = ndimage.minimum_filter(values, (1, 7, 7))  # The rim of an air cell has the values of soft tissue.
+    return (walled >= _LEAST_WALLED) & (darkest_near > _CANAL_HU[0]) & (values < _CANAL_HU[1])
