@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
 from ..ear import Finding, Markup, Measurement, Verdict
 from ..imaging.geometry import Array, apply, length_mm
 from ..imaging.masks import nearest_pair_mm
@@ -14,6 +12,11 @@ from . import bone
 from .checklist.table import ABSENT_CANAL, DEHISCENCE, ELECTRODE, MALFORMED_COCHLEA, OSSIFICATION
 from .cochlea import duct_length_mm
 from .view import EarView
+
+_NARROWEST_DRAWN_MM = 0.4
+"""Two voxels of the network that draws the small structures."""
+_GAP_ERROR_MM = 0.3
+"""By how much the outlines may understate a narrow gap."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +65,10 @@ def _from_cochlea_to(structure: Structure) -> Callable[[EarView], Reading | None
 
 def ear_canal_to_sinus(view: EarView) -> Reading | None:
     sinus_mm = view.outlines[SIGMOID_SINUS].surface_mm
-    if canal := view.outlines.get(EAR_CANAL):
-        return _between(canal.surface_mm, sinus_mm)
     usual = view.atlas.places.bony_ear_canal
+    if canal := view.outlines.get(EAR_CANAL):
+        along_mm = canal.surface_mm[:, 0]
+        return _between(canal.surface_mm[(along_mm > usual.low_mm[0]) & (along_mm < usual.high_mm[0])], sinus_mm)
     if not view.survey.field.contains(usual.corners_mm).all():
         return None
     return _between(bone.ear_canal_wall_mm(view.survey.hu, usual), sinus_mm)
@@ -125,7 +129,7 @@ METHODS = {
         take=ear_canal_to_sinus, rests_on=(SIGMOID_SINUS,), normal_range=(6.9, 20.7), error=1.0, gap=True
     ),
     "bone over superior canal": Method(
-        take=lambda view: view.roof and _along(view.roof.thinnest_mm),
+        take=lambda view: _along(view.roof.thinnest_mm) if view.roof else None,
         rests_on=(INNER_EAR,),
         normal_range=(0.2, 3.0),
         error=0.4,
@@ -162,36 +166,36 @@ def _measurement(
     reading = method.take(view)
     if reading is None:
         return replace(untaken, reason="the place where it is taken was not found, or lies outside the scan")
-    limit = _resolved_mm(method, reading, view)
+    limit_mm = _limit_mm(reading, view) if method.gap else None
     doubts = [f"it does not hold with the finding: {name}" for name in method.voided_by if findings[name].present]
-    doubts += _of_the_value(method, reading, limit, view)
+    doubts += ["it is less than this scan resolves"] if limit_mm else _out_of_range(reading.value, *method.normal_range)
+    doubts += _of_its_place(reading, view)
     doubts += [f"check the {each.name}" for each in method.rests_on if verdicts[each.name].status != "good"]
     markup = None
     if reading.points_mm is not None:
         markup = Markup(method.markup, apply(view.survey.pose.atlas_to_patient, reading.points_mm).round(2).tolist())
     return replace(
         untaken,
-        value=max(reading.value, limit),
-        under=reading.value < limit,
+        value=limit_mm or reading.value,
+        under=limit_mm is not None,
         status="check" if doubts else "good",
         reason="; ".join(doubts),
         markup=markup,
     )
 
 
-def _resolved_mm(method: Method, reading: Reading, view: EarView) -> float:
-    """The least value that the scan can tell from nothing."""
-    if not method.gap or reading.points_mm is None:
-        return -np.inf
-    return round(float(view.survey.slices_mm(reading.points_mm).max()) + method.error / 2, 1)
+def _limit_mm(gap: Reading, view: EarView) -> float | None:
+    """For a gap that reads narrower than a slice is thick: the width that it surely lies under."""
+    slices_mm = view.survey.voxel_mm[2] if gap.points_mm is None else view.survey.slices_mm(gap.points_mm).max()
+    resolved_mm = max(float(slices_mm), _NARROWEST_DRAWN_MM)
+    return round(resolved_mm + _GAP_ERROR_MM, 1) if gap.value < resolved_mm else None
 
 
-def _of_the_value(method: Method, reading: Reading, limit: float, view: EarView) -> Iterator[str]:
-    low, high = method.normal_range
-    if reading.value < limit:
-        yield "it is less than this scan resolves"
-    elif not low <= reading.value <= high:
-        yield f"it is {'under' if reading.value < low else 'over'} the normal range"
+def _out_of_range(value: float, low: float, high: float) -> list[str]:
+    return [] if low <= value <= high else [f"it is {'under' if value < low else 'over'} the normal range"]
+
+
+def _of_its_place(reading: Reading, view: EarView) -> Iterator[str]:
     if reading.points_mm is None:
         return
     survey = view.survey

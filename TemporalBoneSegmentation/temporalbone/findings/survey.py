@@ -11,7 +11,7 @@ from ..atlas.pose import Pose
 from ..imaging.geometry import Array, Bounds, Volume, apply, box_corners
 from ..scans.field import FieldOfView, Slab
 from ..scans.reduction import hu_around
-from ..scans.resolution import apparent_thickness_mm
+from ..scans.resolution import hidden_thickness_mm
 from ..scans.scan import Scan
 from ..scans.steps import steps_in
 from ..structures import Structure
@@ -22,9 +22,6 @@ _FINEST_MM = 0.2
 _PETROUS_RADIUS_MM = 15.0
 _STEPS_REGION = Bounds((-22, -14, -20), (14, 18, 12))
 """The labyrinth, the whole nerve, and the mastoid with its many edges."""
-_KERNEL_FACTOR = 1.3
-_KERNEL_MM = 0.45
-"""A soft kernel alone makes slices look thicker than they are, by up to this factor and this much more."""
 _SLICE_SLACK_MM = 0.01
 """A header's rounding must not take a scan past a limit."""
 _PLATEAU_SHARE = 0.02
@@ -75,8 +72,7 @@ class Survey:
     @cached_property
     def hidden_thickness_mm(self) -> float:
         """How thick the slices look, if that is well over what the header says. Otherwise 0."""
-        apparent_mm = apparent_thickness_mm(self._petrous_hu, self.field, _PETROUS_RADIUS_MM)
-        return round(apparent_mm, 1) if apparent_mm > _KERNEL_FACTOR * self._stated_mm[2] + _KERNEL_MM else 0.0
+        return hidden_thickness_mm(self._petrous_hu, self.field, _PETROUS_RADIUS_MM, self._stated_mm[2])
 
     @cached_property
     def voxel_mm(self) -> Array:

@@ -58,8 +58,10 @@ class EarView:
 
     @cached_property
     def roof(self) -> Roof | None:
-        inner_ear = self.outlines.get(INNER_EAR)
-        return inner_ear and Roof.over(inner_ear.body, self.survey.hu, self.atlas.landmarks_mm["top of superior canal"])
+        if INNER_EAR not in self.outlines:
+            return None
+        top_mm = self.atlas.landmarks_mm["top of superior canal"]
+        return Roof.over(self.outlines[INNER_EAR].body, self.survey.hu, top_mm)
 
     @cached_property
     def nerve_line_mm(self) -> Array:

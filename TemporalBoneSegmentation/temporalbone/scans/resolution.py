@@ -18,15 +18,24 @@ _SAMPLES = 12000
 _FEWEST_SAMPLES = 1000
 _BLUR_PER_THICKNESS = 0.65
 """As measured on real CT: 0.40 mm for slices of 0.625 mm, and 0.82 mm for 1.25."""
+_KERNEL_FACTOR = 1.3
+_KERNEL_MM = 0.45
+"""A soft kernel alone makes slices look thicker than they are, by up to this factor and this much more."""
+_EXTRA_BLUR_PER_THICKNESS = 0.4
+"""What slices add across themselves: 0.29 of their thickness, and 0.5 once they have been interpolated."""
 
 
-def apparent_thickness_mm(hu: Volume, field: FieldOfView, radius_mm: float) -> float:
-    """Of the slices that would give this image, within a ball about the origin."""
-    return max(blur_mm(hu, field, radius_mm) / _BLUR_PER_THICKNESS, repeated_slices_mm(hu))
+def hidden_thickness_mm(hu: Volume, field: FieldOfView, radius_mm: float, stated_mm: float) -> float:
+    """How thick the slices look within a ball about the origin, if that is well over what is stated. Otherwise 0."""
+    blurs = blurs_mm(hu, field, radius_mm) or [0.0]
+    surely_mm = max(max(blurs) / _BLUR_PER_THICKNESS, repeated_slices_mm(hu))
+    if surely_mm <= _KERNEL_FACTOR * stated_mm + _KERNEL_MM:
+        return 0.0
+    return round(max(surely_mm, (max(blurs) ** 2 - min(blurs) ** 2) ** 0.5 / _EXTRA_BLUR_PER_THICKNESS), 1)
 
 
-def blur_mm(hu: Volume, field: FieldOfView, radius_mm: float) -> float:
-    """The standard deviation of the blur in the direction where it is worst.
+def blurs_mm(hu: Volume, field: FieldOfView, radius_mm: float) -> list[float]:
+    """The standard deviation of the blur in each direction in which it can be measured.
 
     Bone has sharp edges that face every way. Across the steepest of them, the share of the whole rise that lies
     within one short step tells the blur, whatever the contrast.
@@ -35,16 +44,16 @@ def blur_mm(hu: Volume, field: FieldOfView, radius_mm: float) -> float:
     places_mm = cube[np.linalg.norm(cube, axis=1) < radius_mm]
     places_mm = places_mm[field.depth_mm(places_mm) >= DEEPEST_MM]
     if len(places_mm) < _FEWEST_SAMPLES:
-        return 0.0
+        return []
     index = np.rint(apply(hu.grid.mm_to_index, places_mm)).astype(int)
-    blurs = [0.0]
+    blurs = []
     for direction in _DIRECTIONS:
         step_mm = np.linalg.norm(hu.index_to_mm[:3, :3] @ direction)
         if step_mm <= _LONGEST_SHORT_MM:
             short, long = (int(np.ceil(length_mm / step_mm)) for length_mm in (_SHORT_MM, _LONG_MM))
             share = _rise(hu, index, short * direction) / (_rise(hu, index, long * direction) + 1e-6)
-            blurs.append(short * step_mm / (8**0.5 * erfinv(np.clip(share, 0.05, 0.999))))
-    return float(max(blurs))
+            blurs.append(float(short * step_mm / (8**0.5 * erfinv(np.clip(share, 0.05, 0.999)))))
+    return blurs
 
 
 def _rise(hu: Volume, index: Array, lag: Array) -> float:

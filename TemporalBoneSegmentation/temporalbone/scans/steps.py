@@ -27,7 +27,7 @@ def steps_in(hu: Volume, field: FieldOfView) -> tuple[Slab, ...]:
 
 def _slice_axes(spacing_mm: Array) -> list[int]:
     """Pixels are square, whichever order a file keeps its axes in."""
-    return [axis for axis in range(3) if np.isclose(*np.delete(spacing_mm, axis), rtol=0.02)] or [0, 1, 2]
+    return [axis for axis in range(3) if np.ptp(np.log(np.delete(spacing_mm, axis))) < 0.02] or [0, 1, 2]
 
 
 def _jumps(hu: Volume, axis: int, field: FieldOfView) -> Array:

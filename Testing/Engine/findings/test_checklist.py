@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from support.views import edited, painted, scan_points_mm, with_values
-from temporalbone.atlas.labyrinth import SPIRAL, SPIRAL_DEGREES
+from temporalbone.atlas.labyrinth import CANALS, SPIRAL, SPIRAL_DEGREES
 from temporalbone.findings.assembly import assemble
 from temporalbone.findings.checklist.table import findings_of
 from temporalbone.imaging.tubes import tube
-from temporalbone.structures import STAPES
+from temporalbone.structures import INNER_EAR, STAPES
 
 
 def spiral_mm(view, first, last):
@@ -92,6 +92,18 @@ def test_a_scan_that_cannot_show_a_disease_does_not_deny_it(view, sample):
     assert headless["superior canal dehiscence"].present is None
     assert headless["absent semicircular canal"].present is None
     assert headless["electrode"].present is False
+
+
+def test_without_an_inner_ear_to_go_by_nothing_is_said_of_its_lumen(view):
+    findings = findings_of(edited(view, INNER_EAR.label, lambda p: p * np.nan))
+    assert [finding.present for finding in findings.values()][:4] == [None] * 4
+
+
+def test_an_ear_with_a_cyst_for_a_cochlea_and_no_canals_is_still_found(view, segmenter):
+    arches_mm = np.vstack([view.labyrinth.parts_mm[name] for name in CANALS])
+    malformed = painted(cystic(view), np.c_[arches_mm, np.full(len(arches_mm), 1.2)], 1900)
+    findings = segmenter.segment(malformed.survey.scan).ears["left"].findings
+    assert (findings["malformed cochlea"].present, findings["absent semicircular canal"].present) == (True, True)
 
 
 def test_clipping_hides_metal_and_a_soft_tissue_window_hides_air(view, sample):

@@ -103,7 +103,7 @@ def test_a_gap_between_slices_lowers_only_what_it_crosses(view, sample):
 
 def test_thick_slices_on_a_fine_grid_are_seen_in_the_image(view, sample):
     thick = with_values(view, ndimage.uniform_filter1d(sample.array.astype(float), 5, axis=0))
-    assert "show it poorly" in doubts(thick)["facial nerve"]
+    assert "slices of 2" in doubts(thick)["facial nerve"]
     assert "as blurred as slices" in ear_warnings(thick.survey)[0]
 
 

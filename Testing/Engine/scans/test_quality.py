@@ -7,12 +7,13 @@ from scipy import ndimage
 from support.volumes import geometries, reordered
 from temporalbone.imaging.geometry import Grid, Volume, apply
 from temporalbone.scans.field import FieldOfView
-from temporalbone.scans.resolution import apparent_thickness_mm, blur_mm
+from temporalbone.scans.resolution import blurs_mm, hidden_thickness_mm
 from temporalbone.scans.steps import steps_in
 
 SHAPE = (24, 40, 44)
 NOISE = np.random.default_rng(0).normal(0, 300, SHAPE).round()
 INDEX = np.moveaxis(np.indices(SHAPE), 0, -1)
+EVERYWHERE = FieldOfView(np.empty((0, 4)))
 orders = st.tuples(st.permutations(range(3)), st.tuples(*[st.booleans()] * 3))
 
 
@@ -58,20 +59,25 @@ def bone():
 def test_the_blur_is_measured_along_any_axis_at_any_contrast(bone, axis, sigma_mm, contrast):
     sigmas = np.where(np.arange(3) == axis, sigma_mm, 0.2) / 0.3
     hu = bone.having(ndimage.gaussian_filter(bone.array, sigmas) * contrast)
-    assert blur_mm(hu, FieldOfView(np.empty((0, 4))), 12) == pytest.approx(sigma_mm, rel=0.25)
+    assert max(blurs_mm(hu, EVERYWHERE, 12)) == pytest.approx(sigma_mm, rel=0.25)
 
 
 def test_repeated_slices_count_as_one(bone):
     repeated = bone.having(bone.array[::10].repeat(10, 0))
-    assert apparent_thickness_mm(repeated, FieldOfView(np.empty((0, 4))), 12) == pytest.approx(3)
+    assert hidden_thickness_mm(repeated, EVERYWHERE, 12, 0.3) == pytest.approx(3)
+
+
+def test_overlapping_thick_slices_show_unless_the_header_has_said_so(bone):
+    thick = bone.having(ndimage.uniform_filter1d(bone.array, 10, axis=0))
+    assert 2 < hidden_thickness_mm(thick, EVERYWHERE, 12, 0.3) < 3.5
+    assert hidden_thickness_mm(thick, EVERYWHERE, 12, 3.0) == hidden_thickness_mm(bone, EVERYWHERE, 12, 0.3) == 0
 
 
 @settings(max_examples=4)
 @given(order=orders, first=st.integers(35, 65), lost=st.booleans())
 def test_a_step_is_found_at_its_place_and_nowhere_else(bone, order, first, lost):
     whole = ndimage.gaussian_filter(bone.array, 1)
-    broken = np.vstack([whole[:first], whole[first + 6 :] if lost else np.roll(whole[first:], 4, 1)])
-    everywhere = FieldOfView(np.empty((0, 4)))
-    assert steps_in(reordered(bone.having(whole), *order), everywhere) == ()
-    (step,) = steps_in(reordered(bone.having(broken), *order), everywhere)
+    broken = np.vstack([whole[:first, 4:], whole[first + 6 :, 4:] if lost else whole[first:, :-4]])
+    assert steps_in(reordered(bone.having(whole), *order), EVERYWHERE) == ()
+    (step,) = steps_in(reordered(bone.having(broken), *order), EVERYWHERE)
     assert step.distance_mm(apply(bone.index_to_mm, (first - 0.5, 9, 70))) == pytest.approx(0, abs=1e-6)

@@ -9,7 +9,7 @@ from ...ear import Finding
 from ...imaging.geometry import Array, length_mm
 from ...structures import INNER_EAR
 from ..view import EarView
-from .limits import is_fine, unreadable
+from .limits import is_fine, unplaced, unreadable
 
 _THICKEST_MM = 2.0
 _DRAWN_WITHIN_MM = 1.3
@@ -25,6 +25,8 @@ _CLEAR_ROOF = 0.22
 
 
 def absence(view: EarView) -> Finding:
+    if cannot := unplaced(view):
+        return cannot
     answers = {name: _canal(name, view) for name in CANALS}
     for present in (True, None):
         if reasons := [answer.reason for answer in answers.values() if answer.present is present]:
@@ -48,8 +50,6 @@ def _canal(name: str, view: EarView) -> Finding:
 def _course(name: str, view: EarView) -> tuple[Array, Array]:
     """The normal labyrinth's line, moved to the middle of the outline, and at which points there is one."""
     line_mm = view.labyrinth.parts_mm[name]
-    if INNER_EAR not in view.outlines:
-        return line_mm, np.zeros(len(line_mm), bool)
     samples_mm = view.outlines[INNER_EAR].samples_mm
     near = KDTree(samples_mm).query_ball_point(line_mm, _DRAWN_WITHIN_MM)
     drawn = np.array([len(rows) > 0 for rows in near])

@@ -9,10 +9,9 @@ from ...atlas.labyrinth import SPIRAL, SPIRAL_DEGREES
 from ...ear import Finding
 from ...imaging.geometry import Array, length_mm
 from ...imaging.resampling import at_points
-from ...structures import INNER_EAR
 from ..labyrinth import NEARBY
 from ..view import EarView
-from .limits import is_fine, unreadable
+from .limits import is_fine, unplaced, unreadable
 
 _THICKEST_MM = 1.3
 _THICKEST_FOR_METAL_MM = 3.0
@@ -68,7 +67,7 @@ def _densest_hu(view: EarView) -> Array:
 def _hidden(view: EarView) -> Finding | None:
     if _densest_hu(view).max() > view.labyrinth.metal_hu:
         return Finding(None, "Metal hides the lumen.")
-    return unreadable(view, "cochlea", _spiral_mm(view), _THICKEST_MM)
+    return unreadable(view, "cochlea", _spiral_mm(view), _THICKEST_MM) or unplaced(view)
 
 
 def electrode(view: EarView) -> Finding:
@@ -97,7 +96,7 @@ def ossification(view: EarView) -> Finding:
     worst = int(density.argmax())
     worst_hu = at_points(view.survey.hu, _spiral_mm(view)[worst] + _LUMEN_MM * NEARBY).mean()
     if density[worst] > limits.bone_over:
-        first, *_, last = np.tile(SPIRAL_DEGREES[density > limits.bone_over], 2)
+        first, last = SPIRAL_DEGREES[density > limits.bone_over][[0, -1]]
         return Finding(
             True,
             f"Bone of up to {worst_hu:,.0f} HU fills the lumen from {first:.0f}° to {last:.0f}° past the round window.",
@@ -113,7 +112,7 @@ def malformation(view: EarView) -> Finding:
         return cannot
     density, limits = _lumen(view)
     open_to = _open_to_degrees(density, limits)
-    if open_to < _LEAST_SHORT_COCHLEA_DEGREES or INNER_EAR not in view.outlines:
+    if open_to < _LEAST_SHORT_COCHLEA_DEGREES:
         return Finding(None, "Too little of the lumen is seen: the cochlea may be absent, or ossified.")
     if open_to < _LEAST_NORMAL_DEGREES:
         return Finding(True, f"The lumen ends in bone after {open_to / 360:.1f} turns, of a normal 2.5.")

@@ -12,7 +12,7 @@ from ..view import EarView
 from .places import where
 
 _WHOLLY_IN_VIEW = 0.93
-_AT_THE_EDGE_MM = 0.3
+_AT_THE_EDGE_MM = 0.6
 _BESIDE_A_BREAK_MM = 0.3
 _TOLERABLE_CEILING_HU = 1000.0
 """Half the otic capsule's value. Cut off below that, a scan no longer shows where the edge of bone lies."""
