@@ -8,6 +8,7 @@ from typing import Literal
 from .atlas.atlas import Atlas
 from .atlas.calibration import Calibration
 from .atlas.pose import Pose
+from .imaging.fingerprint import Fingerprint
 from .imaging.geometry import Array, Grid, Volume
 from .imaging.masks import split_labels
 from .options import Options
@@ -76,9 +77,16 @@ class Ear:
     """The structures that the model drew with little confidence."""
     inferred: Mapping[Structure, str]
     """What was drawn of a structure without having been seen."""
-    edited: frozenset[Structure]
+    drawn: Mapping[Structure, Fingerprint]
+    """What the model drew, whatever has become of it."""
+    edits: Mapping[Structure, bool | None]
+    """Whether the user has changed each structure. None where that cannot be told."""
     whole_grid: Grid | None = None
     """The scan's own grid, if the labels are a part of it and are to be written on all of it."""
+
+    @property
+    def edited(self) -> frozenset[Structure]:
+        return frozenset(structure for structure, changed in self.edits.items() if changed)
 
     @cached_property
     def masks(self) -> dict[Structure, Volume]:

@@ -12,6 +12,7 @@ import pytest
 import torch
 import trimesh
 
+from support.command import temporalbone
 from support.copies import EngineCopy
 from support.volumes import centre_mm, least_dice
 from temporalbone.atlas.atlas import Atlas
@@ -61,6 +62,14 @@ def test_a_result_opens_whole_and_exports(stored, tmp_path, name):
     mesh = trimesh.load(tmp_path / "out" / "left" / "left_inner_ear.stl")
     np.testing.assert_allclose(mesh.center_mass, centre_mm(labels, 3), atol=0.15)
     assert contents(stored) == before
+
+
+def test_a_result_is_rechecked_without_a_claim_that_it_is_unedited(stored):
+    labels = (stored / "result" / "left.seg.nrrd").read_bytes()
+    done = temporalbone("recheck", stored / "result", "--scan", stored / "demo.nrrd")
+    assert "Not found: cochlear ossification" in done.stdout, done.stderr
+    assert set(read_report(stored / "result")["ears"]["left"]["edited"].values()) == {None}
+    assert (stored / "result" / "left.seg.nrrd").read_bytes() == labels
 
 
 def test_a_batch_resumes_with_its_case_and_its_rows(stored):

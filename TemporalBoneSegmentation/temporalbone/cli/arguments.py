@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from ..catalogue import NAMED
 from ..options import DeviceChoice, GridChoice, SideChoice
@@ -33,3 +33,6 @@ Series = Annotated[
 ]
 Device = Annotated[DeviceChoice, Option(help="Where the network runs.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result.")]
+Result = Annotated[Path, Argument(metavar="DIR", help="A folder that 'segment' wrote, edited or not.", readable=False)]
+SegmentedScan = Annotated[Path, Option(help="The scan that was segmented.", readable=False)]
+SegmentedSeries = Annotated[str | None, Option(metavar="ID", help="A DICOM series.", show_default="the one segmented")]

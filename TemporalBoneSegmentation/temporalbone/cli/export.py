@@ -1,8 +1,7 @@
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from ..export.formats import FORMATS
 from ..options import Options
@@ -12,16 +11,12 @@ FormatName = StrEnum("FormatName", {name: name for name in FORMATS})  # type: ig
 
 
 def export(
-    result: Annotated[
-        Path, Argument(metavar="DIR", help="A folder that 'segment' wrote, edited or not.", readable=False)
-    ],
-    scan: Annotated[Path, Option(help="The scan that was segmented.", readable=False)],
+    result: arguments.Result,
+    scan: arguments.SegmentedScan,
     file_format: Annotated[FormatName, Option("--format")],
     output: arguments.Output,
     side: arguments.Side = "both",
-    series: Annotated[
-        str | None, Option(metavar="ID", help="A DICOM series.", show_default="the one segmented")
-    ] = None,
+    series: arguments.SegmentedSeries = None,
     scale: Annotated[float, Option(help="Enlarge the meshes, for printing.")] = 1.0,
     overwrite: arguments.Overwrite = False,
 ) -> None:

@@ -12,7 +12,7 @@ from ..progress import Progress
 from ..reporting.report import assessment_of, by_urgency
 
 if TYPE_CHECKING:
-    from ..ear import Result
+    from ..ear import Ear, Result
 
 _COLOURS = {"good": "green", "check": "yellow", "not drawn": "red"}
 
@@ -30,21 +30,25 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def show(result: "Result") -> None:
-    for side, ear in result.ears.items():
-        say(f"{side.capitalize()} ear", "bold")
-        lines, absent = by_urgency(assessment_of(ear)["findings"])
-        for heading, evidence in lines:
-            say(f"{heading} {evidence}", "yellow")
-        if absent:
-            say(absent)
-        for warning in ear.warnings:
-            say(f"Warning: {warning}")
-        table = Table("Structure", "Volume, mm3", "Status", "Reason")
-        table.columns[1].justify = "right"
-        for name, verdict in ear.structures.items():
-            table.add_row(
-                name, f"{verdict.volume_mm3:.1f}", f"[{_COLOURS[verdict.status]}]{verdict.status}", verdict.reason
-            )
-        Console().print(table)
+    for ear in result.ears.values():
+        show_ear(ear)
     for note in result.notes:
         say(f"Note: {note}")
+
+
+def show_ear(ear: "Ear") -> None:
+    say(f"{ear.pose.side.capitalize()} ear", "bold")
+    lines, absent = by_urgency(assessment_of(ear)["findings"])
+    for heading, evidence in lines:
+        say(f"{heading} {evidence}", "yellow")
+    if absent:
+        say(absent)
+    for warning in ear.warnings:
+        say(f"Warning: {warning}")
+    table = Table("Structure", "Volume, mm3", "Status", "Reason")
+    table.columns[1].justify = "right"
+    for name, verdict in ear.structures.items():
+        table.add_row(
+            name, f"{verdict.volume_mm3:.1f}", f"[{_COLOURS[verdict.status]}]{verdict.status}", verdict.reason
+        )
+    Console().print(table)

@@ -28,5 +28,6 @@ def assemble(view: EarView, warnings: list[str]) -> Ear:
         warnings=warnings,
         unsure=view.unsure,
         inferred=view.inferred,
-        edited=view.edited,
+        drawn=view.fingerprints if view.stored is None else view.stored,
+        edits=view.edits,
     )

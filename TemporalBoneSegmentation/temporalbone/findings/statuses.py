@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from ..ear import Finding, Verdict
-from ..structures import STRUCTURES, Structure
+from ..imaging.fingerprint import EMPTY
+from ..structures import Structure
 from .checklist.table import CHECKLIST
 from .doubts import labyrinth, nerve, scan, shape, tissue
 from .view import EarView
@@ -12,10 +13,10 @@ _MOSTLY_IN_VIEW = 0.5
 
 
 def _source(structure: Structure, view: EarView) -> Iterator[str]:
-    if view.stored_mm3 is not None and not view.stored_mm3.get(structure):
+    if view.stored is not None and view.stored.get(structure, EMPTY) == EMPTY:
         yield "it was drawn by the user"
         return
-    when = "before the user's edit, " if structure in view.edited else ""
+    when = "before the user's edit, " if view.edits[structure] else ""
     if structure in view.unsure:
         yield f"{when}the network {'was' if when else 'is'} unsure of it"
     if structure in view.inferred:
@@ -43,8 +44,7 @@ _CHECKS = (
 
 
 def judge(view: EarView, findings: Mapping[str, Finding]) -> dict[str, Verdict]:
-    present = view.sought | view.outlines.keys()
-    return {structure.name: _verdict(structure, view, findings) for structure in STRUCTURES if structure in present}
+    return {structure.name: _verdict(structure, view, findings) for structure in view.fingerprints}
 
 
 def _verdict(structure: Structure, view: EarView, findings: Mapping[str, Finding]) -> Verdict:
@@ -58,7 +58,7 @@ def _verdict(structure: Structure, view: EarView, findings: Mapping[str, Finding
 
 
 def _why_empty(structure: Structure, view: EarView) -> str:
-    if structure in view.edited:
+    if view.edits[structure]:
         return "it was removed by the user"
     if scan.share_in_view(structure, view) < _MOSTLY_IN_VIEW:
         return "it lies outside the scan"

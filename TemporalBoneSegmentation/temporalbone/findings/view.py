@@ -6,16 +6,15 @@ from functools import cached_property
 
 from ..atlas.atlas import Atlas
 from ..ear import masks_of
+from ..imaging.fingerprint import EMPTY, Fingerprint
 from ..imaging.geometry import Array, Volume
-from ..structures import FACIAL_NERVE, INNER_EAR, Structure
+from ..structures import FACIAL_NERVE, INNER_EAR, STRUCTURES, Structure
 from .bone import Roof
 from .cochlea import Cochlea
 from .labyrinth import Labyrinth
 from .nerve import centre_line_mm
 from .outline import Outline
 from .survey import Survey
-
-_ROUNDING_MM3 = 0.006
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,23 +28,31 @@ class EarView:
     unsure: frozenset[Structure]
     inferred: Mapping[Structure, str] = field(default_factory=dict)
     """What was drawn of a structure without having been seen, or chosen over something as likely."""
-    stored_mm3: Mapping[Structure, float] | None = None
-    """For an ear that is opened again: the volumes that the model drew."""
+    stored: Mapping[Structure, Fingerprint] | None = None
+    """For an ear that is opened again: what the model drew of each structure that it looked for."""
 
     @property
     def atlas(self) -> Atlas:
         return self.survey.atlas
 
     @cached_property
+    def _masks(self) -> dict[Structure, Volume]:
+        return masks_of(self.labels)
+
+    @cached_property
+    def fingerprints(self) -> dict[Structure, Fingerprint]:
+        """Of each structure that is drawn or was looked for."""
+        drawn = {structure: Fingerprint.of(mask) for structure, mask in self._masks.items()}
+        return {each: drawn.get(each, EMPTY) for each in STRUCTURES if each in drawn or each in self.sought}
+
+    @cached_property
     def outlines(self) -> dict[Structure, Outline]:
         """Of the structures that are drawn."""
-        masks = masks_of(self.labels.moved(self.survey.patient_to_atlas))
-        return {structure: Outline(mask) for structure, mask in masks.items()}
+        return {each: Outline(mask.moved(self.survey.patient_to_atlas)) for each, mask in self._masks.items()}
 
     @cached_property
     def volumes_mm3(self) -> dict[Structure, float]:
-        voxel_mm3 = self.labels.grid.voxel_mm3
-        return {each: round(float(outline.counts.sum() * voxel_mm3), 2) for each, outline in self.outlines.items()}
+        return {structure: self.fingerprints[structure].volume_mm3 for structure in self.outlines}
 
     @cached_property
     def labyrinth(self) -> Labyrinth:
@@ -69,12 +76,7 @@ class EarView:
         return centre_line_mm(self.outlines[FACIAL_NERVE].body, self.atlas.places.fundus_mm)
 
     @cached_property
-    def edited(self) -> frozenset[Structure]:
-        """The structures whose volume the user has changed."""
-        if self.stored_mm3 is None:
-            return frozenset()
-        return frozenset(
-            structure
-            for structure in {*self.stored_mm3, *self.volumes_mm3}
-            if abs(self.stored_mm3.get(structure, 0) - self.volumes_mm3.get(structure, 0)) > _ROUNDING_MM3
-        )
+    def edits(self) -> dict[Structure, bool | None]:
+        """Whether the user has changed each structure. None where an earlier release stored too little to tell."""
+        stored = self.fingerprints if self.stored is None else self.stored
+        return {each: stored.get(each, EMPTY).differs_from(now) for each, now in self.fingerprints.items()}

@@ -43,6 +43,7 @@ def assessment_of(ear: "Ear") -> dict[str, Any]:
     """What is said about an ear: the part of its entry that follows an edit."""
     return {
         "structures": {name: asdict(verdict) for name, verdict in ear.structures.items()},
+        "edited": {structure.name: changed for structure, changed in ear.edits.items()},
         "warnings": ear.warnings,
         "measurements": {name: _measurement(measurement) for name, measurement in ear.measurements.items()},
         "findings": {name: asdict(finding) for name, finding in ear.findings.items()},
@@ -69,6 +70,7 @@ def _ear(ear: "Ear") -> dict[str, Any]:
     return {
         "landmarks_lps_mm": {name: point.round(2).tolist() for name, point in ear.landmarks_lps_mm.items()},
         **assessment_of(ear),
+        "model_drew": {structure.name: asdict(fingerprint) for structure, fingerprint in ear.drawn.items()},
         "model_unsure_of": sorted(structure.name for structure in ear.unsure),
         "inferred": {structure.name: text for structure, text in ear.inferred.items()},
         "atlas_sha256": ear.atlas.sha256,

@@ -14,7 +14,7 @@ from .migration import upgraded
 from .seg_nrrd import write_segmentation
 
 if TYPE_CHECKING:
-    from ..ear import Result
+    from ..ear import Ear, Result
 
 REPORT = "report.json"
 PAGE = "report.html"
@@ -33,25 +33,33 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 
 def write_result(result: "Result", folder: Path, overwrite: bool = False, page: bool = True) -> None:
     """Every file is complete before any takes its place, and the report comes last: with it, a result is whole."""
-    from ..reporting.page import page_of
-
     check_destination(folder, overwrite)
     folder.mkdir(parents=True, exist_ok=True)
     for name in RESULT_FILES:  # What a killed run left unfinished.
         for path in folder.glob(f".{name}.*.part"):
             path.unlink(missing_ok=True)
     with ExitStack() as stack:
-        report = report_of(result)
-        text = json.dumps(report, indent=1, allow_nan=False)
-        stack.enter_context(replacing(folder / REPORT)).write_text(text + "\n", "ascii")
-        if page:
-            html = page_of(list(result.ears.values()), report)
-            stack.enter_context(replacing(folder / PAGE)).write_text(html, "utf-8")
+        _stage_reports(stack, folder, list(result.ears.values()), report_of(result), page)
         for side, ear in result.ears.items():
             path = stack.enter_context(replacing(folder / f"{side}.seg.nrrd"))
             write_segmentation(path, ear.labels, side, [BY_NAME[name] for name in ear.structures], ear.whole_grid)
         for name in RESULT_FILES:
             (folder / name).unlink(missing_ok=True)
+
+
+def rewrite_reports(folder: Path, ears: list["Ear"], report: dict[str, Any]) -> None:
+    with ExitStack() as stack:
+        _stage_reports(stack, folder, ears, report, page=True)
+
+
+def _stage_reports(stack: ExitStack, folder: Path, ears: list["Ear"], report: dict[str, Any], page: bool) -> None:
+    """They take their places when the stack closes."""
+    from ..reporting.page import page_of
+
+    text = json.dumps(report, indent=1, allow_nan=False)
+    stack.enter_context(replacing(folder / REPORT)).write_text(text + "\n", "ascii")
+    if page:
+        stack.enter_context(replacing(folder / PAGE)).write_text(page_of(ears, report), "utf-8")
 
 
 def read_report(folder: Path) -> dict[str, Any]:

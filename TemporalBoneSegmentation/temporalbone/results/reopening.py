@@ -15,6 +15,7 @@ from ..errors import UserError
 from ..findings.assembly import assemble
 from ..findings.survey import Survey
 from ..findings.view import EarView
+from ..imaging.fingerprint import Fingerprint
 from ..imaging.geometry import Volume, apply
 from ..scans.reading import read_scan
 from ..scans.reduction import value_range
@@ -57,21 +58,21 @@ def _view(path: Path, side: Side, entry: dict[str, Any], scan: Scan) -> EarView:
         )
     if not scan.thickness_mm and scan.gaps_mm is None:  # A converted copy has lost what its DICOM said.
         scan = replace(scan, thickness_mm=max(entry["scan_voxel_mm"]))
-    stored_mm3 = {BY_NAME[name]: verdict["volume_mm3"] for name, verdict in entry["structures"].items()}
+    stored = {BY_NAME[name]: Fingerprint(**parts) for name, parts in entry["model_drew"].items()}
     return EarView(
         survey=Survey(scan, pose, atlas),
         labels=labels,
-        sought=frozenset(stored_mm3),
+        sought=frozenset(stored),
         unsure=frozenset(BY_NAME[name] for name in entry["model_unsure_of"]),
         inferred={BY_NAME[name]: text for name, text in entry["inferred"].items()},
-        stored_mm3=stored_mm3,
+        stored=stored,
     )
 
 
 def _labels(path: Path, side: Side, pose: Pose, atlas: Atlas) -> Volume:
     if not path.is_file():
         raise UserError(
-            f"{path.name} is missing from the result folder. Restore it, or choose the other ear with --side."
+            f"{path.name} is missing from the result folder. Restore it, or export the other ear with --side."
         )
     segments = read_segments(path)
     if segments.sides - {side} or pose.side != side:
