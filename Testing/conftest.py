@@ -88,3 +88,10 @@ def other_truth(shared):
 def stored(tmp_path):
     """A copy of what the first release stored."""
     return shutil.copytree(Path(__file__).parent / "Stored" / "format-1", tmp_path / "stored")
+
+
+@pytest.fixture
+def batch(result, tmp_path, monkeypatch):
+    from support.results import KnownBatch
+
+    return KnownBatch(result, tmp_path / "out", monkeypatch)

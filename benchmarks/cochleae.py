@@ -49,7 +49,7 @@ def normal_ranges(library: Library) -> None:
 
 def specimens(folder: Path) -> None:
     """The reference runs from the authors' round window, through their axis, to the wall of their label."""
-    segmenter, references, errors = Segmenter(), [], []
+    segmenter, references, errors, roofs = Segmenter(), [], [], []
     for path in sorted(folder.glob("*.mrk.json")):
         name = path.name.removesuffix(".mrk.json")
         landmarks = read_landmarks(path)
@@ -59,9 +59,12 @@ def specimens(folder: Path) -> None:
         placed = {each: apply(flip, point) for each, point in landmarks.items()}
         references.append(_sizes_mm(Cochlea.about(surface_mm(truth.moved(flip)), placed)))
         errors.append([ear.measurements[f"cochlear {letter}"].value for letter in "ABH"] - references[-1])
+        roof = ear.measurements["bone over superior canal"].markup
+        roofs += [length_mm(np.array(roof.points_lps_mm))] if roof else []
         print(name, {key: finding.present for key, finding in ear.findings.items() if finding.present})
     _show(f"{folder.name}: the authors' A, B and H", references)
     _show(f"{folder.name}: ours less theirs", errors)
+    print(f"{folder.name}: bone over the superior canal", np.sort(roofs).round(2))
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ class Task:
         self.folder = Path(tempfile.mkdtemp(prefix="temporalbone-", dir=slicer.app.temporaryPath))
         self.on_progress: Progress = silent
         self.on_update: Callable[[dict[str, Any]], None] = lambda update: None
+        self.on_note: Callable[[str], None] = lambda text: None
         self.on_success: Callable[[Any], None] = lambda result: None
         self.on_failure: Callable[[UserError], None] = lambda error: None
         self.on_cancel: Callable[[], None] = lambda: None
@@ -105,6 +106,8 @@ class Task:
                 self.on_progress(message["stage"], message["share"])
             if self.running and "update" in message:
                 self.on_update(message["update"])
+            if self.running and "note" in message:
+                self.on_note(message["note"])
 
     def _finish(self, code: int, status: int) -> None:
         self._read()

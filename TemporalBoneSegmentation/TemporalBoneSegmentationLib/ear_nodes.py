@@ -18,7 +18,7 @@ from temporalbone.reporting.report import FORMAT
 from temporalbone.results.migration import upgraded
 from temporalbone.structures import Side
 
-from .volumes import RAS_TO_LPS, nodes_of
+from .volumes import RAS_TO_LPS, nodes_of, remove_volume
 
 _REPORT = "TemporalBone.Report"
 _SCAN = "TemporalBoneScan"
@@ -68,13 +68,19 @@ class EarNode:
     def landmark_ras_mm(self, name: str) -> Array:
         return apply(self.to_world, self.entry["landmarks_lps_mm"][name])
 
-    def write_segmentation(self, path: Path) -> None:
-        """As the user has edited it and sees it. The node's own storage is left alone."""
+    def take(self, assessment: dict[str, Any]) -> None:
+        """Keep what has been said about the ear afresh, in its own frame."""
+        report = self.report
+        report["ears"][self.side] |= assessment
+        self.node.SetAttribute(_REPORT, json.dumps(report))
+
+    def write_segmentation(self, path: Path, in_world: bool = True) -> None:
+        """As the user has edited it, and sees it unless `in_world` is off. The node's own storage is left alone."""
         copy = slicer.vtkMRMLSegmentationNode()
         storage = slicer.vtkMRMLSegmentationStorageNode()
         transform = vtk.vtkGeneralTransform()
         copy.GetSegmentation().DeepCopy(self.node.GetSegmentation())
-        if parent := self.node.GetParentTransformNode():
+        if in_world and (parent := self.node.GetParentTransformNode()):
             parent.GetTransformToWorld(transform)
             copy.ApplyTransform(transform)
         storage.SetFileName(str(path))
@@ -83,10 +89,10 @@ class EarNode:
                 "The segmentation could not be written. Check the disk's free space, and that it is not empty."
             )
 
-    def write_result(self, folder: Path) -> None:
-        """A result folder of this one ear, in world space."""
+    def write_result(self, folder: Path, in_world: bool = True) -> None:
+        """A result folder of this one ear: in world space, or else where it was made."""
         report = self.report
-        moved = RAS_TO_LPS @ self.to_world
+        moved = RAS_TO_LPS @ self.to_world if in_world else np.eye(4)
         ear = report["ears"][self.side]
         ear["atlas_to_lps"] = (moved @ ear["atlas_to_lps"]).tolist()
         ear["landmarks_lps_mm"] = {
@@ -94,7 +100,7 @@ class EarNode:
         }
         folder.mkdir()
         (folder / "report.json").write_text(json.dumps(report))
-        self.write_segmentation(folder / f"{self.side}.seg.nrrd")
+        self.write_segmentation(folder / f"{self.side}.seg.nrrd", in_world)
 
 
 def ears_in_scene() -> list[EarNode]:
@@ -135,6 +141,14 @@ def add_ears(folder: Path, scan: Any) -> dict[Side, Any]:
         if ear.scan is scan and ear.side in nodes:
             ear.node.SetDisplayVisibility(False)
     return nodes
+
+
+def remove_ear(ear: EarNode) -> None:
+    """With its scan, unless another ear needs that."""
+    scan = ear.scan
+    slicer.mrmlScene.RemoveNode(ear.node)
+    if scan and not any(other.scan is scan for other in ears_in_scene()):
+        remove_volume(scan)
 
 
 def _add_ear(folder: Path, report: dict[str, Any], scan: Any) -> Any:

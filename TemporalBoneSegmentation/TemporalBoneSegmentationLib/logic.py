@@ -19,16 +19,17 @@ from temporalbone.structures import Side
 from temporalbone.tasks import RESULT, SCAN, TaskName
 
 from . import extra_nodes, volumes
-from .child import Task, TaskHost
+from .child import Task
 from .ear_nodes import EarNode, add_ears, ear_of
+from .review_logic import ReviewLogic
 
 
-class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, TaskHost):
+class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic):
     """Each `start_` method returns a running `Task`: set its callbacks, or block on its `wait()`."""
 
     def __init__(self) -> None:
         ScriptedLoadableModuleLogic.__init__(self)
-        TaskHost.__init__(self)
+        ReviewLogic.__init__(self)
         self.moduleName = "TemporalBoneSegmentation"
         self._observer = slicer.mrmlScene.AddObserver(slicer.mrmlScene.StartCloseEvent, lambda *event: self.cancel())
 

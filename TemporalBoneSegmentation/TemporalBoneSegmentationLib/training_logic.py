@@ -68,7 +68,7 @@ class TemporalBoneTrainingLogic(TaskHost):
 
     @staticmethod
     def add_case(node: Any, cases: Path, overwrite: bool = False) -> str:
-        """Save an ear's scan, corrected segmentation and landmarks as a case. Returns its name, which is a number."""
+        """Save an ear with its scan, landmarks and report as a case. Returns its name, which is a number."""
         from temporalbone.imaging.itk import write_volume
 
         ear = ear_of(node)
@@ -90,10 +90,12 @@ class TemporalBoneTrainingLogic(TaskHost):
             replacing(cases / f"{name}.nrrd") as scan_path,
             replacing(cases / f"{name}.seg.nrrd") as labels_path,
             replacing(cases / f"{name}.mrk.json") as marks_path,
+            replacing(cases / f"{name}.report.json") as report_path,
         ):
             write_volume(scan, scan_path)
-            ear.write_segmentation(Path(folder, "labels.seg.nrrd"))
-            shutil.copyfile(Path(folder, "labels.seg.nrrd"), labels_path)
+            ear.write_result(result := Path(folder, "result"))
+            shutil.copyfile(result / f"{ear.side}.seg.nrrd", labels_path)
+            shutil.copyfile(result / "report.json", report_path)  # It tells training what the model drew itself.
             markup = {"type": "Fiducial", "coordinateSystem": "LPS", "controlPoints": marks}
             marks_path.write_text(json.dumps({"@schema": _MARKUPS_SCHEMA, "markups": [markup]}, indent=1))
         ear.scan.SetAttribute(key, subject)

@@ -14,6 +14,7 @@ from .panels.exports import ExportPanel
 from .panels.landmarks import LandmarkPanel
 from .panels.models import ModelList
 from .panels.results import ResultPanel
+from .panels.review import ReviewPanel
 from .panels.segmenting import SegmentPanel
 from .panels.settings import Settings
 from .panels.training import TrainingPanel
@@ -42,10 +43,18 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
             ui.boneButton,
             ui.reportButton,
             ui.getModelButton,
+            ui.openButton,
+            ui.previousButton,
+            ui.nextButton,
+            ui.recheckButton,
+            ui.markButton,
+            ui.unmarkButton,
+            ui.saveButton,
         ]
         self.activity = Activity(ui.progressBar, ui.statusLabel, ui.cancelButton, working, self.logic.cancel)
         self.models = ModelList(ui, self.logic, self.activity)
         self.results = ResultPanel(ui)
+        self.review = ReviewPanel(ui, self.logic, self.activity, self.results)
         self.sections = (
             SegmentPanel(ui, self.logic, self.activity, self.models, self.results),
             LandmarkPanel(ui),
@@ -55,6 +64,7 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
         self.settings = Settings(ui, self.logic, self.models)
         for event in (scene.EndCloseEvent, scene.EndImportEvent):
             self.addObserver(scene, event, self._scene_replaced)
+        self.addObserver(scene, scene.EndCloseEvent, self._scene_closed)
         self.addObserver(scene, scene.NodeRemovedEvent, self._node_removed)
         self._scene_replaced()
 
@@ -64,11 +74,15 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
     def cleanup(self) -> None:
         self.logic.close()
         self.training_logic.cancel()
+        self.results.removeObservers()
         self.removeObservers()
 
     def _scene_replaced(self, *event: Any) -> None:
         self.settings.restore()
         self.results.refresh()
+
+    def _scene_closed(self, *event: Any) -> None:
+        self.review.forget_batch()
 
     def _node_removed(self, *event: Any) -> None:
         if not slicer.mrmlScene.IsBatchProcessing():

@@ -11,6 +11,7 @@ from .atlas.pose import Pose
 from .imaging.fingerprint import Fingerprint
 from .imaging.geometry import Array, Grid, Volume
 from .imaging.masks import split_labels
+from .imaging.own_segment import OwnSegment
 from .options import Options
 from .structures import BY_LABEL, Side, Structure
 
@@ -21,6 +22,7 @@ class Verdict:
     status: Literal["good", "check", "not drawn"]
     reason: str
     """Empty when the status is good."""
+    reviewed: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,13 @@ class Ear:
     """What was drawn of a structure without having been seen."""
     drawn: Mapping[Structure, Fingerprint]
     """What the model drew, whatever has become of it."""
+    judged: Mapping[Structure, Fingerprint]
+    """What the statuses and measurements are of."""
     edits: Mapping[Structure, bool | None]
     """Whether the user has changed each structure. None where that cannot be told."""
     whole_grid: Grid | None = None
     """The scan's own grid, if the labels are a part of it and are to be written on all of it."""
+    own_segments: tuple[OwnSegment, ...] = ()
 
     @property
     def edited(self) -> frozenset[Structure]:

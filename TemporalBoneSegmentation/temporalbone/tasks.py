@@ -34,6 +34,8 @@ class TaskName(StrEnum):
 
     SEGMENT = "segment"
     BATCH = "batch"
+    OPEN = "open"
+    SAVE = "save"
     MEASURE = "measure"
     BONE = "bone"
     EXPORT = "export"
@@ -75,9 +77,11 @@ def _scan(folder: Path, request: Request) -> "Scan":
 
 def _ears(folder: Path, request: Request) -> list["Ear"]:
     from .results.reopening import reopen
-    from .structures import SIDES
+    from .structures import BY_NAME, SIDES
 
-    return reopen(folder / RESULT, Path(request["dicom"]) if request.get("dicom") else _scan(folder, {}), SIDES)
+    source = Path(request["dicom"]) if request.get("dicom") else _scan(folder, {})
+    marks = {BY_NAME[name]: reviewed for name, reviewed in request.get("marks", {}).items()}
+    return reopen(folder / RESULT, source, SIDES, marks=marks)
 
 
 def _run_segment(folder: Path, request: Request) -> None:
@@ -100,6 +104,30 @@ def _run_batch(folder: Path, request: Request) -> int:
     # Slicer's launcher cannot start further workers, so the cases run here, one after another.
     outcomes = run_batch([Path(path) for path in request["inputs"]], job, lambda cases: map(job, cases), _progress)
     return sum(bool(outcome.failure) for outcome in outcomes)
+
+
+def _run_open(folder: Path, request: Request) -> None:
+    """Without a scan in the folder, the result is a case of a batch, whose scan is read and left there."""
+    _progress("Opening the result", 0.2)
+    from .batch.opening import scan_of_case
+    from .results.rechecking import copy_rechecked
+
+    result = Path(request["result"])
+    if not (folder / SCAN).exists():
+        scan_of_case(result, request["sides"][0]).save(folder / SCAN)
+    copy_rechecked(result, _scan(folder, {}), request["sides"], folder / RESULT)
+
+
+def _run_save(folder: Path, request: Request) -> dict[str, Any]:
+    _progress("Saving", 0.2)
+    from .batch.running import follow_case
+    from .reporting.report import assessment_of
+    from .results.rechecking import save_back
+
+    result = Path(request["result"])
+    ear = save_back(folder / RESULT, _scan(folder, {}), result, request["opened_sha256"])
+    follow_case(result)
+    return assessment_of(ear)
 
 
 def _run_measure(folder: Path, request: Request) -> dict[str, Any]:
@@ -164,7 +192,10 @@ def _run_train(folder: Path, request: Request) -> None:
     cases = Path(request["cases"])
     output = Path(request["output"])
     scans = request["scans"] and Path(request["scans"])
-    with closing(train(cases, output, config, request["start"], scans, request["device"], progress)) as updates:
+    run = train(
+        cases, output, config, request["start"], scans, request["device"], progress, lambda text: _say(note=text)
+    )
+    with closing(run) as updates:
         for update in updates:
             _say(update=asdict(update))
             progress(f"Training the {update.network} network", update.step / update.steps)
@@ -173,6 +204,8 @@ def _run_train(folder: Path, request: Request) -> None:
 _TASKS: dict[TaskName, Callable[[Path, Request], object]] = {
     TaskName.SEGMENT: _run_segment,
     TaskName.BATCH: _run_batch,
+    TaskName.OPEN: _run_open,
+    TaskName.SAVE: _run_save,
     TaskName.MEASURE: _run_measure,
     TaskName.BONE: _run_bone,
     TaskName.EXPORT: _run_export,

@@ -14,6 +14,7 @@ import trimesh
 
 from support.command import temporalbone
 from support.copies import EngineCopy
+from support.results import erase, rows_of
 from support.volumes import centre_mm, least_dice
 from temporalbone.atlas.atlas import Atlas
 from temporalbone.batch.job import Job
@@ -25,6 +26,7 @@ from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
 from temporalbone.results.folder import read_report
 from temporalbone.results.reopening import reopen
+from temporalbone.structures import FACIAL_NERVE
 from temporalbone.training.lab.config import Config
 from temporalbone.training.lab.history import read_history
 from temporalbone.training.lab.run import train
@@ -95,6 +97,22 @@ def test_a_batch_resumes_with_its_case_and_its_rows(stored):
     assert list(new.items())[: len(old)] == list(old.items())
 
 
+def test_a_batch_finds_its_edited_case_after_the_scan_has_moved_and_drops_its_unedited_twin(stored, batch, sample_file):
+    batch.output = stored / "batch"
+    (edited,) = batch.output.glob("case-*")
+    twin = shutil.copytree(edited, batch.output / "case-000000000000")
+    heading, line = (batch.output / "summary.csv").read_text("utf-8-sig").splitlines()
+    (batch.output / "summary.csv").write_text("\n".join([heading, line, line.replace(edited.name, twin.name)]))
+    erase(edited / "left.seg.nrrd", FACIAL_NERVE)
+    before = contents(twin)
+    for _ in range(2):
+        rows = {row["input"]: row for row in batch.run(sample_file, stored / "demo.nrrd")}
+        row = rows[str(stored / "demo.nrrd")]
+        assert (len(rows_of(batch.output)), batch.segmented, contents(twin)) == (2, [sample_file], before)
+        assert (row["case"], row["edited"], row["facial_nerve_status"]) == (edited.name, "facial nerve", "check")
+    assert "other or unknown weights: 1" in " ".join(batch.lines)
+
+
 def assert_same_result(folder, stored):
     """To within the rounding of another processor."""
     found, wanted = (read_volume(each / "left.seg.nrrd") for each in (folder, stored / "result-of-model"))
@@ -126,6 +144,13 @@ def test_a_run_resumes_from_its_checkpoint(stored, cases):
     assert [update.step for update in train(cases, stored / "run", QUICK, str(stored / "model"))] == [4, 5, 6]
     assert [update.step for update in read_history(stored / "run" / "training")] == [1, 2, 3, 4, 5, 6]
     assert Model.load(stored / "run").spec == Model.load(stored / "model").spec
+
+
+def test_a_run_goes_on_learning_from_the_unedited_results_that_it_began_with(stored, cases):
+    shutil.copy(stored / "result" / "report.json", cases / "demo.report.json")
+    for step in (4, 5):
+        with closing(train(cases, stored / "run", QUICK, str(stored / "model"))) as updates:
+            assert next(updates).step == step
 
 
 @pytest.mark.parametrize("start", ["bundled", "scratch"])

@@ -1,4 +1,6 @@
 import shutil
+import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -59,3 +61,15 @@ def ear(volume, result_folder, tmp_path):
     from TemporalBoneSegmentationLib.ear_nodes import add_ears
 
     return add_ears(shutil.copytree(result_folder, tmp_path / "gone"), volume)["left"]
+
+
+@pytest.fixture
+def dialogs(monkeypatch):
+    """Answers for the dialogs, and the questions that were asked."""
+    answers = types.SimpleNamespace(folder="", agree=False, asked=[])
+    chooser = types.SimpleNamespace(
+        getExistingDirectory=lambda *a: str(answers.folder), getSaveFileName=lambda *a: str(answers.folder)
+    )
+    monkeypatch.setitem(vars(sys.modules["qt"]), "QFileDialog", chooser)
+    monkeypatch.setattr(slicer.util, "confirmOkCancelDisplay", lambda text: answers.asked.append(text) or answers.agree)
+    return answers

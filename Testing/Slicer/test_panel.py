@@ -2,8 +2,6 @@ import contextlib
 import json
 import os
 import signal
-import sys
-import types
 from dataclasses import replace
 
 import numpy as np
@@ -22,18 +20,6 @@ from temporalbone.structures import CORE_STRUCTURES
 
 def finish(panel):
     wait_until(lambda: not panel.logic.busy)
-
-
-@pytest.fixture
-def dialogs(monkeypatch):
-    """Answers for the dialogs, and the questions that were asked."""
-    answers = types.SimpleNamespace(folder="", agree=False, asked=[])
-    chooser = types.SimpleNamespace(
-        getExistingDirectory=lambda *a: str(answers.folder), getSaveFileName=lambda *a: str(answers.folder)
-    )
-    monkeypatch.setitem(vars(sys.modules["qt"]), "QFileDialog", chooser)
-    monkeypatch.setattr(slicer.util, "confirmOkCancelDisplay", lambda text: answers.asked.append(text) or answers.agree)
-    return answers
 
 
 def test_one_click_puts_eight_segments_on_the_right_voxels(panel, volume, result):
@@ -254,20 +240,14 @@ def test_a_missing_model_is_downloaded_only_with_consent(panel, volume, dialogs,
 
 def test_training_on_the_open_case_stops_resumes_and_is_used(ear, panel, dialogs, tmp_path):
     ui, logic = panel.ui, panel.training_logic
-    for name in (
-        "sigmoid_sinus",
-        "internal_carotid_artery",
-        "internal_auditory_canal",
-        "stapes",
-    ):  # One network is left.
-        ear.GetSegmentation().RemoveSegment(name)
+    scene.erase_half(ear, "malleus")
     ui.trainSection.collapsed, ui.stepsBox.value = False, 8
     ui.casesEdit.text, ui.outputEdit.text = str(tmp_path / "cases"), str(tmp_path / "model")
     click(ui.addCaseButton)
     click(ui.addCaseButton)
     assert "Replace it?" in dialogs.asked[0]
     assert sorted(path.name for path in (tmp_path / "cases").iterdir()) == [
-        f"subject-001-left.{end}" for end in ("mrk.json", "nrrd", "seg.nrrd")
+        f"subject-001-left.{end}" for end in ("mrk.json", "nrrd", "report.json", "seg.nrrd")
     ]
     click(ui.trainButton)
     wait_until(lambda: ui.curvesLabel.visible or not logic.busy)
@@ -278,6 +258,7 @@ def test_training_on_the_open_case_stops_resumes_and_is_used(ear, panel, dialogs
     click(ui.trainButton)
     wait_until(lambda: not logic.busy)
     assert [update["step"] for update in logic.history(tmp_path / "model")] == list(range(1, 9))
+    assert ui.notesLabel.text.startswith("Used:\n  subject-001-left: malleus\n")
     click(ui.useModelButton)
     assert (tmp_path / "model" / "weights.safetensors").exists()
     assert panel.models.chosen == str(tmp_path / "model")

@@ -6,20 +6,24 @@ from typing import Any
 
 import slicer
 from slicer.i18n import tr as _
+from slicer.util import VTKObservationMixin
 
-from temporalbone.reporting.report import by_urgency
+from temporalbone.reporting.report import by_urgency, status_text
 from temporalbone.structures import BY_NAME
 
-from .. import extra_nodes, views
+from .. import corrections, extra_nodes, views
 from ..ear_nodes import EarNode, ears_in_scene
 
-_COLOURS = {"good": "#2e8b3d", "check": "#c77700", "not drawn": "#d0342c"}
+_COLOURS = {"good": "#2e8b3d", "check": "#c77700", "not drawn": "#d0342c", "out of date": "#808080"}
+_OUT_OF_DATE: dict[str, Any] = {"status": "out of date", "reason": "", "reviewed": False}
 
 
-class ResultPanel:
+class ResultPanel(VTKObservationMixin):
     def __init__(self, ui: Any) -> None:
+        VTKObservationMixin.__init__(self)
         self.ui = ui
         self.ears = list[EarNode]()
+        self._out_of_date = list[Any]()
         ui.earBox.connect("activated(int)", lambda index: self._on_ear(self._switch))
         ui.atlasBox.connect("clicked(bool)", lambda shown: extra_nodes.show_atlas(self.ear if shown else None))
         ui.editButton.connect("clicked()", lambda: self._on_ear(_open_editor))
@@ -52,22 +56,39 @@ class ResultPanel:
         ui.earBox.currentIndex = nodes.index(chosen or before) if (chosen or before) in nodes else len(nodes) - 1
         ui.resultSection.visible = ui.exportSection.visible = bool(nodes)
         ui.addCaseButton.enabled = bool(nodes)
+        self.removeObservers()
+        for node in nodes:
+            for event in (slicer.vtkSegmentation.SourceRepresentationModified, slicer.vtkSegmentation.SegmentRemoved):
+                self.addObserver(node, event, self._edited)
         self._describe()
         if self.node is not before and ui.atlasBox.checked:
             ui.atlasBox.checked = False
             extra_nodes.show_atlas(None)
 
-    def _describe(self) -> None:
+    def _edited(self, node: Any, *event: Any) -> None:
+        """Comparing the voxels would slow every stroke of the brush, so that waits until the panel is entered again."""
+        self._describe(lambda ear: ear.node is node or ear.node in self._out_of_date)
+
+    def _describe(
+        self, has_changed: Callable[[EarNode], bool] = lambda ear: corrections.state_of(ear).out_of_date
+    ) -> None:
         """The chosen ear in full, and enough of the scan's other ear that its doubts are not missed."""
         if (ear := self.ear) is None:
             return
+        entry = ear.entry
         others = [other for other in self.ears if other.scan is ear.scan and other.side != ear.side][-1:]
-        findings, absent = by_urgency(ear.entry["findings"])
-        above = [f"{_alert(heading)} {escape(evidence)}" for heading, evidence in findings]
-        above += [*filter(None, [escape(absent)]), *map(_alert, ear.entry["warnings"])]
-        below = [escape(text) for text in (*ear.report["notes"], *map(_summary, others))]
-        rows = "".join(_row(name, verdict) for name, verdict in ear.entry["structures"].items())
-        self.ui.findingsLabel.text = f"{_paragraphs(above)}<table cellspacing='3'>{rows}</table>{_paragraphs(below)}"
+        self._out_of_date = [each.node for each in (ear, *others) if has_changed(each)]
+        out_of_date = ear.node in self._out_of_date
+        findings, absent = by_urgency(entry["findings"])
+        above = [_alert(_("This ear has been edited, so its statuses are out of date. Click Recheck."))] * out_of_date
+        above += [f"{_alert(heading)} {escape(evidence)}" for heading, evidence in findings]
+        above += [*filter(None, [escape(absent)]), *map(_alert, entry["warnings"])]
+        below = [*ear.report["notes"], *(_summary(other, other.node in self._out_of_date) for other in others)]
+        rows = "".join(_row(name, entry, out_of_date) for name in entry["structures"])
+        table = f"<table cellspacing='3'>{rows}</table>"
+        self.ui.findingsLabel.text = f"{_paragraphs(above)}{table}{_paragraphs(list(map(escape, below)))}"
+        self.ui.saveButton.visible = corrections.origin_of(ear) is not None
+        _offer(self.ui.reviewBox, [_("The whole ear"), *entry["structures"]])
 
     def _switch(self, ear: EarNode) -> None:
         self._describe()
@@ -82,9 +103,17 @@ class ResultPanel:
             act(self.ear)
 
 
-def _row(name: str, verdict: dict[str, Any]) -> str:
+def _offer(box: Any, choices: list[str]) -> None:
+    if [box.itemText(n) for n in range(box.count)] != choices:
+        box.clear()
+        box.addItems(choices)
+
+
+def _row(name: str, entry: dict[str, Any], out_of_date: bool) -> str:
+    verdict = _OUT_OF_DATE if out_of_date else entry["structures"][name]
     swatch = "#" + bytes(round(255 * value) for value in BY_NAME[name].colour).hex()
-    status = f"<b style='color: {_COLOURS[verdict['status']]}'>{escape(verdict['status'])}</b>"
+    text = status_text(verdict["status"], not out_of_date and entry.get("edited", {}).get(name), verdict["reviewed"])
+    status = f"<b style='color: {_COLOURS[verdict['status']]}'>{escape(text)}</b>"
     reason = verdict["reason"] and f": {escape(verdict['reason'])}"
     cells = f"<td style='color: {swatch}'>&#9632;</td><td style='white-space: nowrap'>{escape(name)}&nbsp;</td>"
     return f"<tr>{cells}<td>{status}{reason}</td></tr>"
@@ -98,7 +127,9 @@ def _paragraphs(lines: list[str]) -> str:
     return "".join(f"<p>{line}</p>" for line in lines)
 
 
-def _summary(ear: EarNode) -> str:
+def _summary(ear: EarNode, out_of_date: bool) -> str:
+    if out_of_date:
+        return str(_("{ear}: its statuses are out of date.").format(ear=ear.node.GetName()))
     doubtful = [name for name, finding in ear.entry["findings"].items() if finding["present"]]
     doubtful += [name for name, verdict in ear.entry["structures"].items() if verdict["status"] != "good"]
     text = _("{ear}: check {names}.") if doubtful else _("{ear}: every structure is good.")

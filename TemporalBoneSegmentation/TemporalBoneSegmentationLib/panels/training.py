@@ -35,7 +35,7 @@ class TrainingPanel:
         ui.casesButton.connect("clicked()", lambda: _browse(ui.casesEdit, _("The folder of cases")))
         ui.outputButton.connect("clicked()", lambda: _browse(ui.outputEdit, _("The new model's folder")))
         ui.outputEdit.connect("textChanged(QString)", lambda text: self._name_button())
-        ui.curvesLabel.visible = ui.useModelButton.visible = False
+        ui.curvesLabel.visible = ui.useModelButton.visible = ui.notesLabel.visible = False
 
     def _name_button(self) -> None:
         begun = bool(self.ui.outputEdit.text) and Path(self.ui.outputEdit.text, "training", "run.json").exists()
@@ -50,9 +50,11 @@ class TrainingPanel:
                 cases, output, self.models.chosen, self.ui.stepsBox.value, device=chosen_device(self.ui)
             )
 
-        self.ui.useModelButton.visible = False
+        self.ui.useModelButton.visible = self.ui.notesLabel.visible = False
+        self.ui.notesLabel.text = ""
         if task := self.activity.run(start, self._finished):
             task.on_update = self._updated
+            task.on_note = self._noted
 
     def _updated(self, update: dict[str, Any]) -> None:
         self.updates.append(update)
@@ -62,6 +64,10 @@ class TrainingPanel:
             self.ui.curvesLabel.visible = True
             self._name_button()
 
+    def _noted(self, text: str) -> None:
+        self.ui.notesLabel.text = f"{self.ui.notesLabel.text}\n{text}".strip()
+        self.ui.notesLabel.visible = True
+
     def _finished(self, folder: Path) -> None:
         self.trained = str(folder)
         self.ui.useModelButton.visible = True
@@ -70,7 +76,9 @@ class TrainingPanel:
     def _add_case(self, overwrite: bool = False) -> None:
         try:
             name = self.logic.add_case(self.results.node, _folder(self.ui.casesEdit), overwrite)
-            self.activity.say(_("Added as {name}.").format(name=name))
+            self.activity.say(
+                _("Added as {name}. Only what you have edited or marked as reviewed is learnt from.").format(name=name)
+            )
         except AlreadyThereError as error:
             if confirm(f"{error} {_('Replace it?')}"):
                 self._add_case(overwrite=True)

@@ -1,60 +1,74 @@
-"""Turn the files and folders that a user names into cases."""
+"""Give each scan of a batch its case: the folder that an earlier run made for the same content, or a new one."""
 
 import hashlib
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from ..scans.dicom_index import read_header
-from ..scans.image_files import is_image_file
+from ..errors import UserError
+from ..results.edits import holds_work
+from ..results.folder import REPORT
+from ..scans.content import Content, content_of
+from .register import Record
+from .unregistered import Unregistered
 
-_LABEL_FILES = (".seg.nrrd", "-truth.nrrd")
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BatchCase:
     scan: Path
     id: str
-    """The name of its result folder. It does not show the scan's name, and it changes when the scan does."""
+    """The name of its result folder. It does not show the scan's name."""
+    content: Content | None = None
+    """None for what cannot be read."""
+    record: Record | None = None
+    """What is known of its earlier result."""
+    copies: tuple[Path, ...] = ()
+    """Further inputs that hold the same."""
+    twins: Mapping[str, Record] = field(default_factory=dict)
+    """Unedited folders of the same scan, from format 1. They stay, but are not listed."""
+
+    def record_of(self, report: Mapping[str, Any]) -> Record | None:
+        """For a result that was just made of it."""
+        if self.content is None:
+            return None
+        digests = self.content.digests
+        used = {digests[ear["series"]] for ear in report["ears"].values() if ear["series"] in digests}
+        return Record(sorted(used or digests.values()), self.content.chosen_series is not None)
 
 
-def find_cases(inputs: Iterable[Path], output: Path) -> list[BatchCase]:
-    """Each image file is a case, and so is each folder that holds one DICOM study."""
-    scans = []
-    for path in inputs:
-        found = _within(path, output.resolve())[0] if path.is_dir() else []
-        scans += found or [path]  # What holds no scan still gets its row in the summary, with the reason.
-    return [BatchCase(scan, _id_of(scan, output.resolve())) for scan in dict.fromkeys(scan.resolve() for scan in scans)]
+def identify(
+    scans: list[Path], output: Path, series: str | None, records: Mapping[str, Record], inputs: Mapping[str, Path]
+) -> list[BatchCase]:
+    """`records` and `inputs` are those of the earlier cases, from the register and the summary."""
+    records = {case: record for case, record in records.items() if (output / case / REPORT).exists()}
+    unregistered = Unregistered(output, records.keys(), inputs)
+    cases: dict[str, BatchCase] = {}
+    for scan in scans:
+        try:
+            content = content_of(scan, series)
+        except (UserError, OSError):  # Running it gives the cause.
+            found = [BatchCase(scan, _name_from(hashlib.sha256(os.fsencode(scan)).hexdigest()))]
+        else:
+            if not any(record.is_of(content) for record in records.values()):
+                records |= unregistered.claim(scan, content)
+            found = _cases_of(scan, content, output, records)
+        for case in found:
+            first = cases.get(case.id)
+            cases[case.id] = replace(first, copies=(*first.copies, scan)) if first else case
+    return list(cases.values())
 
 
-def _within(folder: Path, output: Path) -> tuple[list[Path], set[object]]:
-    """The cases under a folder, and the DICOM studies that they belong to."""
-    if not os.access(folder, os.R_OK | os.X_OK):
-        return [folder], set()
-    entries = sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.resolve() != output)
-    cases = [path for path in entries if _is_scan_file(path)]
-    headers = (read_header(path) for path in entries if not is_image_file(path) and os.access(path, os.R_OK))
-    own = next((header[0] for header in headers if header), None)
-    studies: set[object] = {(own.patient, own.study)} if own else set()
-    for path in entries:
-        if path.is_dir() and not (
-            path.is_symlink() and path.resolve() in (folder.resolve(), *folder.resolve().parents)
-        ):
-            inner_cases, inner_studies = _within(path, output)
-            cases = cases + inner_cases
-            studies = studies | inner_studies
-    if len(studies) == 1:
-        return [folder, *filter(Path.is_file, cases)], studies
-    return [folder, *cases] if own else cases, studies
+def _cases_of(scan: Path, content: Content, output: Path, records: Mapping[str, Record]) -> list[BatchCase]:
+    """One, unless a person has worked on several twins."""
+    earlier = {case: record for case, record in records.items() if record.is_of(content)}
+    if not earlier:
+        return [BatchCase(scan, _name_from(content.digest), content)]
+    kept = [case for case in earlier if len(earlier) > 1 and holds_work(output / case)] or [min(earlier)]
+    twins = {case: record for case, record in earlier.items() if case not in kept}
+    return [BatchCase(scan, case, content, earlier[case], twins=twins) for case in kept]
 
 
-def _is_scan_file(path: Path) -> bool:
-    return is_image_file(path) and not path.is_dir() and not path.name.lower().endswith(_LABEL_FILES)
-
-
-def _id_of(scan: Path, output: Path) -> str:
-    files = [path for path in scan.rglob("*") if output not in path.parents] if scan.is_dir() else [scan]
-    stats = [path.stat() for path in files if path.is_file() and not path.name.startswith(".")]
-    state = f"{sum(stat.st_size for stat in stats)} {max((int(stat.st_mtime) for stat in stats), default=0)}"
-    return "case-" + hashlib.sha256(os.fsencode(scan) + state.encode()).hexdigest()[:12]
+def _name_from(digest: str) -> str:
+    return f"case-{digest[:12]}"

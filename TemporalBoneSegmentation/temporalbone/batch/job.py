@@ -1,20 +1,24 @@
 """One case of a batch, as a worker runs it."""
 
-import json
 import shutil
 import tempfile
 import threading
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import explain
+from ..catalogue import NAMED, model_folder
+from ..errors import UserError, explain
+from ..files import digest_of_file
 from ..imaging.geometry import Array
+from ..network.files import WEIGHTS_FILE
 from ..options import Options
-from ..results.folder import REPORT, check_destination, write_result
-from ..results.migration import upgraded
+from ..results.edits import holds_work, stored_ears
+from ..results.folder import REPORT, check_destination, read_report, write_result
+from ..results.rechecking import recheck
 from .cases import BatchCase
+from .register import Record
 
 if TYPE_CHECKING:
     from ..pipeline import Segmenter
@@ -26,6 +30,7 @@ _ONE_CASE_AT_A_TIME = threading.Lock()
 class Outcome:
     case: BatchCase
     report: dict[str, Any] = field(default_factory=dict)
+    record: Record | None = None
     failure: str = ""
 
 
@@ -37,48 +42,83 @@ class Job:
     series: str | None = None
     overwrite: bool = False
 
+    @cached_property
+    def weights_sha256(self) -> str | None:
+        path = model_folder(self.options.model) / WEIGHTS_FILE
+        return digest_of_file(path) if path.is_file() else None
+
     def finished(self, case: BatchCase) -> Outcome | None:
-        """The outcome of an earlier run, unless the case is still to do."""
-        if self.overwrite or not (self.output / case.id / REPORT).exists():
-            return None
+        """The outcome of an earlier run, unless the case is still to be segmented, or to be judged after an edit."""
         try:
-            report = upgraded(json.loads((self.output / case.id / REPORT).read_bytes()))
-            same = report["options"] == self.options.for_report()
-        except (ValueError, KeyError, TypeError):
-            return Outcome(
-                case, failure="The report of its earlier result is damaged. Delete its folder to run it again."
-            )
-        if not same:
-            return Outcome(
-                case,
-                failure="Its earlier result was made with other options. Choose another folder, or use --overwrite.",
-            )
-        return Outcome(case, report)
+            report = self._report_to_keep(case)
+            if report is None or any(ear.out_of_date for ear in stored_ears(self.output / case.id, report).values()):
+                return None
+            return Outcome(case, report, case.record or case.record_of(report))
+        except Exception as error:
+            return Outcome(case, failure=explain(error))
 
     def __call__(self, case: BatchCase) -> Outcome:
         try:
             with _ONE_CASE_AT_A_TIME:
-                return self.finished(case) or self._run(case)
+                return self.finished(case) or (self._recheck if self._report_to_keep(case) else self._segment)(case)
         except Exception as error:
             return Outcome(case, failure=explain(error))
 
-    def _run(self, case: BatchCase) -> Outcome:
+    def _report_to_keep(self, case: BatchCase) -> dict[str, Any] | None:
+        """None if the case is to be segmented. An earlier result that can be neither kept nor replaced is refused."""
         folder = self.output / case.id
-        check_destination(folder, self.overwrite)
-        result = _segmenter(self.options).segment(case.scan, self.landmarks_mm, self.series)
+        if self.overwrite or not (folder / REPORT).exists():
+            return None
+        report = read_report(folder)
+        if difference := self._difference(case, report):
+            raise UserError(
+                f"Its earlier result was made with {difference}. Choose another folder, or use --overwrite."
+            )
+        missing = [name for side in report["ears"] if not (folder / (name := f"{side}.seg.nrrd")).is_file()]
+        if missing and holds_work(folder):
+            raise UserError(
+                f"Its {missing[0]} has been deleted, and the other ear holds your work. "
+                "Restore the file, or move the case's folder away to have both ears segmented again."
+            )
+        return None if missing else report
+
+    def _difference(self, case: BatchCase, report: dict[str, Any]) -> str:
+        """A named model's weights change with a release. That is only noted, so that an update stops no batch."""
+        if report["options"] != self.options.for_report():
+            return "other options"
+        if self.options.model not in NAMED and report["weights_sha256"] not in (None, self.weights_sha256):
+            return "other weights"
+        if case.content and case.record:
+            chosen = case.content.chosen_series
+            if case.record.digests != [case.content.digests[chosen]] if chosen else case.record.series_was_chosen:
+                return "another --series"
+        return ""
+
+    def _recheck(self, case: BatchCase) -> Outcome:
+        recheck(self.output / case.id, case.scan, self.series)
+        report = read_report(self.output / case.id)
+        return Outcome(case, report, case.record or case.record_of(report))
+
+    def _segment(self, case: BatchCase) -> Outcome:
+        folder = self.output / case.id
+        overwrite = self.overwrite or (folder / REPORT).exists()
+        check_destination(folder, overwrite)
+        result = _segmenter(self.options, self.weights_sha256).segment(case.scan, self.landmarks_mm, self.series)
         if folder.exists():
-            write_result(result, folder, self.overwrite)
+            write_result(result, folder, overwrite)
         else:  # The folder appears whole, so a killed worker leaves nothing that blocks the next try.
             for stale in self.output.glob(f".{case.id}.*"):
                 shutil.rmtree(stale, ignore_errors=True)
             with tempfile.TemporaryDirectory(prefix=f".{case.id}.", dir=self.output) as staging:
                 write_result(result, Path(staging, case.id))
                 Path(staging, case.id).rename(folder)
-        return Outcome(case, json.loads((folder / REPORT).read_bytes()))
+        report = read_report(folder)
+        return Outcome(case, report, case.record_of(report))
 
 
 @lru_cache(maxsize=1)
-def _segmenter(options: Options) -> "Segmenter":
+def _segmenter(options: Options, weights_sha256: str | None) -> "Segmenter":
+    """A cluster's worker outlives a batch, and the model's folder may hold other weights by the next."""
     from ..pipeline import Segmenter
 
     return Segmenter(options)

@@ -1,81 +1,68 @@
 """`summary.csv`: a row for each ear, or for each case that failed. It alone names the input files."""
 
 import csv
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 from ..errors import UserError
 from ..files import replacing
-from ..reporting.report import by_urgency
-from ..structures import BY_NAME, CORE_STRUCTURES, STRUCTURES
+from ..results.edits import stored_ears
+from ..results.folder import REPORT, read_report
 from .job import Outcome
-
-SUMMARY = "summary.csv"
-
-Row = dict[str, object]
+from .listing import OTHER_COLUMNS, SUMMARY, Row, as_text, read_rows
+from .rows import columns, rows_of
 
 
-def _columns(found: Collection[str]) -> list[str]:
-    """Those of the eight structures always, and then those of each further one among the columns found."""
-    listed = [each for each in STRUCTURES if each in CORE_STRUCTURES or f"{each.id}_status" in found]
-    of_structures = [f"{structure.id}_{part}" for structure in listed for part in ("mm3", "status", "reason")]
-    return ["case", "input", "status", "reason", "side", "warnings", *of_structures, "findings"]
+class Summary:
+    """The rows of earlier runs are kept, since nothing else says which scan a case folder belongs to."""
+
+    def __init__(self, output: Path) -> None:
+        self.output = output
+        self._by_case = defaultdict[str, list[Row]](list)
+        for row in read_rows(output):
+            if not row.keys() <= set(columns(row.keys())):
+                raise UserError(OTHER_COLUMNS)
+            self._by_case[row["case"]].append(row)
+
+    @property
+    def rows(self) -> list[Row]:
+        return sorted((row for rows in self._by_case.values() for row in rows), key=lambda row: row["input"])
+
+    def add(self, outcome: Outcome) -> None:
+        """It takes the place of the case's earlier rows, of its twins', and of an earlier failure of its input."""
+        case = outcome.case
+        about = {"case": case.id, "input": str(case.scan), "copies": "\n".join(map(str, case.copies))}
+        for name, (first, *_) in list(self._by_case.items()):
+            if name in case.twins or (first["status"] == "failed" and first["input"] == about["input"]):
+                del self._by_case[name]
+        rows = [{"status": "failed", "reason": outcome.failure}] if outcome.failure else rows_of(outcome.report)
+        self._by_case[case.id] = [_as_text(about | row) for row in rows]
+
+    def follow(self, case: str) -> None:
+        """Bring a listed case's rows up to date with its folder, without its scan."""
+        folder = self.output / case
+        if case not in self._by_case or not (folder / REPORT).exists():
+            return
+        first = self._by_case[case][0]
+        about = {"case": case, "input": first["input"], "copies": first.get("copies", "")}
+        try:
+            report = read_report(folder)
+            current = {side for side, ear in stored_ears(folder, report).items() if not ear.out_of_date}
+            rows = list(rows_of(report, report["ears"].keys() - current))
+        except UserError as error:
+            rows = [{"status": "failed", "reason": str(error)}]
+        self._by_case[case] = [_as_text(about | row) for row in rows]
+
+    def write(self) -> None:
+        rows = self.rows
+        with (
+            replacing(self.output / SUMMARY) as path,
+            path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
+        ):
+            writer = csv.DictWriter(file, columns({key for row in rows for key in row}), quoting=csv.QUOTE_NONNUMERIC)
+            writer.writeheader()
+            writer.writerows(rows)
 
 
-def earlier_rows(output: Path) -> list[Row]:
-    """The rows of earlier runs. They are kept, since nothing else says which scan a case folder belongs to."""
-    if not (output / SUMMARY).exists():
-        return []
-    with (output / SUMMARY).open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        reader = csv.DictReader(file)
-        found = list(reader.fieldnames or ())
-        if found not in (_columns(found), _columns(found)[:-1]):  # Format 1 had no findings.
-            raise UserError(
-                f"The output folder has a {SUMMARY} with other columns. Move that file, or choose another folder."
-            )
-        return [dict(row) for row in reader]
-
-
-def write_summary(output: Path, outcomes: list[Outcome], earlier: list[Row]) -> None:
-    rows = [{key: as_text(value) for key, value in row.items()} for outcome in outcomes for row in _rows(outcome)]
-    cases = {row["case"] for row in rows}
-    inputs = {row["input"] for row in rows}
-    rows += [r for r in earlier if r["case"] not in cases and (r["status"] == "done" or r["input"] not in inputs)]
-    with (
-        replacing(output / SUMMARY) as path,
-        path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
-    ):
-        columns = _columns({column for row in rows for column in row if column})
-        writer = csv.DictWriter(file, columns, quoting=csv.QUOTE_NONNUMERIC, extrasaction="ignore")
-        writer.writeheader()
-        writer.writerows(sorted(rows, key=lambda row: str(row["input"])))
-
-
-def _rows(outcome: Outcome) -> Iterator[Row]:
-    case: Row = {"case": outcome.case.id, "input": str(outcome.case.scan)}
-    if outcome.failure:
-        yield case | {"status": "failed", "reason": outcome.failure}
-    for side, ear in outcome.report.get("ears", {}).items():
-        row = case | {
-            "status": "done",
-            "reason": " ".join(outcome.report["notes"]),
-            "side": side,
-            "warnings": " ".join(ear["warnings"]),
-        }
-        row["findings"] = _findings(ear["findings"])
-        for name, verdict in ear["structures"].items():
-            structure = BY_NAME[name]
-            row |= {f"{structure.id}_{key.removeprefix('volume_')}": value for key, value in verdict.items()}
-        yield row
-
-
-def _findings(findings: Mapping[str, Any]) -> str:
-    if not findings:
-        return "not looked for"
-    return " ".join(heading for heading, _ in by_urgency(findings)[0]) or "none"
-
-
-def as_text(value: object) -> object:
-    """Stop a spreadsheet from taking text for a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+def _as_text(row: Row) -> Row:
+    return {key: as_text(cell) for key, cell in row.items()}

@@ -60,9 +60,10 @@ def run_on_cluster(job: Job, cases: list[BatchCase], scheduler: str) -> Iterator
         raise UserError("--scheduler needs Dask. Install it with: pip install 'dask[distributed]'") from error
     try:
         client = distributed.Client(scheduler, timeout=15)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise UserError(
-            "The Dask scheduler does not answer. Check its address, such as tcp://127.0.0.1:8786."
+            "The Dask scheduler does not answer, or refuses this client. "
+            "Check its address, such as tls://node1:8786, and the certificate in Dask's settings."
         ) from error
     with client:
         futures = {client.submit(job, case, key=f"{case.id}-{client.id}"): case for case in cases}

@@ -14,7 +14,7 @@ from .evaluate import evaluate
 from .export import export
 from .infer import infer
 from .models import models
-from .recheck import recheck
+from .recheck import recheck, review
 from .segment import segment
 from .train import train
 
@@ -24,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, segment, recheck, batch, export, infer, train, evaluate):
+for command in (demo, segment, recheck, review, batch, export, infer, train, evaluate):
     app.command()(command)
 app.add_typer(models, name="models")
 

@@ -26,7 +26,7 @@ def batch(
     device: arguments.Device = "auto",
     overwrite: arguments.Overwrite = False,
 ) -> None:
-    """Segment many scans into a folder each, with summary.csv. Run it again to resume."""
+    """Segment many scans into a folder each, with summary.csv and summary.html. Run it again to resume."""
     from ..atlas.landmarks import read_landmarks
     from ..batch.job import Job
     from ..batch.running import run_batch

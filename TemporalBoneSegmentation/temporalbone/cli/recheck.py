@@ -1,9 +1,47 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..options import Options, SideChoice
+from ..structures import STRUCTURES, Structure
 from . import arguments, terminal
 
+StructureName = StrEnum("StructureName", {each.id: each.id for each in STRUCTURES})  # type: ignore[misc]
 
-def recheck(result: arguments.Result, scan: arguments.SegmentedScan, series: arguments.SegmentedSeries = None) -> None:
+
+def recheck(
+    result: arguments.Result,
+    scan: arguments.SegmentedScan,
+    side: Annotated[SideChoice, Option(help="Which ears to judge.")] = "both",
+    series: arguments.SegmentedSeries = None,
+) -> None:
     """Judge and measure a result as you have edited it, and rewrite its reports. No segmentation is changed."""
+    _recheck(result, scan, side, series, {})
+
+
+def review(
+    result: arguments.Result,
+    scan: arguments.SegmentedScan,
+    side: Annotated[SideChoice, Option(help="Which ears you have looked at.")],
+    structure: Annotated[
+        list[StructureName] | None,
+        Option(metavar="NAME", help="Such as facial_nerve. It may be repeated.", show_default="the whole ear"),
+    ] = None,
+    clear: Annotated[bool, Option("--clear", help="Take the mark away instead.")] = False,
+    series: arguments.SegmentedSeries = None,
+) -> None:
+    """Mark outlines as reviewed. That clears the doubts about them, until they are next edited."""
+    _recheck(
+        result, scan, side, series, {each: not clear for each in STRUCTURES if not structure or each.id in structure}
+    )
+
+
+def _recheck(result: Path, scan: Path, side: SideChoice, series: str | None, marks: dict[Structure, bool]) -> None:
+    from ..batch.running import follow_case
     from ..results import rechecking
 
-    for ear in rechecking.recheck(result, scan, series):
+    for ear in rechecking.recheck(result, scan, series, Options(side).sides, marks):
         terminal.show_ear(ear)
+    follow_case(result)

@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.table import Table
 
 from ..progress import Progress
-from ..reporting.report import assessment_of, by_urgency
+from ..reporting.report import assessment_of, by_urgency, status_text
+from ..structures import BY_NAME
 
 if TYPE_CHECKING:
     from ..ear import Ear, Result
@@ -48,7 +49,6 @@ def show_ear(ear: "Ear") -> None:
     table = Table("Structure", "Volume, mm3", "Status", "Reason")
     table.columns[1].justify = "right"
     for name, verdict in ear.structures.items():
-        table.add_row(
-            name, f"{verdict.volume_mm3:.1f}", f"[{_COLOURS[verdict.status]}]{verdict.status}", verdict.reason
-        )
+        status = status_text(verdict.status, BY_NAME[name] in ear.edited, verdict.reviewed)
+        table.add_row(name, f"{verdict.volume_mm3:.1f}", f"[{_COLOURS[verdict.status]}]{status}", verdict.reason)
     Console().print(table)

@@ -33,7 +33,7 @@ def train(
     stop = threading.Event()
     with (
         terminal.progress_bar() as progress,
-        closing(run.train(cases, output, settings, start, scans, device, progress)) as updates,
+        closing(run.train(cases, output, settings, start, scans, device, progress, terminal.say)) as updates,
     ):
         for update in updates:
             for number in (signal.SIGINT, signal.SIGTERM):  # From here on, finish the step and save.

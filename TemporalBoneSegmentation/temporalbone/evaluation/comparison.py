@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from ..batch.summary import as_text, earlier_rows
+from ..batch.listing import as_text, read_rows
 from ..errors import UserError
 from ..imaging.geometry import Volume, apply
 from ..imaging.resampling import resample
@@ -68,9 +68,7 @@ def _label_sets(path: Path) -> dict[str, tuple[Path, ...]]:
         return {stem_of(path): (path,)}
     found = label_files(path) or {stem_of(file): (file,) for file in entries_of(path) if is_image_file(file)}
     scans = (
-        {row["case"]: stem_of(Path(str(row["input"]))) for row in earlier_rows(path)}
-        if any(path.glob("case-*"))
-        else {}
+        {row["case"]: stem_of(Path(str(row["input"]))) for row in read_rows(path)} if any(path.glob("case-*")) else {}
     )
     named = {scans.get(name, name): files for name, files in found.items()}
     if len(named) < len(found):

@@ -9,7 +9,6 @@ from ..imaging.masks import pieces_of, voxels_mm
 from ..imaging.resampling import inside, resample, smooth
 from ..scans.reduction import HIGHEST_HU
 
-BONE_NAME = "bone"
 BONE_COLOUR = (0.95, 0.89, 0.76)
 SPACING_MM = 0.3
 _CLEARANCE_MM = 0.25
@@ -40,16 +39,26 @@ def labels_on(ear: Ear, grid: Grid) -> Array:
     """The labels on another grid, by linear interpolation of each mask."""
     labels = np.zeros(grid.shape, np.uint8)
     for structure, mask in ear.masks.items():
-        box = grid.box_around(mask.grid.corners_mm)
-        if labels[box].size:
-            labels[box][resample(mask, grid.crop(box), padding="zeros").array > 0.5] = structure.label
+        _paint(labels, grid, mask, structure.label)
     return labels
+
+
+def mask_on(mask: Volume, grid: Grid) -> Array:
+    painted = np.zeros(grid.shape, np.uint8)
+    _paint(painted, grid, mask, 1)
+    return painted.view(bool)
+
+
+def _paint(labels: Array, grid: Grid, mask: Volume, label: int) -> None:
+    box = grid.box_around(mask.grid.corners_mm)
+    if labels[box].size:
+        labels[box][resample(mask, grid.crop(box), padding="zeros").array > 0.5] = label
 
 
 def bone_field(ear: Ear, grid: Grid, clear: bool = True) -> Volume:
     """Positive in the one connected block of bone. With `clear`, the bone stands a little back from every structure."""
     field = (smooth(Volume(hu_on(ear, grid), grid.index_to_mm), 0.15).array - BONE_HU) / 1000
-    for mask in ear.masks.values():
+    for mask in (*ear.masks.values(), *(segment.mask for segment in ear.own_segments)):
         rim = np.ceil(3 * _CLEARANCE_MM / mask.grid.spacing_mm).astype(int)
         near = smooth(mask.padded(rim), _CLEARANCE_MM if clear else 0.0)
         box = grid.box_around(near.grid.corners_mm)

@@ -18,8 +18,9 @@ from ..structures import (
     SIGMOID_SINUS,
     STAPES,
 )
-from .bone import hu_on, labels_on, region_grid
+from .bone import hu_on, labels_on, mask_on, region_grid
 from .formats import Export
+from .names import own_stems
 
 _SPACING_MM = 0.2
 _NAMES = {
@@ -45,10 +46,14 @@ def write_cardinalsim(export: Export) -> None:
     )  # Exact in DICOM's text.
     labels = labels_on(ear, grid)
     series = folder / f"{side}_dicom"
-    for structure, name in _NAMES.items():
-        write_volume(
-            Volume((labels == structure.label).view(np.uint8), grid.index_to_mm), folder / f"{side}_{name}-label.nrrd"
-        )
+
+    def write_mask(name: str, mask: Array) -> None:
+        write_volume(Volume(mask.view(np.uint8), grid.index_to_mm), folder / f"{side}_{name}-label.nrrd")
+
+    for structure, name in ({each: each.id for each in ear.masks} | _NAMES).items():
+        write_mask(name, labels == structure.label)
+    for segment, stem in own_stems(ear, tuple(_NAMES.values())).items():
+        write_mask(stem, mask_on(segment.mask, grid))
     series.mkdir()
     shared = {key: generate_uid(None) for key in ("StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID")}
     shared |= {"SeriesDescription": f"{side} temporal bone", "Laterality": side[0].upper()}  # type: ignore[dict-item]

@@ -11,12 +11,16 @@ from pydicom.sr.coding import Code
 from .. import __version__
 from ..ear import Ear
 from ..errors import UserError
+from ..imaging.fingerprint import EMPTY
 from ..imaging.geometry import Grid, affine
+from ..imaging.own_segment import OwnSegment
+from ..reporting.report import status_text
 from ..scans.dicom_index import choose_series, index_series
 from ..structures import CATEGORY, SIDE_CODES, Structure
-from .bone import labels_on
+from .bone import labels_on, mask_on
 from .formats import Export
 
+_LONGEST_LABEL = 64
 _MAY_BE_EMPTY = (
     "PatientID",
     "PatientName",
@@ -37,18 +41,15 @@ def write_dicom_seg(export: Export) -> None:
     planes = {}
     for dicom_slice in series.slices:
         axes = np.transpose([np.cross(*dicom_slice.steps_mm), *dicom_slice.steps_mm])
-        if (plane := labels_on(ear, Grid((1, *dicom_slice.shape), affine(axes, dicom_slice.corner_mm)))[0]).any():
+        if (plane := _plane(ear, Grid((1, *dicom_slice.shape), affine(axes, dicom_slice.corner_mm)))).any():
             planes[dicom_slice] = plane
     if not planes:
         raise UserError("No slice of the series passes through the structures. Give the series that was segmented.")
-    structures = list(ear.masks)
-    numbers = np.zeros(256, np.uint8)
-    numbers[[structure.label for structure in structures]] = range(1, len(structures) + 1)
     with warnings.catch_warnings(action="ignore"):  # They would quote the header.
         sources = [
             pydicom.dcmread(path, stop_before_pixels=True, force=True) for path in dict.fromkeys(s.path for s in planes)
         ]
-        pixels = numbers[np.stack(list(planes.values()))]
+        pixels = np.stack(list(planes.values()))
         if "PerFrameFunctionalGroupsSequence" in sources[0]:  # The pixels must then match all its frames, in its order.
             if len(sources) > 1:
                 raise UserError(
@@ -62,22 +63,35 @@ def write_dicom_seg(export: Export) -> None:
                 setattr(source, key, source.get(key, ""))
             source.SliceThickness = source.get("SliceThickness") or f"{series.voxel_mm[2]:.6g}"
         try:
-            segmentation = _segmentation(ear, structures, sources, pixels)
+            segmentation = _segmentation(ear, sources, pixels)
         except (ValueError, AttributeError, TypeError) as error:
             raise UserError(
                 "The series lacks attributes that DICOM SEG must refer to. Export it again in full."
             ) from error
+        segmentation.SpecificCharacterSet = "ISO_IR 192"  # UTF-8, for the names of the user's segments.
         segmentation.save_as(export.folder / f"{ear.pose.side}.dcm")
 
 
-def _segmentation(
-    ear: Ear, structures: list[Structure], sources: list[pydicom.FileDataset], pixels: np.ndarray
-) -> pydicom.Dataset:
+def _plane(ear: Ear, grid: Grid) -> np.ndarray:
+    """Each pixel's segment number; or, since the user's own segments may overlap the others, a mask for each."""
+    numbers = np.zeros(256, np.uint8)
+    numbers[[structure.label for structure in ear.masks]] = range(1, len(ear.masks) + 1)
+    plane = numbers[labels_on(ear, grid)[0]]
+    if not ear.own_segments:
+        return plane
+    masks = [plane == number for number in range(1, len(ear.masks) + 1)]
+    masks += [mask_on(segment.mask, grid)[0] for segment in ear.own_segments]
+    return np.stack(masks, -1).view(np.uint8)
+
+
+def _segmentation(ear: Ear, sources: list[pydicom.FileDataset], pixels: np.ndarray) -> pydicom.Dataset:
+    descriptions = [_description(ear, structure, n) for n, structure in enumerate(ear.masks, 1)]
+    descriptions += [_own_description(segment, n) for n, segment in enumerate(ear.own_segments, len(descriptions) + 1)]
     return highdicom.seg.Segmentation(
         source_images=sources,
         pixel_array=pixels,
         segmentation_type="BINARY",
-        segment_descriptions=[_description(ear, structure, n) for n, structure in enumerate(structures, 1)],
+        segment_descriptions=descriptions,
         series_instance_uid=highdicom.UID(),
         series_number=900 + (ear.pose.side == "left"),
         sop_instance_uid=highdicom.UID(),
@@ -96,19 +110,31 @@ def _description(ear: Ear, structure: Structure, number: int) -> highdicom.seg.S
     category, kind, side = (
         Code(c.value, c.scheme, c.meaning) for c in (CATEGORY, structure.code, SIDE_CODES[ear.pose.side])
     )
+    by_user = ear.drawn.get(structure, EMPTY) == EMPTY
+    network = highdicom.AlgorithmIdentificationSequence("PWD-3DNet", codes.DCM.ArtificialIntelligence, __version__)
     description = highdicom.seg.SegmentDescription(
         segment_number=number,
         segment_label=f"{ear.pose.side} {structure.name}",
         segmented_property_category=category,
         segmented_property_type=kind,
-        algorithm_type="SEMIAUTOMATIC" if structure in ear.edited else "AUTOMATIC",
-        algorithm_identification=highdicom.AlgorithmIdentificationSequence(
-            "PWD-3DNet", codes.DCM.ArtificialIntelligence, __version__
-        ),
+        algorithm_type="MANUAL" if by_user else "SEMIAUTOMATIC" if structure in ear.edited else "AUTOMATIC",
+        algorithm_identification=None if by_user else network,
         display_color=highdicom.color.CIELabColor.from_rgb(*(round(255 * c) for c in structure.colour)),
     )
     description.SegmentedPropertyTypeCodeSequence[0].SegmentedPropertyTypeModifierCodeSequence = [
         highdicom.sr.CodedConcept.from_code(side)
     ]
-    description.SegmentDescription = f"{verdict.status}: {verdict.reason}".strip(": ").replace("³", "3")
+    status = status_text(verdict.status, structure in ear.edited, verdict.reviewed)
+    description.SegmentDescription = f"{status}: {verdict.reason}".strip(": ").replace("³", "3")
     return description
+
+
+def _own_description(segment: OwnSegment, number: int) -> highdicom.seg.SegmentDescription:
+    return highdicom.seg.SegmentDescription(
+        segment_number=number,
+        segment_label=segment.name.replace("\\", "/")[:_LONGEST_LABEL],  # A backslash parts the values of an attribute.
+        segmented_property_category=codes.SCT.Tissue,
+        segmented_property_type=codes.SCT.Tissue,
+        algorithm_type="MANUAL",
+        display_color=highdicom.color.CIELabColor.from_rgb(*(round(255 * c) for c in segment.colour)),
+    )

@@ -42,6 +42,7 @@ def export_ears(
                 "side": side,
                 "scale": scale,
                 **assessment_of(ear),
+                "own_segments": [segment.name for segment in ear.own_segments],
                 "files": files,
             }
             (folder / f"{side}_{file_format}.json").write_text(json.dumps(flags, indent=1) + "\n")

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from ..imaging.geometry import Grid
-from .bone import bone_field, labels_on, region_grid
+from .bone import bone_field, labels_on, mask_on, region_grid
 from .formats import Export
 
 _VOXELS = 256
@@ -40,8 +40,10 @@ def write_fivrs(export: Export) -> None:
     labels = labels_on(ear, grid)
     colours = np.zeros((*grid.shape, 4), np.uint8)
     colours[bone_field(ear, grid, clear=False).array > 0] = _BONE
-    for structure in ear.masks:
-        colours[labels == structure.label] = (*np.round(np.multiply(structure.colour, 255)), 255)
+    masks = [(segment.colour, mask_on(segment.mask, grid)) for segment in ear.own_segments]
+    masks += [(structure.colour, labels == structure.label) for structure in ear.masks]
+    for colour, mask in sorted(masks, key=lambda each: -np.count_nonzero(each[1])):  # The smaller stays in sight.
+        colours[mask] = (*np.round(np.multiply(colour, 255)), 255)
     (folder / "slices").mkdir()
     for n, plane in enumerate(colours):
         # The simulator counts y up from the bottom row.

@@ -15,7 +15,7 @@ def write_glb(export: Export) -> None:
     side = export.ear.pose.side
     scene = trimesh.Scene()
     for part in parts:
-        name = f"{side}_{part.name.replace(' ', '_')}"
+        name = f"{side}_{part.stem}"
         linear = np.power(part.colour, 2.2)
         material = PBRMaterial(name, baseColorFactor=[*linear, 1.0], metallicFactor=0.0, roughnessFactor=0.7)
         visual = trimesh.visual.TextureVisuals(material=material)

@@ -12,7 +12,8 @@ from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 from ..ear import Ear
 from ..imaging.geometry import Array, Volume, apply
 from ..imaging.resampling import smooth
-from .bone import BONE_COLOUR, BONE_NAME, SPACING_MM, bone_field, region_grid
+from .bone import BONE_COLOUR, SPACING_MM, bone_field, region_grid
+from .names import BONE_NAME, own_stems
 
 _OFF_ZERO = 0.02
 """No voxel is left on the surface itself, where triangles would shrink to points."""
@@ -21,18 +22,25 @@ _OFF_ZERO = 0.02
 @dataclass(frozen=True, eq=False)
 class Part:
     name: str
-    colour: tuple[float, float, float]
+    stem: str
+    """The name as one word, which is safe for a file and is no other part's."""
+    colour: tuple[float, ...]
     mesh: trimesh.Trimesh
     """In patient space (LPS mm), facing outwards."""
 
 
 def parts_of(ear: Ear, scale: float = 1.0) -> list[Part]:
-    """The bone first, then each structure that is drawn."""
+    """The bone first, then each structure that is drawn, and then the user's own segments."""
     bone = bone_field(ear, region_grid(ear, SPACING_MM))
-    surfaces = [(BONE_NAME, BONE_COLOUR, surface(bone))] if (bone.array > 0).any() else []
+    parts = [Part(BONE_NAME, BONE_NAME, BONE_COLOUR, surface(bone))] if (bone.array > 0).any() else []
     fields = structure_fields(ear.labels)
-    surfaces += [(s.name, s.colour, surface(fields[s.label])) for s in ear.masks]
-    return [Part(name, colour, mesh.apply_scale(scale)) for name, colour, mesh in surfaces]
+    parts += [Part(each.name, each.id, each.colour, surface(fields[each.label])) for each in ear.masks]
+    for segment, stem in own_stems(ear).items():
+        (field,) = structure_fields(segment.mask.having(segment.mask.array.view(np.uint8))).values()
+        parts.append(Part(segment.name, stem, segment.colour, surface(field)))
+    for part in parts:
+        part.mesh.apply_scale(scale)
+    return parts
 
 
 def structure_fields(labels: Volume) -> dict[int, Volume]:

@@ -9,11 +9,14 @@ from .meshes import parts_of
 def write_obj(export: Export) -> None:
     parts = parts_of(export.ear, export.scale)
     side = export.ear.pose.side
-    with (export.folder / f"{side}.obj").open("w") as mesh, (export.folder / f"{side}.mtl").open("w") as materials:
+    with (
+        (export.folder / f"{side}.obj").open("w", encoding="utf-8") as mesh,
+        (export.folder / f"{side}.mtl").open("w", encoding="utf-8") as materials,
+    ):
         mesh.write(f"# {side} ear, mm, SPACE=LPS\nmtllib {side}.mtl\n")
         first = 1
         for part in parts:
-            name = f"{side}_{part.name.replace(' ', '_')}"
+            name = f"{side}_{part.stem}"
             materials.write(f"newmtl {name}\nKd {' '.join(map(str, part.colour))}\n\n")
             mesh.write(f"o {name}\nusemtl {name}\n")
             np.savetxt(mesh, part.mesh.vertices, "v %.9g %.9g %.9g")

@@ -6,6 +6,8 @@ from .formats import Export
 from .meshes import parts_of
 
 _TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("colour", "<u2")])
+_LONGEST_NAME = 59
+"""What the header's 80 bytes leave."""
 
 
 def write_stl(export: Export) -> None:
@@ -17,6 +19,6 @@ def write_stl(export: Export) -> None:
         triangles["corners"] = part.mesh.triangles
         red, green, blue = (round(31 * value) for value in part.colour)
         triangles["colour"] = 1 << 15 | red << 10 | green << 5 | blue  # As VisCAM and MeshLab read it.
-        header = f"{side} {part.name}, mm, SPACE=LPS".encode().ljust(80)
-        path = export.folder / f"{side}_{part.name.replace(' ', '_')}.stl"
+        header = f"{side} {part.name[:_LONGEST_NAME]}, mm, SPACE=LPS".encode("ascii", "replace").ljust(80)
+        path = export.folder / f"{side}_{part.stem}.stl"
         path.write_bytes(header + len(triangles).to_bytes(4, "little") + triangles.tobytes())

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from html import escape
 
 import numpy as np
 
@@ -35,10 +36,12 @@ def write_3mf(export: Export) -> None:
             model.write('<resources><basematerials id="1">')
             for part in parts:
                 colour = bytes(round(255 * value) for value in part.colour).hex().upper()
-                model.write(f'<base name="{part.name}" displaycolor="#{colour}"/>')
+                model.write(f'<base name="{escape(part.name)}" displaycolor="#{colour}"/>')
             model.write("</basematerials>")
             for n, part in enumerate(parts):
-                model.write(f'<object id="{n + 2}" name="{side} {part.name}" pid="1" pindex="{n}"><mesh><vertices>')
+                model.write(
+                    f'<object id="{n + 2}" name="{side} {escape(part.name)}" pid="1" pindex="{n}"><mesh><vertices>'
+                )
                 np.savetxt(model, part.mesh.vertices - origin, '<vertex x="%.8g" y="%.8g" z="%.8g"/>')
                 model.write("</vertices><triangles>")
                 np.savetxt(model, part.mesh.faces, '<triangle v1="%d" v2="%d" v3="%d"/>')

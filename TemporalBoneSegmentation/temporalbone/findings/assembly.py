@@ -29,5 +29,6 @@ def assemble(view: EarView, warnings: list[str]) -> Ear:
         unsure=view.unsure,
         inferred=view.inferred,
         drawn=view.fingerprints if view.stored is None else view.stored,
+        judged=view.fingerprints,
         edits=view.edits,
     )

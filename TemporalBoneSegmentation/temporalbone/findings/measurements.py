@@ -80,7 +80,7 @@ METHODS = {
     "cochlear A": Method(
         take=lambda view: _along(view.cochlea.a_mm()),
         rests_on=(INNER_EAR,),
-        normal_range=(8.4, 10.0),
+        normal_range=(8.4, 9.8),
         error=0.4,
         voided_by=_NO_NORMAL_SPIRAL,
     ),
@@ -94,14 +94,14 @@ METHODS = {
     "cochlear H": Method(
         take=lambda view: _along(view.cochlea.h_mm()),
         rests_on=(INNER_EAR,),
-        normal_range=(2.4, 3.7),
+        normal_range=(2.6, 3.6),
         error=0.3,
         voided_by=_NO_NORMAL_SPIRAL,
     ),
     "facial nerve length": Method(
         take=lambda view: _along(view.nerve_line_mm),
         rests_on=(FACIAL_NERVE,),
-        normal_range=(26, 40),
+        normal_range=(24.8, 30.2),
         error=2.0,
         markup="curve",
     ),
@@ -113,7 +113,7 @@ METHODS = {
         gap=True,
     ),
     "facial nerve to stapes": Method(
-        take=_from_nerve_to(STAPES), rests_on=(FACIAL_NERVE, STAPES), normal_range=(0.2, 1.5), error=0.4, gap=True
+        take=_from_nerve_to(STAPES), rests_on=(FACIAL_NERVE, STAPES), normal_range=(0.2, 1.1), error=0.4, gap=True
     ),
     "facial nerve to sigmoid sinus": Method(
         take=_from_nerve_to(SIGMOID_SINUS),
@@ -131,7 +131,7 @@ METHODS = {
     "bone over superior canal": Method(
         take=lambda view: _along(view.roof.thinnest_mm) if view.roof else None,
         rests_on=(INNER_EAR,),
-        normal_range=(0.2, 3.0),
+        normal_range=(0.0, 1.7),
         error=0.4,
         gap=True,
         voided_by=(ABSENT_CANAL, DEHISCENCE),
@@ -139,7 +139,7 @@ METHODS = {
     "cochlear duct length": Method(
         take=cochlear_duct_length,
         rests_on=(INNER_EAR,),
-        normal_range=(30.9, 37.6),
+        normal_range=(30.9, 36.8),
         error=1.7,
         voided_by=_NO_NORMAL_SPIRAL,
     ),

@@ -23,12 +23,10 @@ def _source(structure: Structure, view: EarView) -> Iterator[str]:
         yield when + view.inferred[structure]
 
 
-_CHECKS = (
+_OF_THE_SCAN = (scan.cut_off, scan.thick_slices, scan.breaks, scan.clipping)
+"""No review clears these, since a person sees no more in the scan than it holds."""
+_OF_THE_OUTLINE = (
     scan.poor_fit,
-    scan.cut_off,
-    scan.thick_slices,
-    scan.breaks,
-    scan.clipping,
     _source,
     tissue.wrong_filling,
     tissue.no_bone,
@@ -51,10 +49,12 @@ def _verdict(structure: Structure, view: EarView, findings: Mapping[str, Finding
     found = [
         f"finding: {name}" for name, each in findings.items() if each.present and structure in CHECKLIST[name].lowers
     ]
+    reviewed = structure in view.reviewed
     if structure not in view.outlines:
-        return Verdict(0.0, "not drawn", "; ".join([*found, _why_empty(structure, view)]))
-    doubts = found + [doubt for check in _CHECKS for doubt in check(structure, view)]
-    return Verdict(view.volumes_mm3[structure], "check" if doubts else "good", "; ".join(doubts))
+        return Verdict(0.0, "not drawn", "; ".join([*found, _why_empty(structure, view)]), reviewed)
+    checks = _OF_THE_SCAN if reviewed else _OF_THE_SCAN + _OF_THE_OUTLINE
+    doubts = found + [doubt for check in checks for doubt in check(structure, view)]
+    return Verdict(view.volumes_mm3[structure], "check" if doubts else "good", "; ".join(doubts), reviewed)
 
 
 def _why_empty(structure: Structure, view: EarView) -> str:

@@ -30,6 +30,8 @@ class EarView:
     """What was drawn of a structure without having been seen, or chosen over something as likely."""
     stored: Mapping[Structure, Fingerprint] | None = None
     """For an ear that is opened again: what the model drew of each structure that it looked for."""
+    reviewed: frozenset[Structure] = frozenset()
+    """A person has vouched for these outlines, as they now are."""
 
     @property
     def atlas(self) -> Atlas:
@@ -42,7 +44,7 @@ class EarView:
     @cached_property
     def fingerprints(self) -> dict[Structure, Fingerprint]:
         """Of each structure that is drawn or was looked for."""
-        drawn = {structure: Fingerprint.of(mask) for structure, mask in self._masks.items()}
+        drawn = {each: Fingerprint.of(mask, self.survey.patient_to_atlas) for each, mask in self._masks.items()}
         return {each: drawn.get(each, EMPTY) for each in STRUCTURES if each in drawn or each in self.sought}
 
     @cached_property

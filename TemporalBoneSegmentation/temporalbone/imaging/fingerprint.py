@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from .geometry import Volume
+from .geometry import Array, Volume
 
 _ROUNDING_MM = 0.01
 _ROUNDING_MM3 = 0.006
@@ -16,28 +16,29 @@ _ROUNDING_MM3 = 0.006
 class Fingerprint:
     volume_mm3: float
     sha256: str | None = None
-    centre_lps_mm: list[float] | None = None
+    centre_mm: list[float] | None = None
     """Of its box. Only the volume is known of an empty mask, and of one that the first releases stored."""
 
     @staticmethod
-    def of(mask: Volume) -> "Fingerprint":
-        """The mask is in patient space, and cropped to its box."""
-        axes = mask.index_to_mm[:3, :3] / mask.grid.spacing_mm
+    def of(mask: Volume, patient_to_atlas: Array) -> "Fingerprint":
+        """The mask is cropped to its box. It is taken in the atlas frame, so that moving a whole ear is no edit."""
+        grid = mask.grid.moved(patient_to_atlas)
+        axes = grid.index_to_mm[:3, :3] / grid.spacing_mm
         order = linear_sum_assignment(np.abs(axes), maximize=True)[1]
         array = np.flip(mask.array.transpose(order), tuple(np.flatnonzero(np.diag(axes[:, order]) < 0)))
         return Fingerprint(
             round(np.count_nonzero(array) * mask.grid.voxel_mm3, 2),
             hashlib.sha256(str(array.shape).encode() + np.packbits(array).tobytes()).hexdigest(),
-            mask.grid.corners_mm.mean(0).round(3).tolist(),
+            grid.corners_mm.mean(0).round(3).tolist(),
         )
 
     def differs_from(self, other: "Fingerprint") -> bool | None:
         """None if the volumes agree and no more is known."""
         if abs(self.volume_mm3 - other.volume_mm3) > _ROUNDING_MM3 and not (self.sha256 and other.sha256):
             return True
-        if self.centre_lps_mm is None or other.centre_lps_mm is None:
+        if self.centre_mm is None or other.centre_mm is None:
             return None if self.volume_mm3 else other.sha256 != self.sha256
-        moved_mm = np.abs(np.subtract(self.centre_lps_mm, other.centre_lps_mm)).max()
+        moved_mm = np.abs(np.subtract(self.centre_mm, other.centre_mm)).max()
         return bool(self.sha256 != other.sha256 or moved_mm > _ROUNDING_MM)
 
 

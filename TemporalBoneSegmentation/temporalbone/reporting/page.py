@@ -13,7 +13,7 @@ from ..catalogue import caveat_of
 from ..ear import Ear, Finding, Measurement
 from ..structures import BY_NAME, Side
 from . import pictures
-from .report import ANSWERS, PURPOSE
+from .report import ANSWERS, PURPOSE, status_text
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1b1e24; max-width: 62em; margin: 2em auto; padding: 0 1em }
@@ -40,13 +40,14 @@ _LIMITS = (
 )
 
 
-def page_of(ears: list[Ear], report: Mapping[str, Any]) -> str:
-    """`report` is the content of `report.json`, which gives the notes and names the model."""
+def page_of(ears: list[Ear], report: Mapping[str, Any], earlier: Mapping[Side, str] | None = None) -> str:
+    """`report` is the content of `report.json`. `earlier` has the sections of its ears that are not given."""
     remarks = "".join(f"<p>{escape(note)}</p>" for note in report["notes"])
     model = caveat_of(report["options"]["model"])
     if digest := report["weights_sha256"]:
         model += f" Its weights have the SHA-256 {digest}."
-    sections = "".join(_section(ear.pose.side, ear) for ear in ears)
+    by_side = {**(earlier or {}), **{ear.pose.side: _section(ear.pose.side, ear) for ear in ears}}
+    sections = "".join(by_side.get(side, "") for side in report["ears"])
     return (
         f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         f"<title>Temporal bone report</title><style>{_STYLE}</style>"
@@ -58,10 +59,7 @@ def page_of(ears: list[Ear], report: Mapping[str, Any]) -> str:
 def _section(side: Side, ear: Ear) -> str:
     warnings = "".join(f'<p class="warning">{escape(warning)}</p>' for warning in ear.warnings)
     figures = [(f"The {side} ear from the side", pictures.solid_picture(ear)), *pictures.structure_slices(ear)]
-    volumes = [
-        _row(_swatch(name) + escape(name), _number(verdict.volume_mm3 or None), verdict.status, verdict.reason)
-        for name, verdict in ear.structures.items()
-    ]
+    volumes = [_structure(name, ear) for name in ear.structures]
     measurements = [_measurement(name, measurement) for name, measurement in ear.measurements.items()]
     findings = [
         _finding(name, ear.findings[name])
@@ -75,6 +73,12 @@ def _section(side: Side, ear: Ear) -> str:
         f"<h3>Measurements, {side} ear</h3>"
         f"{_table('Measurement', 'Value ± error (normal range)', measurements)}</section>"
     )
+
+
+def _structure(name: str, ear: Ear) -> str:
+    verdict = ear.structures[name]
+    status = status_text(verdict.status, BY_NAME[name] in ear.edited, verdict.reviewed)
+    return _row(_swatch(name) + escape(name), _number(verdict.volume_mm3 or None), status, verdict.reason)
 
 
 def _finding(name: str, finding: Finding) -> str:

@@ -27,6 +27,12 @@ def by_urgency(findings: Mapping[str, Mapping[str, Any]]) -> tuple[list[tuple[st
     return lines, f"Not found: {', '.join(absent)}." if absent else ""
 
 
+def status_text(status: str, edited: bool | None, reviewed: bool) -> str:
+    """A structure's status, with what a person has done to it."""
+    done = [word for word, holds in (("edited", edited), ("reviewed", reviewed)) if holds]
+    return f"{status} ({', '.join(done)})" if done else status
+
+
 def report_of(result: "Result") -> dict[str, Any]:
     return {
         "format": FORMAT,
@@ -44,6 +50,7 @@ def assessment_of(ear: "Ear") -> dict[str, Any]:
     return {
         "structures": {name: asdict(verdict) for name, verdict in ear.structures.items()},
         "edited": {structure.name: changed for structure, changed in ear.edits.items()},
+        "judged": {structure.name: asdict(fingerprint) for structure, fingerprint in ear.judged.items()},
         "warnings": ear.warnings,
         "measurements": {name: _measurement(measurement) for name, measurement in ear.measurements.items()},
         "findings": {name: asdict(finding) for name, finding in ear.findings.items()},

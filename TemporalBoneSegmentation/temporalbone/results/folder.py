@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from ..errors import UserError
 from ..files import replacing
 from ..reporting.report import FORMAT, report_of
-from ..structures import BY_NAME, SIDES
+from ..reporting.sections import sections_of
+from ..structures import BY_NAME, SIDES, Side
 from .migration import upgraded
 from .seg_nrrd import write_segmentation
 
@@ -39,7 +40,8 @@ def write_result(result: "Result", folder: Path, overwrite: bool = False, page: 
         for path in folder.glob(f".{name}.*.part"):
             path.unlink(missing_ok=True)
     with ExitStack() as stack:
-        _stage_reports(stack, folder, list(result.ears.values()), report_of(result), page)
+        report = report_of(result)
+        _stage_reports(stack, folder, report, _page(list(result.ears.values()), report, {}) if page else None)
         for side, ear in result.ears.items():
             path = stack.enter_context(replacing(folder / f"{side}.seg.nrrd"))
             write_segmentation(path, ear.labels, side, [BY_NAME[name] for name in ear.structures], ear.whole_grid)
@@ -48,24 +50,34 @@ def write_result(result: "Result", folder: Path, overwrite: bool = False, page: 
 
 
 def rewrite_reports(folder: Path, ears: list["Ear"], report: dict[str, Any]) -> None:
+    """An ear that is not given keeps its part of the page."""
     with ExitStack() as stack:
-        _stage_reports(stack, folder, ears, report, page=True)
+        _stage_reports(stack, folder, report, _page(ears, report, read_sections(folder)))
 
 
-def _stage_reports(stack: ExitStack, folder: Path, ears: list["Ear"], report: dict[str, Any], page: bool) -> None:
+def read_sections(folder: Path) -> dict[Side, str]:
+    """Each ear's part of the page, if there is one."""
+    return sections_of((folder / PAGE).read_text("utf-8", "replace")) if (folder / PAGE).is_file() else {}
+
+
+def _page(ears: list["Ear"], report: dict[str, Any], earlier: dict[Side, str]) -> str:
+    from ..reporting.page import page_of  # It needs torch, which reading a result does not.
+
+    return page_of(ears, report, earlier)
+
+
+def _stage_reports(stack: ExitStack, folder: Path, report: dict[str, Any], page: str | None) -> None:
     """They take their places when the stack closes."""
-    from ..reporting.page import page_of
-
     text = json.dumps(report, indent=1, allow_nan=False)
     stack.enter_context(replacing(folder / REPORT)).write_text(text + "\n", "ascii")
     if page:
-        stack.enter_context(replacing(folder / PAGE)).write_text(page_of(ears, report), "utf-8")
+        stack.enter_context(replacing(folder / PAGE)).write_text(page, "utf-8")
 
 
-def read_report(folder: Path) -> dict[str, Any]:
+def read_report(folder: Path, name: str = REPORT) -> dict[str, Any]:
     """`report.json`, with today's keys whichever release wrote it."""
     try:
-        report = json.loads((folder / REPORT).read_bytes())
+        report = json.loads((folder / name).read_bytes())
         if report["format"] > FORMAT or any(ear["structures"].keys() - BY_NAME for ear in report["ears"].values()):
             raise UserError("The result comes from a newer release. Update the software to open it.")
         return upgraded(report)

@@ -16,4 +16,16 @@ def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
     unsure = [name for name, verdict in ear["structures"].items() if first_release.UNSURE_REASON in verdict["reason"]]
     implied = {"atlas_sha256": first_release.ATLAS_SHA256, "model_unsure_of": unsure, "inferred": {}, "findings": {}}
     volumes = {name: {"volume_mm3": verdict["volume_mm3"]} for name, verdict in ear["structures"].items()}
-    return implied | {"model_drew": volumes} | ear
+    structures = {
+        name: verdict | {"reviewed": verdict.get("reviewed", False)} for name, verdict in ear["structures"].items()
+    }
+    measurements = {
+        name: {"value": each.get("value_mm"), "unit": "mm", "under": False} | each
+        for name, each in ear["measurements"].items()
+    }
+    return (
+        implied
+        | {"model_drew": volumes, "judged": volumes}
+        | ear
+        | {"structures": structures, "measurements": measurements}
+    )

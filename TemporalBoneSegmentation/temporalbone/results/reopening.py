@@ -1,5 +1,6 @@
 """Open a result folder again, with its scan, as the user has left it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -15,22 +16,26 @@ from ..errors import UserError
 from ..findings.assembly import assemble
 from ..findings.survey import Survey
 from ..findings.view import EarView
-from ..imaging.fingerprint import Fingerprint
-from ..imaging.geometry import Volume, apply
+from ..imaging.geometry import apply
 from ..scans.reading import read_scan
 from ..scans.reduction import value_range
 from ..scans.scan import Scan
-from ..structures import BY_NAME, Side
+from ..structures import BY_NAME, Side, Structure
+from .edits import StoredEar
 from .folder import read_report
-from .segments import read_segments
 
 _SAME_SCAN_FIT = 0.15
 """On the scan that was segmented, the pose fits the atlas within this of how it did then."""
-_ROOM_FOR_EDITS_MM = 20
 
 
-def reopen(folder: Path, source: Path | Scan, sides: tuple[Side, ...], series: str | None = None) -> list[Ear]:
-    """The ears, judged and measured afresh."""
+def reopen(
+    folder: Path,
+    source: Path | Scan,
+    sides: tuple[Side, ...],
+    series: str | None = None,
+    marks: Mapping[Structure, bool] | None = None,
+) -> list[Ear]:
+    """The ears, judged and measured afresh. `marks` sets or clears the mark that a structure has been reviewed."""
     entries = read_report(folder)["ears"]
     if not entries.keys() & set(sides):
         raise UserError(f"The result has no {sides[0]} ear.")
@@ -42,44 +47,44 @@ def reopen(folder: Path, source: Path | Scan, sides: tuple[Side, ...], series: s
             scan = source
         else:
             scan = read(source, series or (entry["series"] if source.is_dir() else None))
-        ears.append(assemble(_view(folder / f"{side}.seg.nrrd", side, entry, scan), entry["warnings"]))
+        stored = StoredEar.read(folder / f"{side}.seg.nrrd", side, entry)
+        reviewed = dict.fromkeys(stored.reviewed, True) | dict(marks or {})
+        view = _view(stored, scan, frozenset(each for each, marked in reviewed.items() if marked))
+        if view.survey.pose.side != side:
+            raise UserError(f"The report has a {view.survey.pose.side} ear as the {side}. Segment the scan again.")
+        ears.append(replace(assemble(view, entry["warnings"]), own_segments=stored.segments.own))
     return ears
 
 
-def _view(path: Path, side: Side, entry: dict[str, Any], scan: Scan) -> EarView:
+def is_in(entry: Mapping[str, Any], scan: Scan) -> bool:
+    """Whether a scan shows the ear of a report, in its place."""
+    return misfit(entry, scan) <= _SAME_SCAN_FIT
+
+
+def misfit(entry: Mapping[str, Any], scan: Scan) -> float:
+    """How differently the ear's pose fits this scan from the one that was segmented. Infinite if it is out of view."""
     atlas = Atlas.shipped(entry["atlas_sha256"])
     pose = Pose(np.array(entry["atlas_to_lps"]), entry["atlas_fit"])
-    labels = _labels(path, side, pose, atlas)
-    fit = Registration(scan.volume, value_range(scan.volume), atlas.template).judge(pose).fit
-    in_view = scan.volume.grid.contains(apply(pose.atlas_to_patient, atlas.places.labyrinth.lattice_mm((9, 9, 9))))
-    if not in_view.any() or abs(fit - pose.fit) > _SAME_SCAN_FIT:
+    if not scan.volume.grid.contains(apply(pose.atlas_to_patient, atlas.places.labyrinth.lattice_mm((9, 9, 9)))).any():
+        return np.inf
+    return abs(Registration(scan.volume, value_range(scan.volume), atlas.template).judge(pose).fit - pose.fit)
+
+
+def _view(stored: StoredEar, scan: Scan, reviewed: frozenset[Structure]) -> EarView:
+    entry = stored.entry
+    if not is_in(entry, scan):
         raise UserError(
             "The scan is not the one that was segmented, or it has been moved since. Give the same scan and series."
         )
     if not scan.thickness_mm and scan.gaps_mm is None:  # A converted copy has lost what its DICOM said.
         scan = replace(scan, thickness_mm=max(entry["scan_voxel_mm"]))
-    stored = {BY_NAME[name]: Fingerprint(**parts) for name, parts in entry["model_drew"].items()}
+    pose = Pose(np.array(entry["atlas_to_lps"]), entry["atlas_fit"])
     return EarView(
-        survey=Survey(scan, pose, atlas),
-        labels=labels,
-        sought=frozenset(stored),
+        survey=Survey(scan, pose, Atlas.shipped(entry["atlas_sha256"])),
+        labels=stored.segments.labels,
+        sought=frozenset(stored.model_drew),
         unsure=frozenset(BY_NAME[name] for name in entry["model_unsure_of"]),
         inferred={BY_NAME[name]: text for name, text in entry["inferred"].items()},
-        stored=stored,
+        stored=stored.model_drew,
+        reviewed=reviewed,
     )
-
-
-def _labels(path: Path, side: Side, pose: Pose, atlas: Atlas) -> Volume:
-    if not path.is_file():
-        raise UserError(
-            f"{path.name} is missing from the result folder. Restore it, or export the other ear with --side."
-        )
-    segments = read_segments(path)
-    if segments.sides - {side} or pose.side != side:
-        raise UserError(f"{path.name} holds segments of the other side. Check the file's name and its terminology.")
-    grid = segments.labels.grid
-    region_mm = apply(pose.atlas_to_patient, atlas.places.temporal_bone.corners_mm)
-    labels = segments.labels.crop(grid.box_around(region_mm, _ROOM_FOR_EDITS_MM / grid.spacing_mm))
-    if not labels.array.any():
-        raise UserError(f"{path.name} holds none of the structures at this ear. Check that it belongs to this result.")
-    return labels

@@ -8,8 +8,10 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..errors import UserError
-from ..imaging.geometry import Grid, Volume
+from ..imaging.geometry import Grid, Volume, apply
 from ..imaging.itk import index_to_mm, plain_name, shared_array
+from ..imaging.masks import split_labels
+from ..imaging.own_segment import OwnSegment
 from ..scans.scan import MOST_VOXELS
 from ..structures import BY_LABEL, SIDE_CODES, STRUCTURES, Side, Structure
 
@@ -23,6 +25,19 @@ class Segments:
     """With the product's labels. Where layers overlap, the structure with the smaller volume wins."""
     sides: set[Side]
     """The sides that the segments' terminology states."""
+    own: tuple[OwnSegment, ...]
+    """Those that are no structure, and not empty."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Listed:
+    structure: Structure | None
+    name: str
+    value: int
+    layer: int = 0
+    side: Side | None = None
+    colour: tuple[float, ...] = (0.5, 0.68, 0.5)
+    """Slicer's first colour for a new segment."""
 
 
 def structure_named(name: str) -> Structure | None:
@@ -44,36 +59,58 @@ def read_segments(path: Path, names: dict[int, str] | None = None) -> Segments:
         layers = shared_array(image).reshape(*grid.shape, -1)
         header = {k: image.GetMetaData(k) for k in image.GetMetaDataKeys()}
         listed = _listed(header) if "Segment0_ID" in header else _plain(layers, names)
-        masks = [(structure, layers[..., layer] == value) for structure, layer, value, _ in listed if structure]
+        masks = _masks(listed, layers, grid)
     except (RuntimeError, ValueError, IndexError) as error:
         raise UserError("The segmentation file is damaged or cut short. Save it again.") from error
     labels = np.zeros(grid.shape, np.uint8)
-    for structure, mask in sorted(masks, key=lambda found: -np.count_nonzero(found[1])):
-        labels[mask] = structure.label
-    sides = {side for structure, _, _, side in listed if structure and side}
-    return Segments(Volume(labels, grid.index_to_mm), sides)
+    for segment, mask in sorted(masks, key=lambda found: -np.count_nonzero(found[1].array)):
+        if segment.structure:
+            i, j, k = np.rint(apply(grid.mm_to_index, mask.index_to_mm[:3, 3])).astype(int)
+            rows, columns, depth = mask.array.shape
+            labels[i : i + rows, j : j + columns, k : k + depth][mask.array] = segment.structure.label
+    sides = {segment.side for segment in listed if segment.structure and segment.side}
+    own = tuple(OwnSegment(segment.name, segment.colour, mask) for segment, mask in masks if not segment.structure)
+    return Segments(Volume(labels, grid.index_to_mm), sides, own)
 
 
-_Listed = list[tuple[Structure | None, int, int, Side | None]]
+def _masks(listed: list[_Listed], layers: np.ndarray, grid: Grid) -> list[tuple[_Listed, Volume]]:
+    """Of the segments that are not empty, each cropped to its box."""
+    whole_numbers = layers if layers.dtype.kind in "iu" else layers.astype(np.int32)
+    by_layer = {
+        layer: split_labels(Volume(whole_numbers[..., layer], grid.index_to_mm))
+        for layer in {segment.layer for segment in listed}
+    }
+    return [(segment, mask) for segment in listed if (mask := by_layer[segment.layer].get(segment.value))]
 
 
-def _listed(header: dict[str, str]) -> _Listed:
+def _listed(header: dict[str, str]) -> list[_Listed]:
     """Terminology says most, then the ID, which a renaming leaves alone, and then the name."""
-    listed: _Listed = []
-    for prefix in (key.removesuffix("ID") for key in header if re.fullmatch(r"Segment\d+_ID", key)):
+    listed = []
+    for number in sorted(int(found[1]) for key in header if (found := re.fullmatch(r"Segment(\d+)_ID", key))):
+        prefix = f"Segment{number}_"
         entry = re.search(r"TerminologyEntry:([^|]*)", header.get(prefix + "Tags", ""))
         codes = [tuple(part.split("^")[:2]) for part in entry[1].split("~")] if entry else []
         coded = next((_BY_CODE[code] for code in codes[2:3] if code in _BY_CODE), None)
-        structure = coded or _BY_ID.get(header[prefix + "ID"]) or structure_named(header.get(prefix + "Name", ""))
-        side = next((side for side, code in SIDE_CODES.items() if (code.scheme, code.value) in codes[3:4]), None)
-        layer = int(header.get(prefix + "Layer", 0 if prefix + "LabelValue" in header else prefix[7:-1]))
-        listed.append((structure, layer, int(header.get(prefix + "LabelValue", 1)), side))
+        name = "".join(letter if letter.isprintable() else " " for letter in header.get(prefix + "Name", "")).strip()
+        red, green, blue = (
+            np.array(header.get(prefix + "Color", "").split() or _Listed.colour, float).clip(0, 1).tolist()
+        )
+        listed.append(
+            _Listed(
+                structure=coded or _BY_ID.get(header[prefix + "ID"]) or structure_named(name),
+                name=name or f"segment {number + 1}",
+                value=int(header.get(prefix + "LabelValue", 1)),
+                layer=int(header.get(prefix + "Layer", 0 if prefix + "LabelValue" in header else number)),
+                side=next((side for side, code in SIDE_CODES.items() if (code.scheme, code.value) in codes[3:4]), None),
+                colour=(red, green, blue),
+            )
+        )
     return listed
 
 
-def _plain(layers: np.ndarray, names: dict[int, str] | None) -> _Listed:
+def _plain(layers: np.ndarray, names: dict[int, str] | None) -> list[_Listed]:
     values = np.unique(layers[layers != 0])
-    if layers.shape[-1] > 1 or len(values) > 255 or (values % 1).any():
+    if layers.shape[-1] > 1 or len(values) > 255 or (values % 1).any() or values.max(initial=0) >= 2**16:
         raise UserError("The file is not a label volume: it holds an image.")
     found = {int(v): BY_LABEL.get(int(v)) if names is None else structure_named(names.get(int(v), "")) for v in values}
-    return [(structure, 0, value, None) for value, structure in found.items()]
+    return [_Listed(structure=structure, name=f"label {value}", value=value) for value, structure in found.items()]

@@ -31,7 +31,7 @@ from temporalbone.training.lab.config import Config
 from temporalbone.training.lab.history import read_history
 from temporalbone.training.lab.listings import Listing, find_listings
 from temporalbone.training.lab.run import schedule_for, train
-from temporalbone.training.lab.workspace import validation_subjects
+from temporalbone.training.lab.selection import validation_subjects
 from temporalbone.training.loop import Trainer
 
 QUICK = Config(steps=6, window=24, batch=2)

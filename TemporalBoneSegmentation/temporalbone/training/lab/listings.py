@@ -1,13 +1,15 @@
 """Find the cases in a folder, in any of the layouts that labs keep."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...batch.summary import earlier_rows
+from ...batch.listing import inputs_of, read_rows
+from ...batch.register import Record, read_register
 from ...errors import UserError
 from ...results.label_files import LABEL_ENDINGS, entries_of, label_files, label_names, stem_of
 from ...scans.image_files import is_image_file
+from ...structures import Structure
 
 _CLINICAL = "-clinical"
 
@@ -21,12 +23,28 @@ class Listing:
     clinical: Path | None = None
     """A clinical CT of the same ear, for the paper's third augmentation layer."""
     label_names: dict[int, str] | None = None
+    series: str | None = None
+    taught: frozenset[Structure] | None = None
+    """The structures to learn from, if not all that are drawn."""
+    shown_as: str = ""
+    record: Record | None = None
+    """For a case of a batch: what its scan must hold."""
+
+    @property
+    def title(self) -> str:
+        """A case of a batch goes by its folder, since its scan's name may identify the patient."""
+        return self.shown_as or self.name
 
     @property
     def subject(self) -> str:
-        """The name, less any word for a side."""
-        words = re.split(r"[-_ .]+", self.name.lower())
-        return " ".join(word for word in words if word not in ("left", "right", "l", "r", "lt", "rt"))
+        """The name, less any word for a side. In a batch, scans of one name in different folders are not one."""
+        parts = (self.name, str(self.scan.parent)) if self.record else (self.name,)
+        return "\t".join(_without_sides(part) for part in parts)
+
+
+def _without_sides(name: str) -> str:
+    words = re.split(r"[-_ ./\\]+", name.lower())
+    return " ".join(word for word in words if word not in ("left", "right", "l", "r", "lt", "rt"))
 
 
 def find_listings(folder: Path, scans: Path | None = None) -> tuple[list[Listing], list[str]]:
@@ -57,6 +75,7 @@ def find_listings(folder: Path, scans: Path | None = None) -> tuple[list[Listing
         if p.suffix.lower() in (".json", ".fcsv")
     }
     batch = _batch_inputs(folder, scans)
+    records = read_register(folder) if batch else {}
 
     listings = []
     faults = [
@@ -68,12 +87,11 @@ def find_listings(folder: Path, scans: Path | None = None) -> tuple[list[Listing
         matches = [batch[name]] if name in batch else [path for stem, path in images if stem == name]
         if len(matches) == 1:
             clinical = next((path for stem, path in images if stem == name + _CLINICAL), None)
-            listings.append(
-                Listing(
-                    stem_of(matches[0]) if name in batch else name, matches[0], files, marks.get(name), clinical, names
-                )
-            )
-        else:
+            listing = Listing(name, matches[0], files, marks.get(name), clinical, names)
+            if name in batch:
+                listing = replace(listing, name=stem_of(matches[0]), shown_as=name, record=records.get(name))
+            listings.append(listing)
+        elif name not in records:  # Else it is an unedited twin, which the summary does not list.
             faults.append(
                 f"{name}: " + ("several scans have this name" if matches else "no scan has this name; see --scans")
             )
@@ -88,5 +106,5 @@ def _batch_inputs(folder: Path, scans: Path | None) -> dict[str, Path]:
     """The scan of each case folder of a batch: where its summary says, or else under the same name in `scans`."""
     if not any(folder.glob("case-*")):
         return {}
-    inputs = {str(row["case"]): Path(str(row["input"])) for row in earlier_rows(folder)}
+    inputs = inputs_of(read_rows(folder))
     return {case: path if path.exists() or not scans else scans / path.name for case, path in inputs.items()}

@@ -25,12 +25,22 @@ from ...network.prediction import EarImage
 from ...network.spec import ModelSpec
 from ...network.standardisation import foreground
 from ...results.segments import Segments, read_segments
+from ...scans.content import content_of
 from ...scans.reading import read_scan
 from ...scans.reduction import LOWEST_HU, reduced
 from ...structures import CORE_STRUCTURES, INNER_EAR, SIGMOID_SINUS, Side
 from ..cases import Case
 from ..layers import blurred, resampled
 from .listings import Listing
+
+
+def taught_segments(listing: Listing) -> list[Segments]:
+    drawn = [read_segments(path, listing.label_names) for path in listing.labels]
+    if listing.taught is not None:
+        for segments in drawn:
+            labels = segments.labels.array
+            labels[~np.isin(labels, [structure.label for structure in listing.taught])] = 0
+    return drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +55,10 @@ class Preparer:
 
     def cases_of(self, listing: Listing) -> Iterator[tuple[str, Case]]:
         """Each labelled ear, and then its augmentation layers, named as in 'left' and 'left-blurred'."""
-        scan = read_scan(listing.scan).volume
-        drawn = [read_segments(path, listing.label_names) for path in listing.labels]
+        if listing.record and not listing.record.is_of(content_of(listing.scan, listing.series)):
+            raise UserError("its input no longer holds the scan that was segmented; run the batch again on that scan")
+        scan = read_scan(listing.scan, listing.series).volume
+        drawn = taught_segments(listing)
         if not any(segments.labels.array.any() for segments in drawn):
             raise UserError("none of its segments is one of the structures, by name or terminology, or all are empty")
         if listing.landmarks:

@@ -1,6 +1,6 @@
 """One training run, from a folder of cases to a model folder."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from ...atlas.atlas import Atlas
-from ...catalogue import BUNDLED
+from ...catalogue import BUNDLED, model_folder
 from ...errors import UserError
 from ...loading import conventions_of, load_model
 from ...network.architecture import Architecture
@@ -30,8 +30,9 @@ from ..team import Team
 from ..validation import window_dice
 from .config import Config
 from .history import History, Update
-from .listings import find_listings
 from .preparation import Preparer
+from .scoring import held_out_dice, score_lines
+from .selection import select
 from .workspace import Workspace, identity_of
 
 _REHEARSAL_SHARE = 1 / 3
@@ -45,25 +46,28 @@ def train(
     scans: Path | None = None,
     device: str = "auto",
     progress: Progress = silent,
+    say: Callable[[str], None] = lambda text: None,
 ) -> Generator[Update, None, None]:
     """Yield after each step. Closing the generator saves a checkpoint, and the same call resumes from it.
 
     `start` is a model's name or folder, or 'scratch'. By default it is 'bundled', or 'scratch' for the paper's network.
+    `say` is told which cases are used, and at the end the scores on those that were held out.
     """
     start = start or ("scratch" if config.network == "paper" else "bundled")
     workspace = Workspace(output)
-    base = Model.load(workspace.bundled_model()) if start in (BUNDLED, "scratch") else load_model(start)
+    from_bundled = start in (BUNDLED, "scratch")
+    base = Model.load(workspace.bundled_model()) if from_bundled else load_model(start)
     first = None if start == "scratch" else base
     spec = paper_spec(config, base.spec) if not first and config.network == "paper" else base.spec
     conventions = conventions_of(spec)
-    (listings, faults) = find_listings(cases, scans)
+    selection = select(cases, scans, config, only_vouched_for=workspace.format > 1)
     atlas = conventions.atlas
-    identity = identity_of(listings, first, config)
+    identity = identity_of(selection.listings, first, config)
     workspace.check(identity)
     with closing(Team.join(device)) as team:
-        team.leader_first(
-            lambda: workspace.prepare(listings, faults, Preparer(spec, conventions, config.layers), config, progress)
-        )
+        team.leader_first(lambda: workspace.prepare(selection, Preparer(spec, conventions, config.layers), progress))
+        if team.rank == 0:
+            say("\n".join(selection.lines()))
         known = {path: Case.load(path).known for path in (*workspace.cases("train"), *workspace.cases("validation"))}
         if not first:
             spec = _learnt(spec, workspace.cases("train"), known)
@@ -109,6 +113,11 @@ def train(
         if team.rank == 0:
             Model(spec, networks).save(output, torch.float32)
             workspace.forget_cases()
+    if team.rank == 0 and selection.held_out:
+        progress("Scoring the held-out cases", 1.0)
+        began_as = workspace.bundled_model() if from_bundled else model_folder(start)
+        before = held_out_dice(began_as, selection.held_out, device) if first else {}
+        say("\n".join(score_lines(before, held_out_dice(output, selection.held_out, device))))
 
 
 def paper_spec(config: Config, base: ModelSpec) -> ModelSpec:

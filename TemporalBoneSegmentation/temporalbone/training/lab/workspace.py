@@ -7,8 +7,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...catalogue import BUNDLED, first_bundled_model, model_folder
 from ...errors import UserError, explain
 from ...files import replacing
@@ -18,8 +16,10 @@ from ...progress import Progress
 from .config import Config
 from .listings import Listing
 from .preparation import Preparer
+from .selection import Selection
 
-FORMAT = 1
+FORMAT = 2
+"""A run of format 1 learns from the whole of the product's own results, and goes on doing so."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,12 @@ class Workspace:
     @property
     def rehearsal(self) -> Path:
         return self.prepared / "rehearsal.npz"
+
+    @property
+    def format(self) -> int:
+        """That in which the run began."""
+        path = self.folder / "run.json"
+        return int(json.loads(path.read_bytes())["format"]) if path.exists() else FORMAT
 
     def bundled_model(self) -> Path:
         """The folder of the bundled model as it was when the run began, since an update may have replaced it."""
@@ -62,27 +68,24 @@ class Workspace:
         if changed := [key for key in ("cases", "start", "settings") if earlier[key] != identity[key]]:
             raise UserError(f"The output folder holds a run with other {' and '.join(changed)}. Choose another folder.")
 
-    def prepare(
-        self, listings: list[Listing], faults: list[str], preparer: Preparer, config: Config, progress: Progress
-    ) -> None:
+    def prepare(self, selection: Selection, preparer: Preparer, progress: Progress) -> None:
         """Check every case, and refuse with all the faults at once. Files are named by number, never by patient."""
         if self.rehearsal.exists() and (self.folder / "run.json").exists():
             return
         self.forget_cases()
         self.prepared.mkdir(parents=True, exist_ok=True)
-        aside = validation_subjects([listing.subject for listing in listings], config)
+        listings = selection.listings
+        faults = selection.faults
         try:
             for n, listing in enumerate(listings):
                 progress("Checking the cases", n / len(listings))
+                split = "validation" if listing in selection.held_out else "train"
                 try:
                     for name, case in preparer.cases_of(listing):
-                        if listing.subject not in aside or "-" not in name:
-                            case.save(
-                                self.prepared
-                                / f"{'validation' if listing.subject in aside else 'train'}-{n:05}-{name}.npz"
-                            )
+                        if split == "train" or "-" not in name:
+                            case.save(self.prepared / f"{split}-{n:05}-{name}.npz")
                 except (UserError, OSError) as error:
-                    faults = [*faults, f"{listing.name}: {explain(error)}"]
+                    faults = [*faults, f"{listing.title}: {explain(error)}"]
             if faults:
                 raise UserError(
                     "Training has not started. Mend or remove these cases:"
@@ -99,20 +102,13 @@ class Workspace:
             for name in (SPEC_FILE, WEIGHTS_FILE):
                 shutil.copyfile(model_folder(BUNDLED) / name, self.folder / BUNDLED / name)
         with replacing(self.folder / "run.json") as path:
-            path.write_text(json.dumps({"format": FORMAT, **identity}, indent=1) + "\n")
+            path.write_text(json.dumps({"format": self.format, **identity}, indent=1) + "\n")
 
     def cases(self, split: str) -> list[Path]:
         return sorted(self.prepared.glob(f"{split}-*.npz"))
 
     def forget_cases(self) -> None:
         shutil.rmtree(self.prepared, ignore_errors=True)
-
-
-def validation_subjects(subjects: list[str], config: Config) -> set[str]:
-    """Whole subjects, and none if there are fewer than three."""
-    names = sorted(set(subjects))
-    count = max(1, round(config.validation_share * len(names))) if len(names) >= 3 and config.validation_share else 0
-    return {names[n] for n in np.random.default_rng(config.seed).permutation(len(names))[:count]}
 
 
 def identity_of(listings: list[Listing], start: Model | None, config: Config) -> dict[str, Any]:
@@ -125,6 +121,7 @@ def identity_of(listings: list[Listing], start: Model | None, config: Config) ->
         )
         for path in filter(None, (*listing.labels, listing.landmarks)):
             cases.update(path.read_bytes())
+        cases.update(bytes(sorted(structure.label for structure in listing.taught or ())))
     for network in start.networks.values() if start else ():
         for tensor in network.parameters():
             weights.update(tensor.detach().numpy().tobytes())

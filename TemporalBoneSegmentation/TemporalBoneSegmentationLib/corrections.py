@@ -1,0 +1,77 @@
+"""Has an ear in the scene changed since it was judged, or since it was opened from a result folder or saved to it?"""
+
+import json
+import tempfile
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import slicer
+
+from temporalbone.errors import UserError
+from temporalbone.files import digest_of_file
+
+from .ear_nodes import EarNode
+
+_ORIGIN = "TemporalBone.Origin"
+
+
+@dataclass(frozen=True)
+class State:
+    out_of_date: bool
+    digest: str
+    """Of its outlines, its marks and the user's own segments."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The result folder that an ear came from, and how both stood when they last agreed."""
+
+    folder: str
+    file_sha256: str
+    digest: str
+
+
+def state_of(ear: EarNode) -> State:
+    segmentation = ear.node.GetSegmentation()
+    segments = [segmentation.GetNthSegment(n) for n in range(segmentation.GetNumberOfSegments())]
+    images = [segment.GetRepresentation("Binary labelmap") for segment in segments]
+    times = tuple(part.GetMTime() for part in (*segments, *images) if part)
+    return _state_at(ear.node.GetID(), times, json.dumps(ear.entry))
+
+
+@lru_cache(maxsize=16)
+def _state_at(node_id: str, times: tuple[int, ...], entry: str) -> State:
+    """VTK gives each change of any object a new time, so the arguments stand for one state of one node."""
+    ear = EarNode(slicer.mrmlScene.GetNodeByID(node_id))
+    with tempfile.TemporaryDirectory(dir=slicer.app.temporaryPath) as folder:
+        try:
+            ear.write_segmentation(Path(folder, f"{ear.side}.seg.nrrd"), in_world=False)
+            return _state_in(Path(folder), ear)
+        except UserError:  # As when every structure has been deleted. Judging it will give the cause.
+            return State(out_of_date=True, digest="")
+
+
+def _state_in(folder: Path, ear: EarNode) -> State:
+    from temporalbone.results.edits import StoredEar  # Slicer loads this file at every start.
+
+    stored = StoredEar.read(folder / f"{ear.side}.seg.nrrd", ear.side, ear.entry)
+    return State(bool(stored.out_of_date), stored.digest)
+
+
+def origin_of(ear: EarNode) -> Origin | None:
+    text = ear.node.GetAttribute(_ORIGIN)
+    return Origin(**json.loads(text)) if text else None
+
+
+def set_origin(ear: EarNode, folder: Path, copy: Path, digest: str) -> None:
+    """`copy` is a result that holds the same segmentation file as `folder`."""
+    origin = Origin(str(folder), digest_of_file(copy / f"{ear.side}.seg.nrrd"), digest)
+    ear.node.SetAttribute(_ORIGIN, json.dumps(asdict(origin)))
+
+
+def is_unsaved(node: Any) -> bool:
+    """Whether an ear that came from a folder holds something that the folder lacks."""
+    origin = origin_of(EarNode(node))
+    return origin is not None and origin.digest != state_of(EarNode(node)).digest

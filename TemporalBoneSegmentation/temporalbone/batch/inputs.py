@@ -1,0 +1,47 @@
+"""Find the scans among the files and folders that a user names."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..scans.dicom_index import read_header
+from ..scans.image_files import is_image_file
+
+_LABEL_FILES = (".seg.nrrd", "-truth.nrrd")
+
+
+def find_scans(inputs: Iterable[Path], output: Path) -> list[Path]:
+    """Each image file is a scan, and so is each folder that holds one DICOM study."""
+    scans = []
+    for path in inputs:
+        found = _within(path, output.resolve(), named=True)[0] if path.is_dir() else []
+        scans += found or [path]  # What holds no scan still gets its row in the summary, with the reason.
+    return list(dict.fromkeys(scan.resolve() for scan in scans))
+
+
+def _within(folder: Path, output: Path, named: bool = False) -> tuple[list[Path], set[object]]:
+    """The scans under a folder, and the DICOM studies that they belong to."""
+    if not os.access(folder, os.R_OK | os.X_OK):
+        return [folder], set()
+    entries = sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.resolve() != output)
+    scans = [path for path in entries if _is_scan_file(path)]
+    headers = (read_header(path) for path in entries if not is_image_file(path) and os.access(path, os.R_OK))
+    own = next((header[0] for header in headers if header), None)
+    studies: set[object] = {(own.patient, own.study)} if own else set()
+    folders_with_dicom = 0
+    for path in entries:
+        if path.is_dir() and not (
+            path.is_symlink() and path.resolve() in (folder.resolve(), *folder.resolve().parents)
+        ):
+            inner_scans, inner_studies = _within(path, output)
+            scans = scans + inner_scans
+            studies = studies | inner_studies
+            folders_with_dicom += bool(inner_studies)
+    cohort_of_one = named and not own and folders_with_dicom == 1
+    if len(studies) == 1 and not cohort_of_one:
+        return [folder, *filter(Path.is_file, scans)], studies
+    return [folder, *scans] if own else scans, studies
+
+
+def _is_scan_file(path: Path) -> bool:
+    return is_image_file(path) and not path.is_dir() and not path.name.lower().endswith(_LABEL_FILES)
