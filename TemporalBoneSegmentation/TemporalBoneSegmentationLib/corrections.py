@@ -14,7 +14,10 @@ from temporalbone.files import digest_of_file
 
 from .ear_nodes import EarNode
 
+Moment = tuple[int, ...]
+
 _ORIGIN = "TemporalBone.Origin"
+_JUDGED_AT: dict[str, Moment] = {}
 
 
 @dataclass(frozen=True)
@@ -33,30 +36,38 @@ class Origin:
     digest: str
 
 
-def state_of(ear: EarNode) -> State:
+def moment_of(ear: EarNode) -> Moment:
+    """VTK gives each change of any object a new time, so these stand for one state of one segmentation."""
     segmentation = ear.node.GetSegmentation()
     segments = [segmentation.GetNthSegment(n) for n in range(segmentation.GetNumberOfSegments())]
     images = [segment.GetRepresentation("Binary labelmap") for segment in segments]
-    times = tuple(part.GetMTime() for part in (*segments, *images) if part)
-    return _state_at(ear.node.GetID(), times, json.dumps(ear.entry))
+    return tuple(part.GetMTime() for part in (*segments, *images) if part)
+
+
+def note_judged(ear: EarNode, moment: Moment | None = None) -> None:
+    """The ear's statuses are of that moment, or of now. That spares a look at its voxels, which takes a second."""
+    _JUDGED_AT[ear.node.GetID()] = moment or moment_of(ear)
+
+
+def is_out_of_date(ear: EarNode) -> bool:
+    return _JUDGED_AT.get(ear.node.GetID()) != moment_of(ear) and state_of(ear).out_of_date
+
+
+def state_of(ear: EarNode) -> State:
+    return _state_at(ear.node.GetID(), moment_of(ear), json.dumps(ear.entry))
 
 
 @lru_cache(maxsize=16)
-def _state_at(node_id: str, times: tuple[int, ...], entry: str) -> State:
-    """VTK gives each change of any object a new time, so the arguments stand for one state of one node."""
+def _state_at(node_id: str, moment: Moment, entry: str) -> State:
+    from temporalbone.results.edits import StoredEar  # Slicer loads this file at every start.
+
     ear = EarNode(slicer.mrmlScene.GetNodeByID(node_id))
     with tempfile.TemporaryDirectory(dir=slicer.app.temporaryPath) as folder:
         try:
-            ear.write_segmentation(Path(folder, f"{ear.side}.seg.nrrd"), in_world=False)
-            return _state_in(Path(folder), ear)
+            ear.write_segmentation(path := Path(folder, f"{ear.side}.seg.nrrd"), in_world=False)
+            stored = StoredEar.read(path, ear.side, ear.entry)
         except UserError:  # As when every structure has been deleted. Judging it will give the cause.
             return State(out_of_date=True, digest="")
-
-
-def _state_in(folder: Path, ear: EarNode) -> State:
-    from temporalbone.results.edits import StoredEar  # Slicer loads this file at every start.
-
-    stored = StoredEar.read(folder / f"{ear.side}.seg.nrrd", ear.side, ear.entry)
     return State(bool(stored.out_of_date), stored.digest)
 
 

@@ -18,7 +18,7 @@ from temporalbone.scans.scan import Scan
 from temporalbone.structures import Side
 from temporalbone.tasks import RESULT, SCAN, TaskName
 
-from . import extra_nodes, volumes
+from . import corrections, extra_nodes, volumes
 from .child import Task
 from .ear_nodes import EarNode, add_ears, ear_of
 from .review_logic import ReviewLogic
@@ -55,7 +55,13 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic):
                 "source": volumes.source_file(volume),
             }
 
-        return self._launch(prepare, lambda folder, answer: add_ears(folder / RESULT, volume))
+        def collect(folder: Path, answer: None) -> dict[Side, Any]:
+            nodes = add_ears(folder / RESULT, volume)
+            for node in nodes.values():
+                corrections.note_judged(EarNode(node))
+            return nodes
+
+        return self._launch(prepare, collect)
 
     def start_batch(
         self, inputs: Sequence[Path], output: Path, options: Options | None = None, overwrite: bool = False

@@ -52,12 +52,15 @@ class ReviewLogic(TaskHost):
         if marks.keys() - BY_NAME:
             raise UserError(f"A structure must be one of: {', '.join(BY_NAME)}.")
 
+        moment = corrections.moment_of(ear_of(ear))
+
         def prepare(folder: Path) -> dict[str, Any]:
-            _write_where_it_was_made(ear_of(ear), folder)
+            _write_where_it_was_made(EarNode(ear), folder)
             return {"task": TaskName.MEASURE, "marks": marks}
 
         def collect(folder: Path, assessment: dict[str, Any]) -> Any:
             EarNode(ear).take(assessment)
+            corrections.note_judged(EarNode(ear), moment)
             return ear
 
         return self._launch(prepare, collect)
@@ -72,6 +75,7 @@ class ReviewLogic(TaskHost):
             raise UserError("This ear was not opened from a result folder. Save the scene to keep it.")
         result = Path(origin.folder)
         saved = corrections.state_of(EarNode(ear))
+        moment = corrections.moment_of(EarNode(ear))
 
         def prepare(folder: Path) -> dict[str, Any]:
             _write_where_it_was_made(EarNode(ear), folder)
@@ -79,6 +83,7 @@ class ReviewLogic(TaskHost):
 
         def collect(folder: Path, assessment: dict[str, Any]) -> Path:
             EarNode(ear).take(assessment)
+            corrections.note_judged(EarNode(ear), moment)
             corrections.set_origin(EarNode(ear), result, folder / RESULT, saved.digest)
             return result
 

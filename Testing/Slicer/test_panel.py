@@ -39,7 +39,7 @@ def test_one_click_puts_eight_segments_on_the_right_voxels(panel, volume, result
     assert least_dice(labels, result.ears["left"].labels) > 0.995
     assert node.GetStorageNode() is None
     assert "No right ear" in panel.ui.findingsLabel.text
-    assert panel.ui.findingsLabel.text.startswith("<p>Not found: cochlear ossification")
+    assert "Not found: cochlear ossification" in panel.ui.findingsLabel.text.split("<table")[0]
     assert "chorda tympani" in panel.ui.limitsLabel.text
     centre = slicer.util.arrayFromVTKMatrix(slicer.util.getNodesByClass("vtkMRMLSliceNode")[0].GetSliceToRAS())[:3, 3]
     np.testing.assert_allclose(centre * (-1, -1, 1), result.ears["left"].landmarks_lps_mm["oval window"], atol=0.1)

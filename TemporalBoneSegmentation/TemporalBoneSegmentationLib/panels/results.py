@@ -69,9 +69,7 @@ class ResultPanel(VTKObservationMixin):
         """Comparing the voxels would slow every stroke of the brush, so that waits until the panel is entered again."""
         self._describe(lambda ear: ear.node is node or ear.node in self._out_of_date)
 
-    def _describe(
-        self, has_changed: Callable[[EarNode], bool] = lambda ear: corrections.state_of(ear).out_of_date
-    ) -> None:
+    def _describe(self, has_changed: Callable[[EarNode], bool] = corrections.is_out_of_date) -> None:
         """The chosen ear in full, and enough of the scan's other ear that its doubts are not missed."""
         if (ear := self.ear) is None:
             return

@@ -38,12 +38,17 @@ def flagged_in(row: Row) -> list[Structure]:
     return [each for each in STRUCTURES if row.get(f"{each.id}_status") not in (None, "", "good")]
 
 
+def findings_in(row: Row) -> int:
+    """How many are a yes."""
+    return str(row.get("findings", "")).count(": yes.")
+
+
 def doubtful_first(rows: Iterable[Row]) -> list[Row]:
     """The ears that have a result: those with a finding, then those with a doubtful nerve, then by their flags."""
 
     def order(row: Row) -> tuple[object, ...]:
         flagged = flagged_in(row)
-        findings = row.get("findings", "").count(": yes.")
+        findings = findings_in(row)
         doubts = len(flagged) + bool(row["warnings"])
         return row.get("reviewed") == "yes", -findings, FACIAL_NERVE not in flagged, -doubts, row["case"], row["side"]
 

@@ -9,7 +9,7 @@ from ..files import replacing
 from ..reporting.report import PURPOSE
 from ..reporting.sections import pictures_in
 from ..results.folder import PAGE, read_sections
-from .listing import Row, doubtful_first, flagged_in
+from .listing import Row, doubtful_first, findings_in, flagged_in
 
 BATCH_PAGE = "summary.html"
 _HEAD = '<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>Temporal bone batch</title>'
@@ -52,7 +52,8 @@ def write_page(output: Path, rows: list[Row]) -> None:
 def _section(output: Path, row: Row) -> str:
     pictures = pictures_in(read_sections(output / row["case"]).get(row["side"], ""))
     shown = pictures[:1] + [each for each in pictures if each[1].startswith("Facial nerve")][:1]
-    flags = [f"<strong>{escape(row['findings'])}</strong>"] if row.get("findings", "none") != "none" else []
+    tag = "strong" if findings_in(row) else "b"
+    flags = [f"<{tag}>Findings: {escape(row['findings'])}</{tag}>"] if row.get("findings", "none") != "none" else []
     flags += [escape(row["warnings"])] if row["warnings"] else []
     flags += [
         f"<b>{each.name}: {escape(row[f'{each.id}_status'])}</b>, {escape(row[f'{each.id}_reason'])}"
