@@ -135,10 +135,10 @@ def main() -> None:
     parser.add_argument("plot", type=Path)
     parser.add_argument("--steps", type=int, default=500)
     arguments = parser.parse_args()
-    torch.set_flush_denormal(True)
     (folder := arguments.work / "experiments").mkdir(exist_ok=True)
     if len(list(folder.glob("validation-*.npz"))) < 4:
         simulate(arguments.work, folder)
+    torch.set_flush_denormal(True)
     trials = {name: (name, Windows(WINDOW, 4, "discard")) for name in RUNS}
     trials |= {f"overlap {n}": ("balanced", Windows(WINDOW, n, "discard")) for n in (0, 4, 8, 12)}
     trials |= {f"window {n}": ("balanced", Windows(n, n // 8, "discard")) for n in (16, 24, 40, 64, 88)}

@@ -85,6 +85,8 @@ class Ear:
     """What the statuses and measurements are of."""
     edits: Mapping[Structure, bool | None]
     """Whether the user has changed each structure. None where that cannot be told."""
+    ear_canal_wall_mm: Array | None
+    """Its back wall in the atlas frame, if the model has seen it."""
     whole_grid: Grid | None = None
     """The scan's own grid, if the labels are a part of it and are to be written on all of it."""
     own_segments: tuple[OwnSegment, ...] = ()

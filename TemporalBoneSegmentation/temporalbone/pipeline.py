@@ -17,6 +17,7 @@ from .findings.warnings import ear_warnings, notes_on
 from .imaging.geometry import Array, Grid, Volume
 from .labelling import voxels
 from .labelling.anatomy import with_anatomy
+from .labelling.ear_canal import back_wall_mm
 from .loading import conventions_of, load_micro_ct, load_model
 from .network.devices import choose_device
 from .network.fallback import GpuOrCpu
@@ -25,7 +26,7 @@ from .options import Options
 from .progress import Progress, portion, silent
 from .scans.reading import Candidate, candidates
 from .scans.scan import Scan, check_grid
-from .structures import BY_LABEL, Side, Structure
+from .structures import BY_LABEL, EAR_CANAL, Side, Structure
 
 _FINDING_SHARE = 0.3
 """Of the progress bar."""
@@ -42,7 +43,9 @@ class Segmenter:
         self.micro_ct = load_micro_ct(options.atlas or self.conventions.micro_ct_name, self.atlas)
         self.devices = GpuOrCpu(choose_device(options.device))
         windows = {each.name: windows_of(each, options.overlap) for each in self.model.spec.passes}
-        self.predictor = cache(lambda device: Predictor(self.model, self.atlas.probabilities, device, windows))
+        self.predictor = cache(
+            lambda device: Predictor(self.model, self.atlas.probabilities, device, windows, [EAR_CANAL.label])
+        )
 
     def segment(
         self,
@@ -78,6 +81,8 @@ class Segmenter:
         image = EarImage(survey.in_atlas, calibration.gain, calibration.offset, network_axes)
         maps = self.devices.run(lambda device: self.predictor(device)(image, report))
         maps = [each for each in maps if not survey.is_too_coarse_for(BY_LABEL[each.label])]
+        canal = next((each for each in maps if each.label == EAR_CANAL.label), None)
+        maps = [each for each in maps if each.label not in self.model.spec.further_labels]
 
         report("Labelling", 1.0)
         inferred: dict[Structure, str] = {}
@@ -94,6 +99,7 @@ class Segmenter:
             sought=frozenset(self.model.spec.structures),
             unsure=self.model.spec.unsure_of(drawn.confidence),
             inferred=inferred,
+            ear_canal_wall_mm=canal and back_wall_mm(canal, self.atlas.places.bony_ear_canal),
         )
         ear = assemble(view, ear_warnings(survey, registered=refined is not None))
         return replace(ear, whole_grid=field) if self.options.grid == "scan" else ear

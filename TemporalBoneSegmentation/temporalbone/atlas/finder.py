@@ -24,20 +24,25 @@ _SAME_EAR_MM = 35
 _FIT_PER_SHARE_OUT_OF_VIEW = 0.4
 """The less of a labyrinth is in view, the more easily other bone matches it by chance."""
 _SOFT_TISSUE_HU = 40.0
+_SOFT_TISSUE_LEVEL = 0.3
+"""Of the way from a scan's air to its densest bone."""
 _SCLEROTIC_BONE_HU = 1300
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Attempt:
-    solid_mastoid: bool
+    solid_mastoid: bool = False
+    without_air: bool = False
+    """Air counts as soft tissue, so that an otic capsule with cells or padding all round it still matches."""
     limit_degrees: float
     places_tried: int
 
 
 _ATTEMPTS = (
-    _Attempt(solid_mastoid=False, limit_degrees=UPRIGHT_DEGREES, places_tried=30000),
+    _Attempt(limit_degrees=UPRIGHT_DEGREES, places_tried=30000),
     _Attempt(solid_mastoid=True, limit_degrees=UPRIGHT_DEGREES, places_tried=30000),
-    _Attempt(solid_mastoid=False, limit_degrees=180, places_tried=8000),
+    _Attempt(limit_degrees=180, places_tried=8000),
+    _Attempt(without_air=True, limit_degrees=UPRIGHT_DEGREES, places_tried=30000),
 )
 
 
@@ -52,8 +57,12 @@ def find_ears(scan: Volume, atlas: Atlas, device: torch.device) -> dict[Side, Po
     for attempt in _ATTEMPTS:
         other_may_show = any(_other_in_view(scan, ear, atlas) for ear in ears.values())
         if len(ears) == 2 or (ears and (attempt.limit_degrees > UPRIGHT_DEGREES or not other_may_show)):
-            break
+            continue
         outline = with_solid_mastoid(atlas) if attempt.solid_mastoid else atlas.template
+        if attempt.without_air:
+            limits = (float(np.interp(_SOFT_TISSUE_LEVEL, (0, 1), limits)), limits[1])
+            outline = outline.having(outline.array.clip(_SOFT_TISSUE_HU))
+            search = Search(scan, limits, device)
         search.look_for(outline)
         for place in search.places(attempt.limit_degrees, attempt.places_tried, wanted=8):
             taken = any(np.linalg.norm(place.centre_mm - ear.centre_mm) < _SAME_EAR_MM for ear in ears.values())

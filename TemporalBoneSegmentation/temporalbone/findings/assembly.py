@@ -31,4 +31,5 @@ def assemble(view: EarView, warnings: list[str]) -> Ear:
         drawn=view.fingerprints if view.stored is None else view.stored,
         judged=view.fingerprints,
         edits=view.edits,
+        ear_canal_wall_mm=view.ear_canal_wall_mm,
     )

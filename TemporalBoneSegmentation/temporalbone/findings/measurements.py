@@ -24,6 +24,7 @@ class Reading:
     value: float
     points_mm: Array | None = None
     """Where it was taken, in the atlas frame."""
+    doubt: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +72,10 @@ def ear_canal_to_sinus(view: EarView) -> Reading | None:
         return _between(canal.surface_mm[(along_mm > usual.low_mm[0]) & (along_mm < usual.high_mm[0])], sinus_mm)
     if not view.survey.field.contains(usual.corners_mm).all():
         return None
-    return _between(bone.ear_canal_wall_mm(view.survey.hu, usual), sinus_mm)
+    if view.ear_canal_wall_mm is not None:
+        return _between(view.ear_canal_wall_mm, sinus_mm)
+    reading = _between(bone.ear_canal_wall_mm(view.survey.hu, usual), sinus_mm)
+    return reading and replace(reading, doubt="the canal's wall was found by threshold, and may be that of an air cell")
 
 
 _NO_NORMAL_SPIRAL = (OSSIFICATION, MALFORMED_COCHLEA, ELECTRODE)
@@ -169,6 +173,7 @@ def _measurement(
     limit_mm = _limit_mm(reading, view) if method.gap else None
     doubts = [f"it does not hold with the finding: {name}" for name in method.voided_by if findings[name].present]
     doubts += ["it is less than this scan resolves"] if limit_mm else _out_of_range(reading.value, *method.normal_range)
+    doubts += filter(None, [reading.doubt])
     doubts += _of_its_place(reading, view)
     doubts += [f"check the {each.name}" for each in method.rests_on if verdicts[each.name].status != "good"]
     markup = None

@@ -16,6 +16,8 @@ from ..scans.scan import Scan
 from ..scans.steps import steps_in
 from ..structures import Structure
 
+DENSE_BONE_HU = 1800
+"""The otic capsule reaches this. A scan that is cut off below it has lost some of its contrast."""
 POOR_FIT = 0.6
 _FINEST_MM = 0.2
 """A scan of half this voxel size or less is averaged down to it."""

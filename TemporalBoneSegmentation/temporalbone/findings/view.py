@@ -30,6 +30,8 @@ class EarView:
     """What was drawn of a structure without having been seen, or chosen over something as likely."""
     stored: Mapping[Structure, Fingerprint] | None = None
     """For an ear that is opened again: what the model drew of each structure that it looked for."""
+    ear_canal_wall_mm: Array | None = None
+    """Its back wall in the atlas frame, if the model has seen it."""
     reviewed: frozenset[Structure] = frozenset()
     """A person has vouched for these outlines, as they now are."""
 

@@ -9,11 +9,10 @@ from ..ear import Ear
 from ..options import Options
 from ..scans.scan import size_text
 from ..structures import Side
-from .survey import POOR_FIT, Survey, is_over
+from .survey import DENSE_BONE_HU, POOR_FIT, Survey, is_over
 
 _FINE_ENOUGH_MM = 0.7
 _LYING_STRAIGHT_DEGREES = 80
-_DENSE_BONE_HU = 1800
 
 
 def ear_warnings(survey: Survey, registered: bool = True) -> list[str]:
@@ -48,7 +47,7 @@ def _of_the_image(survey: Survey) -> Iterator[str]:
         yield "The scan's values are not Hounsfield units. They were scaled by the ear's own bone and soft tissue."
         if np.isfinite(survey.ceiling_hu):
             yield "The scan's highest values are cut off, as in an export with a display window."
-    elif survey.ceiling_hu < _DENSE_BONE_HU:
+    elif survey.ceiling_hu < DENSE_BONE_HU:
         yield f"The scan's values are cut off at {survey.ceiling_hu:,.0f} HU, which is below dense bone."
 
 

@@ -1,6 +1,6 @@
 """From an ear in the atlas frame to each structure's probabilities. Needs only torch, numpy and scipy."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 
 import torch
@@ -68,7 +68,10 @@ class Predictor:
         atlas_probabilities: Mapping[Structure, Volume],
         device: torch.device,
         windows: dict[str, Windows],
+        wanted: Collection[int] = (),
     ) -> None:
+        """Of the labels that the model has learnt but does not draw, only the `wanted` ones get a map."""
+        self.wanted = wanted
         self.spec = model.spec
         self.device = device
         self.windows = windows
@@ -98,7 +101,9 @@ class Predictor:
         probabilities, full = self._run(network_pass, image, lambda share: progress("Running the network", share))
         maps = []
         for label, values in zip(network_pass.labels, probabilities[1:], strict=True):
-            if label not in self.spec.further_labels and (box := _box((values > FAINT * full) & seen)):
+            if (label in self.wanted or label not in self.spec.further_labels) and (
+                box := _box((values > FAINT * full) & seen)
+            ):
                 weight = 1 / sum(label in other.labels for other in self.spec.passes)
                 maps.append(ProbabilityMap(label, values[box] / full, grid.crop(box), weight))
         return maps

@@ -80,6 +80,7 @@ def _ear(ear: "Ear") -> dict[str, Any]:
         "model_drew": {structure.name: asdict(fingerprint) for structure, fingerprint in ear.drawn.items()},
         "model_unsure_of": sorted(structure.name for structure in ear.unsure),
         "inferred": {structure.name: text for structure, text in ear.inferred.items()},
+        "ear_canal_wall_mm": None if ear.ear_canal_wall_mm is None else ear.ear_canal_wall_mm.tolist(),
         "atlas_sha256": ear.atlas.sha256,
         "atlas_to_lps": ear.pose.atlas_to_patient.round(6).tolist(),
         "atlas_fit": round(ear.pose.fit, 3),

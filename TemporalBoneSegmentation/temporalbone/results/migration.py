@@ -14,7 +14,13 @@ def upgraded(report: dict[str, Any]) -> dict[str, Any]:
 
 def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
     unsure = [name for name, verdict in ear["structures"].items() if first_release.UNSURE_REASON in verdict["reason"]]
-    implied = {"atlas_sha256": first_release.ATLAS_SHA256, "model_unsure_of": unsure, "inferred": {}, "findings": {}}
+    implied = {
+        "atlas_sha256": first_release.ATLAS_SHA256,
+        "model_unsure_of": unsure,
+        "inferred": {},
+        "findings": {},
+        "ear_canal_wall_mm": None,
+    }
     volumes = {name: {"volume_mm3": verdict["volume_mm3"]} for name, verdict in ear["structures"].items()}
     structures = {
         name: verdict | {"reviewed": verdict.get("reviewed", False)} for name, verdict in ear["structures"].items()

@@ -79,6 +79,7 @@ def _view(stored: StoredEar, scan: Scan, reviewed: frozenset[Structure]) -> EarV
     if not scan.thickness_mm and scan.gaps_mm is None:  # A converted copy has lost what its DICOM said.
         scan = replace(scan, thickness_mm=max(entry["scan_voxel_mm"]))
     pose = Pose(np.array(entry["atlas_to_lps"]), entry["atlas_fit"])
+    wall_mm = entry["ear_canal_wall_mm"]
     return EarView(
         survey=Survey(scan, pose, Atlas.shipped(entry["atlas_sha256"])),
         labels=stored.segments.labels,
@@ -86,5 +87,6 @@ def _view(stored: StoredEar, scan: Scan, reviewed: frozenset[Structure]) -> EarV
         unsure=frozenset(BY_NAME[name] for name in entry["model_unsure_of"]),
         inferred={BY_NAME[name]: text for name, text in entry["inferred"].items()},
         stored=stored.model_drew,
+        ear_canal_wall_mm=None if wall_mm is None else np.reshape(wall_mm, (-1, 3)),
         reviewed=reviewed,
     )

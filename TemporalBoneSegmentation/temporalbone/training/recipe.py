@@ -96,11 +96,11 @@ def main() -> None:
     parser.add_argument("--last-round", action="store_true", help="run only that, from the weights that are shipped")
     parser.add_argument("--only", choices=list(bundled.MIXES), help="one network, through the first round to be run")
     arguments = parser.parse_args()
-    torch.set_flush_denormal(True)  # It holds for the whole process.
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     if not (arguments.work / "probabilities.npz").exists():
         _log.info("Preparing the anatomy and the atlas")
         prepare_arrays(arguments.anatomy.resolve(), arguments.work)
+    torch.set_flush_denormal(True)  # Only now: it holds for the whole process, and the preparation crashes under it.
     recipe = Recipe(
         arguments.work, choose_device(arguments.device), arguments.workers, arguments.bfloat16, arguments.stop_at
     )

@@ -96,6 +96,13 @@ def test_an_ear_whose_mastoid_is_solid_bone(ear, pose, find):
     np.testing.assert_allclose(apply(ears["left"].atlas_to_patient, PROBES), apply(pose, PROBES), atol=1)
 
 
+def test_an_otic_capsule_with_air_all_round_it(ear, pose, find, segmenter):
+    usual = resample(segmenter.atlas.probabilities[INNER_EAR].moved(pose), ear.grid, padding="zeros").array > 0.3
+    beyond = ndimage.distance_transform_edt(~usual, ear.grid.spacing_mm) > 3.5
+    ears = find(ear.having(np.where(beyond, -1000, ear.array)))
+    np.testing.assert_allclose(apply(ears["left"].atlas_to_patient, PROBES), apply(pose, PROBES), atol=1)
+
+
 def test_bone_with_no_labyrinth_is_no_ear(ear, pose, find):
     near = np.linalg.norm(ear.grid.points_mm() - pose[:3, 3], axis=-1) < 11
     assert not find(ear.having(np.where(near, 1500, ear.array)))

@@ -111,3 +111,15 @@ def test_clipping_hides_metal_and_a_soft_tissue_window_hides_air(view, sample):
     findings = findings_of(with_values(view, clipped))
     assert (findings["electrode"].present, findings["ossicular prosthesis"].present) == (None, None)
     assert findings_of(with_values(view, sample.array.clip(-150)))["opacified middle ear"].present is None
+
+
+def test_thick_slices_may_blur_an_electrode_down_to_bone(view):
+    blurred = painted(view, tube(spiral_mm(view, 20, 340), 0.9), 1700).survey.scan.volume.array
+    assert findings_of(with_values(view, blurred))["electrode"].present is False
+    assert findings_of(with_values(view, blurred, thickness_mm=1.5))["electrode"].present is None
+
+
+def test_clipping_may_pass_a_narrow_canal_off_as_bone(view):
+    clipped = without_lateral_canal(view).survey.scan.volume.array.clip(max=900)
+    finding = findings_of(with_values(view, clipped))["absent semicircular canal"]
+    assert (finding.present, "cut off" in finding.reason) == (None, True)

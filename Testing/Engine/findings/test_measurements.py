@@ -21,6 +21,8 @@ from temporalbone.imaging.masks import nearest_pair_mm, surface_mm
 from temporalbone.imaging.resampling import smooth
 from temporalbone.reporting.page import page_of
 from temporalbone.reporting.report import report_of
+from temporalbone.results.folder import write_result
+from temporalbone.results.reopening import reopen
 from temporalbone.structures import FACIAL_NERVE, INNER_EAR
 
 
@@ -120,6 +122,15 @@ def test_a_speck_moves_no_measurement(view, result):
     towards_sinus = apply(view.survey.patient_to_atlas, before["facial nerve to sigmoid sinus"].markup.points_lps_mm)
     after = measured(edited(view, FACIAL_NERVE.label, lambda p: np.vstack([p, towards_sinus.mean(0)])), result)
     assert [each.value for each in after.values()] == [each.value for each in before.values()]
+
+
+def test_the_ear_canals_wall_is_the_networks_and_a_threshold_is_never_good(view, result, sample_file, tmp_path):
+    name, ear = "ear canal to sigmoid sinus", result.ears["left"]
+    assert "threshold" in measured(view, result)[name].reason
+    assert measured(replace(view, ear_canal_wall_mm=ear.ear_canal_wall_mm), result)[name].status == "good"
+    assert ear.measurements[name].value == pytest.approx(measured(view, result)[name].value, abs=1.5)
+    write_result(result, tmp_path, page=False)
+    assert reopen(tmp_path, sample_file, ("left",))[0].measurements[name].value == ear.measurements[name].value
 
 
 def test_a_value_outside_its_range_is_flagged(view, result):

@@ -8,6 +8,7 @@ from ...atlas.labyrinth import CANALS
 from ...ear import Finding
 from ...imaging.geometry import Array, length_mm
 from ...structures import INNER_EAR
+from ..survey import DENSE_BONE_HU
 from ..view import EarView
 from .limits import is_fine, unplaced, unreadable
 
@@ -40,6 +41,8 @@ def _canal(name: str, view: EarView) -> Finding:
         return cannot
     step_mm = length_mm(line_mm) / len(line_mm)
     bone_mm = step_mm * _longest_run(view.labyrinth.density_along(line_mm, _SEARCH_MM).min(1) > _BONE_DENSITY)
+    if bone_mm > _SHORTEST_ABSENCE_MM and view.survey.ceiling_hu < DENSE_BONE_HU:
+        return Finding(None, "The scan's highest values are cut off, so a narrow canal cannot be told from bone.")
     if bone_mm > _SHORTEST_ABSENCE_MM and is_fine(view, line_mm):
         return Finding(True, f"Bone fills {bone_mm:.0f} mm of the {name} canal's course: it is absent or ossified.")
     if step_mm * _longest_run(~drawn) > _SHORTEST_GAP_MM:

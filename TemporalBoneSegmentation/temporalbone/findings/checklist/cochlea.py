@@ -79,8 +79,11 @@ def electrode(view: EarView) -> Finding:
     if cannot := unreadable(view, "cochlea", spiral_mm, _THICKEST_FOR_METAL_MM):
         return cannot
     density, limits = _lumen(view)
-    if view.survey.ceiling_hu < view.labyrinth.metal_hu and density[SPIRAL_DEGREES < 360].max() > limits.open_under:
+    dense = density[(SPIRAL_DEGREES >= _PAST_THE_WINDOW_DEGREES) & (SPIRAL_DEGREES < 360)].max() > limits.open_under
+    if dense and view.survey.ceiling_hu < view.labyrinth.metal_hu:
         return Finding(None, "The scan's highest values are cut off, so metal cannot be told from bone.")
+    if dense and not is_fine(view, spiral_mm):
+        return Finding(None, "Something dense lies in the lumen, and on slices this thick metal can look like bone.")
     if metal.any():
         return Finding(None, f"One spot in the cochlea reads {values.max():,.0f} HU, more than its bone.")
     return Finding(False, "Nothing in the cochlea is denser than its bone.")
