@@ -1,4 +1,4 @@
-"""What the first release stored opens, exports and resumes."""
+"""What earlier releases stored opens, exports and resumes."""
 
 import csv
 import hashlib
@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -111,6 +112,17 @@ def test_a_batch_finds_its_edited_case_after_the_scan_has_moved_and_drops_its_un
         assert (len(rows_of(batch.output)), batch.segmented, contents(twin)) == (2, [sample_file], before)
         assert (row["case"], row["edited"], row["facial_nerve_status"]) == (edited.name, "facial nerve", "check")
     assert "other or unknown weights: 1" in " ".join(batch.lines)
+
+
+def test_a_batch_of_format_2_keeps_its_edit_and_mark_and_its_run_resumes(stored, batch, tmp_path):
+    second = shutil.copytree(Path(__file__).parents[1] / "Stored" / "format-2", tmp_path / "format-2")
+    batch.output = second / "batch"
+    (path,) = batch.output.glob("case-*/left.seg.nrrd")
+    before = path.read_bytes()
+    (row,) = batch.run(stored / "demo.nrrd")
+    assert (row["case"], batch.segmented, path.read_bytes()) == (path.parent.name, [], before)
+    assert (row["edited"], row["facial_nerve_status"]) == ("facial nerve", "good")
+    assert [update.step for update in train(batch.output, second / "run", QUICK, str(stored / "model"))] == [4, 5, 6]
 
 
 def assert_same_result(folder, stored):

@@ -14,7 +14,7 @@ def upgraded(report: dict[str, Any]) -> dict[str, Any]:
 
 def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
     unsure = [name for name, verdict in ear["structures"].items() if first_release.UNSURE_REASON in verdict["reason"]]
-    implied = {
+    implied: dict[str, Any] = {
         "atlas_sha256": first_release.ATLAS_SHA256,
         "model_unsure_of": unsure,
         "inferred": {},
