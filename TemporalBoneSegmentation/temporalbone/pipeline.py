@@ -99,7 +99,7 @@ class Segmenter:
             sought=frozenset(self.model.spec.structures),
             unsure=self.model.spec.unsure_of(drawn.confidence),
             inferred=inferred,
-            ear_canal_wall_mm=canal and back_wall_mm(canal, self.atlas.places.bony_ear_canal),
+            ear_canal_wall_mm=back_wall_mm(canal, self.atlas.places.bony_ear_canal) if canal else None,
         )
         ear = assemble(view, ear_warnings(survey, registered=refined is not None))
         return replace(ear, whole_grid=field) if self.options.grid == "scan" else ear
