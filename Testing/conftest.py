@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,23 @@ def view(result, sample):
     survey = Survey(Scan(sample), ear.pose, ear.atlas)
     return EarView(
         survey=survey, labels=ear.labels, sought=frozenset(ear.masks), unsure=ear.unsure, inferred=ear.inferred
+    )
+
+
+@pytest.fixture(scope="session")
+def planned_result(sample):
+    from temporalbone.options import Options
+    from temporalbone.pipeline import Segmenter
+    from temporalbone.scans.scan import Scan
+
+    return Segmenter(Options(device="cpu", plan=True)).segment(Scan(sample))
+
+
+@pytest.fixture(scope="session")
+def planned_view(planned_result, view):
+    ear = planned_result.ears["left"]
+    return replace(
+        view, labels=ear.labels, sought=frozenset(ear.drawn), unsure=ear.unsure, inferred=ear.inferred, planned=True
     )
 
 

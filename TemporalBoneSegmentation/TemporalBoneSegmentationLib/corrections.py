@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import slicer
 
@@ -13,6 +13,9 @@ from temporalbone.errors import UserError
 from temporalbone.files import digest_of_file
 
 from .ear_nodes import EarNode
+
+if TYPE_CHECKING:
+    from temporalbone.results.edits import StoredEar
 
 Moment = tuple[int, ...]
 
@@ -59,16 +62,20 @@ def state_of(ear: EarNode) -> State:
 
 @lru_cache(maxsize=16)
 def _state_at(node_id: str, moment: Moment, entry: str) -> State:
+    try:
+        stored = stored_now(EarNode(slicer.mrmlScene.GetNodeByID(node_id)))
+    except UserError:  # As when every structure has been deleted. Judging it will give the cause.
+        return State(out_of_date=True, digest="")
+    return State(bool(stored.out_of_date), stored.digest)
+
+
+def stored_now(ear: EarNode) -> "StoredEar":
+    """As the engine would read the ear, where it was made."""
     from temporalbone.results.edits import StoredEar  # Slicer loads this file at every start.
 
-    ear = EarNode(slicer.mrmlScene.GetNodeByID(node_id))
     with tempfile.TemporaryDirectory(dir=slicer.app.temporaryPath) as folder:
-        try:
-            ear.write_segmentation(path := Path(folder, f"{ear.side}.seg.nrrd"), in_world=False)
-            stored = StoredEar.read(path, ear.side, ear.entry)
-        except UserError:  # As when every structure has been deleted. Judging it will give the cause.
-            return State(out_of_date=True, digest="")
-    return State(bool(stored.out_of_date), stored.digest)
+        ear.write_segmentation(path := Path(folder, f"{ear.side}.seg.nrrd"), in_world=False)
+        return StoredEar.read(path, ear.side, ear.entry)
 
 
 def origin_of(ear: EarNode) -> Origin | None:

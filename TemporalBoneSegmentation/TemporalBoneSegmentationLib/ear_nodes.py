@@ -16,7 +16,7 @@ from temporalbone.errors import UserError
 from temporalbone.imaging.geometry import Array, apply
 from temporalbone.reporting.report import FORMAT
 from temporalbone.results.migration import upgraded
-from temporalbone.structures import Side
+from temporalbone.structures import DURA, EAR_CANAL, Side
 
 from .volumes import RAS_TO_LPS, nodes_of, remove_volume
 
@@ -157,13 +157,38 @@ def _add_ear(folder: Path, report: dict[str, Any], scan: Any) -> Any:
         "vtkMRMLSegmentationNode", slicer.mrmlScene.GenerateUniqueName(f"{side.capitalize()} ear")
     )
     node.CreateDefaultDisplayNodes()
-    # The storage node stays out of the scene, so that Slicer knows the result is not saved yet.
-    storage = slicer.vtkMRMLSegmentationStorageNode()
-    storage.SetFileName(str(folder / f"{side}.seg.nrrd"))
-    if not storage.ReadData(node, True):
-        raise UserError("The result could not be read back. Check the disk's free space.")
+    _read(folder / f"{side}.seg.nrrd", node)
     node.SetAttribute(_REPORT, json.dumps(report))
     node.SetNodeReferenceID(_SCAN, scan.GetID())
     node.CreateClosedSurfaceRepresentation()
     node.GetDisplayNode().SetOpacity2DFill(0.3)
+    _fade_the_walls(node)
     return node
+
+
+def add_segments(ear: EarNode, path: Path) -> None:
+    """From a file on a grid that extends the ear's own. The segments that are there are not touched."""
+    holder = slicer.vtkMRMLSegmentationNode()
+    _read(path, holder)
+    source, target = holder.GetSegmentation(), ear.node.GetSegmentation()
+    geometry = slicer.vtkSegmentationConverter.GetReferenceImageGeometryParameterName()
+    with slicer.util.NodeModify(ear.node):
+        target.SetConversionParameter(geometry, source.GetConversionParameter(geometry))
+        for name in source.GetSegmentIDs():
+            target.AddSegment(source.GetSegment(name), name)
+    _fade_the_walls(ear.node)
+
+
+def _fade_the_walls(node: Any) -> None:
+    """In 3D, the ear canal and the dura would cover everything else."""
+    for structure in (EAR_CANAL, DURA):
+        if node.GetSegmentation().GetSegment(structure.id):
+            node.GetDisplayNode().SetSegmentOpacity3D(structure.id, 0.15)
+
+
+def _read(path: Path, node: Any) -> None:
+    # The storage node stays out of the scene, so that Slicer knows the result is not saved yet.
+    storage = slicer.vtkMRMLSegmentationStorageNode()
+    storage.SetFileName(str(path))
+    if not storage.ReadData(node, True):
+        raise UserError("The result could not be read back. Check the disk's free space.")

@@ -21,10 +21,11 @@ from temporalbone.tasks import RESULT, SCAN, TaskName
 from . import corrections, extra_nodes, volumes
 from .child import Task
 from .ear_nodes import EarNode, add_ears, ear_of
+from .plan_logic import PlanLogic
 from .review_logic import ReviewLogic
 
 
-class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic):
+class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, PlanLogic):
     """Each `start_` method returns a running `Task`: set its callbacks, or block on its `wait()`."""
 
     def __init__(self) -> None:

@@ -55,7 +55,7 @@ class ReviewLogic(TaskHost):
         moment = corrections.moment_of(ear_of(ear))
 
         def prepare(folder: Path) -> dict[str, Any]:
-            _write_where_it_was_made(EarNode(ear), folder)
+            write_where_it_was_made(EarNode(ear), folder)
             return {"task": TaskName.MEASURE, "marks": marks}
 
         def collect(folder: Path, assessment: dict[str, Any]) -> Any:
@@ -78,7 +78,7 @@ class ReviewLogic(TaskHost):
         moment = corrections.moment_of(EarNode(ear))
 
         def prepare(folder: Path) -> dict[str, Any]:
-            _write_where_it_was_made(EarNode(ear), folder)
+            write_where_it_was_made(EarNode(ear), folder)
             return {"task": TaskName.SAVE, "result": result, "opened_sha256": None if overwrite else origin.file_sha256}
 
         def collect(folder: Path, assessment: dict[str, Any]) -> Path:
@@ -97,7 +97,7 @@ def _add_opened(folder: Path, result: Path, volume: Any) -> dict[Side, Any]:
     return nodes
 
 
-def _write_where_it_was_made(ear: EarNode, folder: Path) -> None:
+def write_where_it_was_made(ear: EarNode, folder: Path) -> None:
     """The ear and its scan, free of any transform that the user has put both under since."""
     ear.write_result(folder / RESULT, in_world=False)
     scan = volumes.scan_of(ear.scan)

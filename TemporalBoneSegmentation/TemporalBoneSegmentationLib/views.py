@@ -14,6 +14,7 @@ from .volumes import nodes_of
 
 _BONE_WINDOW_HU = (-1000, 2600)
 _SLICE_WIDTH_MM = 60
+_WINDOW_TO_NERVE_MM = 7
 _SEE_THROUGH = "TemporalBone.SeeThrough"
 # In the atlas frame, where -x is lateral for both ears: where the camera stands, and which way is up.
 _CAMERAS = {
@@ -57,10 +58,34 @@ def look(ear: EarNode, view: str) -> None:
         node.ResetClippingRange()
 
 
+def go_to(ear: EarNode, place_lps_mm: list[float]) -> None:
+    for node in nodes_of("vtkMRMLSliceNode"):
+        node.JumpSliceByCentering(*apply(ear.to_world, place_lps_mm).tolist())
+
+
+def look_along(ear: EarNode, entry_lps_mm: list[float], target_lps_mm: list[float]) -> None:
+    """Point the 3D cameras down the path, and turn the first slice view across it, where it passes the nerve."""
+    look(ear, "surgical")
+    entry, target = apply(ear.to_world, [entry_lps_mm, target_lps_mm])
+    outwards = (entry - target) / np.linalg.norm(entry - target)
+    for node in nodes_of("vtkMRMLCameraNode"):
+        camera = node.GetCamera()
+        camera.SetFocalPoint(target.tolist())
+        camera.SetPosition((target + 70 * outwards).tolist())
+        camera.OrthogonalizeViewUp()
+        camera.SetParallelScale(18)
+        node.ResetClippingRange()
+    _turn_to(target + _WINDOW_TO_NERVE_MM * outwards, outwards, ear.atlas_to_world[:3, 2])
+
+
 def turn_slices(ear: EarNode, name: str) -> None:
     """Turn the first slice view to the 'Pöschl', 'Stenvers' or 'cochlear' plane, and the next two at right angles."""
     plane = places_in(ear.atlas_folder).planes[name]
     normal, up = (ear.atlas_to_world[:3, :3] @ axis for axis in (plane.normal, plane.up))
+    _turn_to(apply(ear.atlas_to_world, plane.point_mm), normal, up)
+
+
+def _turn_to(point: Array, normal: Array, up: Array) -> None:
     up = up - normal * (up @ normal) / (normal @ normal)
     right, up, normal = (axis / np.linalg.norm(axis) for axis in (np.cross(up, normal), up, normal))
     # As in Slicer's own planes, the patient's right is on the left of the picture.
@@ -68,7 +93,7 @@ def turn_slices(ear: EarNode, name: str) -> None:
     frames = ((right, up, normal), (normal, up, -right), (right, normal, -up))
     for node, axes in zip(nodes_of("vtkMRMLSliceNode"), frames, strict=False):
         matrix: Array = np.eye(4)
-        matrix[:3] = np.transpose([*axes, apply(ear.atlas_to_world, plane.point_mm)])
+        matrix[:3] = np.transpose([*axes, point])
         node.SetXYZOrigin(0, 0, 0)
         node.GetSliceToRAS().DeepCopy(matrix.ravel().tolist())
         _zoom(node)

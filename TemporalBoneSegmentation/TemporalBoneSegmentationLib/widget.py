@@ -13,6 +13,7 @@ from .panels.activity import Activity
 from .panels.exports import ExportPanel
 from .panels.landmarks import LandmarkPanel
 from .panels.models import ModelList
+from .panels.planning import PlanPanel
 from .panels.results import ResultPanel
 from .panels.review import ReviewPanel
 from .panels.segmenting import SegmentPanel
@@ -50,11 +51,13 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
             ui.markButton,
             ui.unmarkButton,
             ui.saveButton,
+            ui.planButton,
         ]
         self.activity = Activity(ui.progressBar, ui.statusLabel, ui.cancelButton, working, self.logic.cancel)
         self.models = ModelList(ui, self.logic, self.activity)
         self.results = ResultPanel(ui)
         self.review = ReviewPanel(ui, self.logic, self.activity, self.results)
+        self.planning = PlanPanel(ui, self.logic, self.activity, self.results)
         self.sections = (
             SegmentPanel(ui, self.logic, self.activity, self.models, self.results),
             LandmarkPanel(ui),
@@ -76,6 +79,7 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
         self.training_logic.cancel()
         self.results.removeObservers()
         self.removeObservers()
+        self.planning.close()
 
     def _scene_replaced(self, *event: Any) -> None:
         self.settings.restore()

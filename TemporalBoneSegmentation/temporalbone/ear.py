@@ -13,6 +13,7 @@ from .imaging.geometry import Array, Grid, Volume
 from .imaging.masks import split_labels
 from .imaging.own_segment import OwnSegment
 from .options import Options
+from .plan import Plan
 from .structures import BY_LABEL, Side, Structure
 
 
@@ -43,7 +44,7 @@ class Measurement:
     """The scan does not resolve it, and the value is a limit that it lies under."""
     normal_range: tuple[float, float] | None = None
     error: float | None = None
-    """On fine scans of simulated ears, 95 % of good values were this near to the truth."""
+    """On fine scans, 95 % of good values were this near to the truth. docs/measurements.md says on which."""
     markup: Markup | None = None
 
     @property
@@ -51,11 +52,26 @@ class Measurement:
         return self.value if self.unit == "mm" else None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Criterion:
+    """How a finding of the pre-operative checklist is told from its number."""
+
+    unit: str
+    threshold: str
+    source: str
+    plane: Literal["axial", "coronal"]
+    """The one that shows it best."""
+
+
 @dataclass(frozen=True)
 class Finding:
     present: bool | None
     """None where the scan cannot tell."""
     reason: str
+    value: float | None = None
+    place_mm: Array | None = field(default=None, compare=False)
+    """In the atlas frame."""
+    criterion: Criterion | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -90,6 +106,7 @@ class Ear:
     whole_grid: Grid | None = None
     """The scan's own grid, if the labels are a part of it and are to be written on all of it."""
     own_segments: tuple[OwnSegment, ...] = ()
+    plan: Plan | None = None
 
     @property
     def edited(self) -> frozenset[Structure]:

@@ -18,6 +18,13 @@ def bundled(*parts: str) -> Path:
     raise UserError("The bundled model is missing from this installation. Install it again.")
 
 
+def users_folder() -> Path:
+    """For what the user adds to the software: the same for the command line and for Slicer."""
+    import platformdirs
+
+    return platformdirs.user_data_path("temporalbone", appauthor=False)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` if all goes well."""

@@ -24,6 +24,8 @@ class Options:
     remove_islands: bool = True
     grid: GridChoice = "fine"
     device: DeviceChoice = "auto"
+    plan: bool = False
+    """Add the five further structures, the pre-operative checklist and the plan of an implant."""
 
     def __post_init__(self) -> None:
         for name, choices in (("side", SideChoice), ("grid", GridChoice), ("device", DeviceChoice)):
@@ -44,4 +46,5 @@ class Options:
             "overlap": self.overlap,
             "island_removal": self.remove_islands,
             "grid": self.grid,
+            "plan": self.plan,
         }

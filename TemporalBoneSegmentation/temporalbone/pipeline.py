@@ -1,7 +1,7 @@
 """The steps from a scan to its segmented ears. The command line, batches and Slicer all run these."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,6 @@ from .atlas.finder import find_ears
 from .atlas.locating import locate
 from .atlas.pose import Pose
 from .ear import Ear, Result
-from .findings.assembly import assemble
 from .findings.survey import Survey
 from .findings.view import EarView
 from .findings.warnings import ear_warnings, notes_on
@@ -23,10 +22,14 @@ from .network.devices import choose_device
 from .network.fallback import GpuOrCpu
 from .network.prediction import EarImage, Predictor, ProbabilityMap, windows_of
 from .options import Options
+from .planner import Planner
+from .planning.arrays import known_arrays
+from .planning.assembly import assemble_and_plan
+from .planning.further import with_further_structures
 from .progress import Progress, portion, silent
 from .scans.reading import Candidate, candidates
 from .scans.scan import Scan, check_grid
-from .structures import BY_LABEL, EAR_CANAL, Side, Structure
+from .structures import BY_LABEL, EAR_CANAL, FURTHER_STRUCTURES, Side, Structure
 
 _FINDING_SHARE = 0.3
 """Of the progress bar."""
@@ -43,9 +46,10 @@ class Segmenter:
         self.micro_ct = load_micro_ct(options.atlas or self.conventions.micro_ct_name, self.atlas)
         self.devices = GpuOrCpu(choose_device(options.device))
         windows = {each.name: windows_of(each, options.overlap) for each in self.model.spec.passes}
-        self.predictor = cache(
-            lambda device: Predictor(self.model, self.atlas.probabilities, device, windows, [EAR_CANAL.label])
-        )
+        wanted = self.model.spec.further_labels if options.plan else [EAR_CANAL.label]
+        self.predictor = cache(lambda device: Predictor(self.model, self.atlas.probabilities, device, windows, wanted))
+        if options.plan:
+            known_arrays()  # A fault in the user's file is reported before any work is done.
 
     def segment(
         self,
@@ -58,7 +62,7 @@ class Segmenter:
             check_grid(source.volume.grid)
         scans = [Candidate(lambda: source)] if isinstance(source, Scan) else candidates(source, series)
         sides = self.options.sides
-        found = locate(scans, sides, landmarks_mm, self.atlas, self._find, portion(progress, 0, _FINDING_SHARE))
+        found = locate(scans, sides, landmarks_mm, self.atlas, self.find, portion(progress, 0, _FINDING_SHARE))
         stages = np.linspace(_FINDING_SHARE, 1, len(sides) + 1).tolist()
         ears: dict[Side, Ear] = {}
         for n, (scan, pose) in enumerate(found):
@@ -81,7 +85,8 @@ class Segmenter:
         image = EarImage(survey.in_atlas, calibration.gain, calibration.offset, network_axes)
         maps = self.devices.run(lambda device: self.predictor(device)(image, report))
         maps = [each for each in maps if not survey.is_too_coarse_for(BY_LABEL[each.label])]
-        canal = next((each for each in maps if each.label == EAR_CANAL.label), None)
+        further = [each for each in maps if each.label in self.model.spec.further_labels]
+        canal = next((each for each in further if each.label == EAR_CANAL.label), None)
         maps = [each for each in maps if each.label not in self.model.spec.further_labels]
 
         report("Labelling", 1.0)
@@ -101,10 +106,24 @@ class Segmenter:
             inferred=inferred,
             ear_canal_wall_mm=back_wall_mm(canal, self.atlas.places.bony_ear_canal) if canal else None,
         )
-        ear = assemble(view, ear_warnings(survey, registered=refined is not None))
+        if self.options.plan:
+            report("Planning", 1.0)
+            view = self._with_further_structures(view, further)
+        ear = assemble_and_plan(view, ear_warnings(survey, registered=refined is not None))
         return replace(ear, whole_grid=field) if self.options.grid == "scan" else ear
 
-    def _find(self, scan: Volume) -> dict[Side, Pose]:
+    def _with_further_structures(self, view: EarView, maps: list[ProbabilityMap]) -> EarView:
+        """What the model has not learnt is left to the bundled one."""
+        learnt = [BY_LABEL[label] for label in self.model.spec.further_labels]
+        if learnt:
+            view = with_further_structures(view, learnt, maps, self.model.spec.unsure_of, self.devices)
+        return view if len(learnt) == len(FURTHER_STRUCTURES) else self._planner.with_further_structures(view)
+
+    @cached_property
+    def _planner(self) -> Planner:
+        return Planner(self.devices)
+
+    def find(self, scan: Volume) -> dict[Side, Pose]:
         return self.devices.run(partial(find_ears, scan, self.atlas))
 
     def _output_grid(self, maps: list[ProbabilityMap], pose: Pose, field: Grid) -> Grid:

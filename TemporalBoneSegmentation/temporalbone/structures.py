@@ -197,7 +197,7 @@ EAR_CANAL = Structure(
     colour=(0.35, 0.75, 0.6),
     code=Code("SCT", "84301002", "External auditory canal"),
     islands=IslandRule(alone_mm3=100, least_mm3=10),
-    expected=Expectations(volume_mm3=(200, 2500), good_to_mm=2.0, drawn_to_mm=5.0),
+    expected=Expectations(volume_mm3=(200, 2500), good_to_mm=2.0, drawn_to_mm=5.0, may_be_absent=True),
     picture_mm=40,
 )
 CHORDA_TYMPANI = Structure(
@@ -216,7 +216,9 @@ JUGULAR_BULB = Structure(
     colour=(0.15, 0.2, 0.55),
     code=Code("99TEMPORALBONE", "11", "Jugular bulb"),
     islands=IslandRule(alone_mm3=100, least_mm3=10),
-    expected=Expectations(volume_mm3=(60, 2500), good_to_mm=2.0, drawn_to_mm=5.0),
+    expected=Expectations(
+        volume_mm3=(60, 2500), good_to_mm=2.0, drawn_to_mm=5.0, tissue="soft", touches_mm={"sigmoid sinus": 1.0}
+    ),
     picture_mm=40,
 )
 VESTIBULAR_AQUEDUCT = Structure(

@@ -25,6 +25,7 @@ REQUEST = "request.json"
 STOP = "stop"
 SCAN = "scan.npz"
 RESULT = "result"
+ADDED = "added.seg.nrrd"
 
 Request = dict[str, Any]
 
@@ -37,6 +38,7 @@ class TaskName(StrEnum):
     OPEN = "open"
     SAVE = "save"
     MEASURE = "measure"
+    PLAN = "plan"
     BONE = "bone"
     EXPORT = "export"
     REPORT = "report"
@@ -137,6 +139,21 @@ def _run_measure(folder: Path, request: Request) -> dict[str, Any]:
     return assessment_of(_ears(folder, request)[0])
 
 
+def _run_plan(folder: Path, request: Request) -> dict[str, Any]:
+    """The structures that are new go into a file of their own. The answer is the ear's part of the report."""
+    _progress("Planning", 0.0)
+    from .imaging.masks import only_labels
+    from .planner import plan_result
+    from .reporting.report import entry_of
+    from .results.seg_nrrd import write_segmentation
+
+    ((ear, added),) = plan_result(folder / RESULT, _scan(folder, {}), request["device"], _progress)
+    if added:
+        kept = [structure.label for structure in added]
+        write_segmentation(folder / ADDED, only_labels(ear.labels, kept), ear.pose.side, added)
+    return {key: value for key, value in entry_of(ear).items() if key != "series"}
+
+
 def _run_bone(folder: Path, request: Request) -> None:
     from .export.bone import bone_mask
     from .scans.scan import Scan
@@ -207,6 +224,7 @@ _TASKS: dict[TaskName, Callable[[Path, Request], object]] = {
     TaskName.OPEN: _run_open,
     TaskName.SAVE: _run_save,
     TaskName.MEASURE: _run_measure,
+    TaskName.PLAN: _run_plan,
     TaskName.BONE: _run_bone,
     TaskName.EXPORT: _run_export,
     TaskName.REPORT: _run_report,

@@ -12,7 +12,7 @@ from temporalbone.imaging.itk import read_volume, write_volume
 from temporalbone.options import Options
 from temporalbone.results.seg_nrrd import write_segmentation
 from temporalbone.scans.reading import read_scan
-from temporalbone.structures import CORE_STRUCTURES
+from temporalbone.structures import STRUCTURES
 
 
 def erase(path, structure, share=0.5):
@@ -20,7 +20,7 @@ def erase(path, structure, share=0.5):
     labels = read_volume(path)
     voxels = np.argwhere(labels.array == structure.label)
     labels.array[tuple(voxels[: round(share * len(voxels))].T)] = 0
-    write_segmentation(path, labels, "left", list(CORE_STRUCTURES))
+    write_segmentation(path, labels, "left", [each for each in STRUCTURES if each.label <= max(8, labels.array.max())])
 
 
 def write_variant(sample, path, number):

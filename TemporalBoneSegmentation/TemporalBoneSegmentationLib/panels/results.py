@@ -13,8 +13,8 @@ from temporalbone.structures import BY_NAME
 
 from .. import corrections, extra_nodes, views
 from ..ear_nodes import EarNode, ears_in_scene
+from .rich_text import COLOURS, alert, offer, paragraphs
 
-_COLOURS = {"good": "#2e8b3d", "check": "#c77700", "not drawn": "#d0342c", "out of date": "#808080"}
 _OUT_OF_DATE: dict[str, Any] = {"status": "out of date", "reason": "", "reviewed": False}
 
 
@@ -24,6 +24,7 @@ class ResultPanel(VTKObservationMixin):
         self.ui = ui
         self.ears = list[EarNode]()
         self._out_of_date = list[Any]()
+        self.on_shown: Callable[[EarNode | None, bool], None] = lambda ear, out_of_date: None
         ui.earBox.connect("activated(int)", lambda index: self._on_ear(self._switch))
         ui.atlasBox.connect("clicked(bool)", lambda shown: extra_nodes.show_atlas(self.ear if shown else None))
         ui.editButton.connect("clicked()", lambda: self._on_ear(_open_editor))
@@ -72,21 +73,25 @@ class ResultPanel(VTKObservationMixin):
     def _describe(self, has_changed: Callable[[EarNode], bool] = corrections.is_out_of_date) -> None:
         """The chosen ear in full, and enough of the scan's other ear that its doubts are not missed."""
         if (ear := self.ear) is None:
-            return
+            return self.on_shown(None, False)
         entry = ear.entry
         others = [other for other in self.ears if other.scan is ear.scan and other.side != ear.side][-1:]
         self._out_of_date = [each.node for each in (ear, *others) if has_changed(each)]
         out_of_date = ear.node in self._out_of_date
-        findings, absent = by_urgency(entry["findings"])
-        above = [_alert(_("This ear has been edited, so its statuses are out of date. Click Recheck."))] * out_of_date
-        above += [f"{_alert(heading)} {escape(evidence)}" for heading, evidence in findings]
-        above += [*filter(None, [escape(absent)]), *map(_alert, entry["warnings"])]
+        headline = {
+            name: each for name, each in entry["findings"].items() if each["present"] or "threshold" not in each
+        }
+        findings, absent = by_urgency(headline)
+        above = [alert(_("This ear has been edited, so its statuses are out of date. Click Recheck."))] * out_of_date
+        above += [f"{alert(heading)} {escape(evidence)}" for heading, evidence in findings]
+        above += [*filter(None, [escape(absent)]), *map(alert, entry["warnings"])]
         below = [*ear.report["notes"], *(_summary(other, other.node in self._out_of_date) for other in others)]
         rows = "".join(_row(name, entry, out_of_date) for name in entry["structures"])
         table = f"<table cellspacing='3'>{rows}</table>"
-        self.ui.findingsLabel.text = f"{_paragraphs(above)}{table}{_paragraphs(list(map(escape, below)))}"
+        self.ui.findingsLabel.text = f"{paragraphs(above)}{table}{paragraphs(list(map(escape, below)))}"
         self.ui.saveButton.visible = corrections.origin_of(ear) is not None
-        _offer(self.ui.reviewBox, [_("The whole ear"), *entry["structures"]])
+        offer(self.ui.reviewBox, [_("The whole ear"), *entry["structures"]])
+        self.on_shown(ear, out_of_date)
 
     def _switch(self, ear: EarNode) -> None:
         self._describe()
@@ -101,28 +106,14 @@ class ResultPanel(VTKObservationMixin):
             act(self.ear)
 
 
-def _offer(box: Any, choices: list[str]) -> None:
-    if [box.itemText(n) for n in range(box.count)] != choices:
-        box.clear()
-        box.addItems(choices)
-
-
 def _row(name: str, entry: dict[str, Any], out_of_date: bool) -> str:
     verdict = _OUT_OF_DATE if out_of_date else entry["structures"][name]
     swatch = "#" + bytes(round(255 * value) for value in BY_NAME[name].colour).hex()
     text = status_text(verdict["status"], not out_of_date and entry.get("edited", {}).get(name), verdict["reviewed"])
-    status = f"<b style='color: {_COLOURS[verdict['status']]}'>{escape(text)}</b>"
+    status = f"<b style='color: {COLOURS[verdict['status']]}'>{escape(text)}</b>"
     reason = verdict["reason"] and f": {escape(verdict['reason'])}"
     cells = f"<td style='color: {swatch}'>&#9632;</td><td style='white-space: nowrap'>{escape(name)}&nbsp;</td>"
     return f"<tr>{cells}<td>{status}{reason}</td></tr>"
-
-
-def _alert(text: str) -> str:
-    return f"<b style='color: {_COLOURS['check']}'>{escape(text)}</b>"
-
-
-def _paragraphs(lines: list[str]) -> str:
-    return "".join(f"<p>{line}</p>" for line in lines)
 
 
 def _summary(ear: EarNode, out_of_date: bool) -> str:

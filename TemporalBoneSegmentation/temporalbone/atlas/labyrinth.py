@@ -17,6 +17,9 @@ CANALS = ("superior", "lateral", "posterior")
 """The middle line of each semicircular canal's arch is a part, by this name."""
 SPIRAL_DEGREES = np.arange(0, 811, 7.5)
 """The angle from the round window of each point of the spiral, which runs along the middle of the cochlea's lumen."""
+SCALA = "scala tympani"
+LATERAL_WALL = "lateral wall"
+"""The scala's centre line and its outermost line, from the round window to the apex. Their points pair up."""
 LANDMARKS = ("round window", "cochlea centre", "cochlear apex")
 
 _POSE_SPREAD_MM = 1.0

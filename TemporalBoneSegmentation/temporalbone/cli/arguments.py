@@ -32,6 +32,9 @@ Series = Annotated[
     str | None, Option(metavar="ID", help="A DICOM series' number or UID.", show_default="the best for the ear")
 ]
 Device = Annotated[DeviceChoice, Option(help="Where the network runs.")]
+Plan = Annotated[
+    bool, Option("--plan", help="Add five further structures, the pre-operative checklist and the plan of an implant.")
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result.")]
 Result = Annotated[Path, Argument(metavar="DIR", help="A folder that 'segment' wrote, edited or not.", readable=False)]
 SegmentedScan = Annotated[Path, Option(help="The scan that was segmented.", readable=False)]

@@ -24,6 +24,7 @@ def batch(
     grid: arguments.Grid = "fine",
     series: arguments.Series = None,
     device: arguments.Device = "auto",
+    plan: arguments.Plan = False,
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Segment many scans into a folder each, with summary.csv and summary.html. Run it again to resume."""
@@ -32,7 +33,9 @@ def batch(
     from ..batch.running import run_batch
     from ..batch.workers import run_locally, run_on_cluster
 
-    options = Options(side, _anywhere(model), atlas and _anywhere(atlas), overlap, not no_island_removal, grid, device)
+    options = Options(
+        side, _anywhere(model), atlas and _anywhere(atlas), overlap, not no_island_removal, grid, device, plan
+    )
     job = Job(output.resolve(), options, read_landmarks(landmarks) if landmarks else None, series, overwrite)
     run = partial(run_on_cluster, job, scheduler=scheduler) if scheduler else partial(run_locally, job, workers=workers)
     with terminal.progress_bar() as bar:

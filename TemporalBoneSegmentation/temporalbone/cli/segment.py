@@ -20,6 +20,7 @@ def segment(
     grid: arguments.Grid = "fine",
     series: arguments.Series = None,
     device: arguments.Device = "auto",
+    plan: arguments.Plan = False,
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Find the ears in a CT, and write a segmentation of each and a report."""
@@ -31,7 +32,7 @@ def segment(
     with terminal.progress_bar() as progress:
         from ..pipeline import Segmenter
 
-        segmenter = Segmenter(Options(side, model, atlas, overlap, not no_island_removal, grid, device))
+        segmenter = Segmenter(Options(side, model, atlas, overlap, not no_island_removal, grid, device, plan))
         try:
             result = segmenter.segment(scan, landmarks_mm, series, progress)
         except UserError as error:

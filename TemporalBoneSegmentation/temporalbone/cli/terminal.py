@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 import rich.progress
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from ..progress import Progress
+from ..reporting import plan_text
 from ..reporting.report import assessment_of, by_urgency, status_text
 from ..structures import BY_NAME
 
@@ -52,3 +54,18 @@ def show_ear(ear: "Ear") -> None:
         status = status_text(verdict.status, BY_NAME[name] in ear.edited, verdict.reviewed)
         table.add_row(name, f"{verdict.volume_mm3:.1f}", f"[{_COLOURS[verdict.status]}]{status}", verdict.reason)
     Console().print(table)
+    if ear.plan:
+        _show_plan(assessment_of(ear))
+
+
+def _show_plan(entry: plan_text.Part) -> None:
+    for line in plan_text.summary_of(entry):
+        say(line)
+    if arrays := entry["implant"]["arrays"]:
+        table = Table(*plan_text.ARRAY_HEADINGS)
+        for name, insertion in arrays.items():
+            table.add_row(*map(Text, plan_text.array_cells(name, insertion)))
+        Console().print(table)
+    if path := entry["implant"]["path"]:
+        say(f"{plan_text.verdict_on(path)} {plan_text.course_of(path)}", None if path["feasible"] else "yellow")
+    say(plan_text.CAVEAT)

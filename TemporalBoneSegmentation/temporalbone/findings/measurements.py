@@ -7,10 +7,11 @@ from typing import Literal
 from ..ear import Finding, Markup, Measurement, Verdict
 from ..imaging.geometry import Array, apply, length_mm
 from ..imaging.masks import nearest_pair_mm
-from ..structures import CAROTID, EAR_CANAL, FACIAL_NERVE, INNER_EAR, SIGMOID_SINUS, STAPES, Structure
+from ..structures import CAROTID, CHORDA_TYMPANI, EAR_CANAL, FACIAL_NERVE, INNER_EAR, SIGMOID_SINUS, STAPES, Structure
 from . import bone
 from .checklist.table import ABSENT_CANAL, DEHISCENCE, ELECTRODE, MALFORMED_COCHLEA, OSSIFICATION
 from .cochlea import duct_length_mm
+from .recess import recess_width_mm
 from .view import EarView
 
 _NARROWEST_DRAWN_MM = 0.4
@@ -41,6 +42,7 @@ class Method:
     """It may be narrower than a scan resolves."""
     voided_by: tuple[str, ...] = ()
     """The findings with which it does not mean what it should."""
+    for_planning: bool = False
 
 
 def _along(line_mm: Array | None) -> Reading | None:
@@ -67,7 +69,8 @@ def _from_cochlea_to(structure: Structure) -> Callable[[EarView], Reading | None
 def ear_canal_to_sinus(view: EarView) -> Reading | None:
     sinus_mm = view.outlines[SIGMOID_SINUS].surface_mm
     usual = view.atlas.places.bony_ear_canal
-    if canal := view.outlines.get(EAR_CANAL):
+    unchanged = view.ear_canal_wall_mm is not None and not view.edits.get(EAR_CANAL)
+    if not unchanged and (canal := view.outlines.get(EAR_CANAL)):
         along_mm = canal.surface_mm[:, 0]
         return _between(canal.surface_mm[(along_mm > usual.low_mm[0]) & (along_mm < usual.high_mm[0])], sinus_mm)
     if not view.survey.field.contains(usual.corners_mm).all():
@@ -78,7 +81,12 @@ def ear_canal_to_sinus(view: EarView) -> Reading | None:
     return reading and replace(reading, doubt="the canal's wall was found by threshold, and may be that of an air cell")
 
 
-_NO_NORMAL_SPIRAL = (OSSIFICATION, MALFORMED_COCHLEA, ELECTRODE)
+def facial_recess_width(view: EarView) -> Reading | None:
+    nerve_mm, chorda_mm = (view.outlines[each].surface_mm for each in (FACIAL_NERVE, CHORDA_TYMPANI))
+    return _along(recess_width_mm(nerve_mm, chorda_mm, view.labyrinth.landmarks_mm["round window"]))
+
+
+NO_NORMAL_SPIRAL = (OSSIFICATION, MALFORMED_COCHLEA, ELECTRODE)
 
 METHODS = {
     "cochlear A": Method(
@@ -86,21 +94,21 @@ METHODS = {
         rests_on=(INNER_EAR,),
         normal_range=(8.4, 9.8),
         error=0.4,
-        voided_by=_NO_NORMAL_SPIRAL,
+        voided_by=NO_NORMAL_SPIRAL,
     ),
     "cochlear B": Method(
         take=lambda view: _along(view.cochlea.b_mm()),
         rests_on=(INNER_EAR,),
         normal_range=(5.9, 7.4),
         error=0.3,
-        voided_by=_NO_NORMAL_SPIRAL,
+        voided_by=NO_NORMAL_SPIRAL,
     ),
     "cochlear H": Method(
         take=lambda view: _along(view.cochlea.h_mm()),
         rests_on=(INNER_EAR,),
         normal_range=(2.6, 3.6),
         error=0.3,
-        voided_by=_NO_NORMAL_SPIRAL,
+        voided_by=NO_NORMAL_SPIRAL,
     ),
     "facial nerve length": Method(
         take=lambda view: _along(view.nerve_line_mm),
@@ -145,13 +153,25 @@ METHODS = {
         rests_on=(INNER_EAR,),
         normal_range=(30.9, 36.8),
         error=1.7,
-        voided_by=_NO_NORMAL_SPIRAL,
+        voided_by=NO_NORMAL_SPIRAL,
+    ),
+    "facial recess width": Method(
+        take=facial_recess_width,
+        rests_on=(FACIAL_NERVE, CHORDA_TYMPANI),
+        normal_range=(1.5, 3.6),
+        error=0.6,
+        gap=True,
+        for_planning=True,
     ),
 }
 
 
 def measure(view: EarView, verdicts: Mapping[str, Verdict], findings: Mapping[str, Finding]) -> dict[str, Measurement]:
-    return {name: _measurement(method, view, verdicts, findings) for name, method in METHODS.items()}
+    return {
+        name: _measurement(method, view, verdicts, findings)
+        for name, method in METHODS.items()
+        if view.planned or not method.for_planning
+    }
 
 
 def _measurement(

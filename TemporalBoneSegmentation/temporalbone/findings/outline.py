@@ -46,6 +46,11 @@ class Outline:
         """Of the body."""
         return surface_mm(self.body)
 
+    @property
+    def whole_surface_mm(self) -> Array:
+        """Of every piece, since a drill must miss them all."""
+        return self.surface_mm if len(self.counts) == 1 else surface_mm(self.mask)
+
     @cached_property
     def samples_mm(self) -> Array:
         """Some thousands of its voxels, evenly chosen from all pieces."""

@@ -34,6 +34,10 @@ class EarView:
     """Its back wall in the atlas frame, if the model has seen it."""
     reviewed: frozenset[Structure] = frozenset()
     """A person has vouched for these outlines, as they now are."""
+    planned: bool = False
+    """The further findings and the implant's plan are wanted."""
+    chosen_entry_mm: Array | None = None
+    """Where the user has put the drill's entry, in the atlas frame."""
 
     @property
     def atlas(self) -> Atlas:

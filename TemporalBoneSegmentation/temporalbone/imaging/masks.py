@@ -57,6 +57,12 @@ def split_labels(labels: Volume) -> dict[int, Volume]:
     return {label: part.having(part.array == label) for label, part in parts.items()}
 
 
+def only_labels(labels: Volume, kept: list[int]) -> Volume:
+    table = np.zeros(256, np.uint8)
+    table[kept] = kept
+    return labels.having(table[labels.array])
+
+
 def loops_of(mask: Array) -> int:
     """The number of closed rings, as in a teapot's handle. Enclosed bubbles do not count."""
     from skimage.measure import euler_number  # Training from prepared arrays must not need it.

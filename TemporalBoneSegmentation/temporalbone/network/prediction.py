@@ -75,7 +75,7 @@ class Predictor:
         self.spec = model.spec
         self.device = device
         self.windows = windows
-        self.networks = {name: for_inference(network, device) for name, network in model.networks.items()}
+        self.networks = {each.name: for_inference(model.networks[each.name], device) for each in self.spec.passes}
         self.priors = {
             network_pass.name: prior_on(atlas_prior(atlas_probabilities, network_pass), network_pass.grid, device)
             for network_pass in self.spec.passes

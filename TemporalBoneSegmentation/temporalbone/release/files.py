@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import ModelMissingError, UserError
+from ..files import users_folder
 from ..network.files import SPEC_FILE
 
 NAME = "nikan2021"
@@ -51,9 +52,7 @@ FILES = (
 
 def added_folder() -> Path:
     """Where the model is kept once the user has added it: the same for the command line and for Slicer."""
-    import platformdirs
-
-    return platformdirs.user_data_path("temporalbone", appauthor=False) / NAME
+    return users_folder() / NAME
 
 
 def is_added() -> bool:

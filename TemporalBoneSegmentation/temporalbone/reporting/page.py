@@ -1,18 +1,16 @@
 """`report.html`: one page that needs no other file, no script and no network."""
 
-import base64
-import io
 from collections.abc import Mapping
 from html import escape
 from typing import Any
-
-from PIL import Image
 
 from .. import __version__
 from ..catalogue import caveat_of
 from ..ear import Ear, Finding, Measurement
 from ..structures import BY_NAME, Side
 from . import pictures
+from .embedding import figure_of
+from .plan_page import ANSWER_STYLES, plan_of
 from .report import ANSWERS, PURPOSE, status_text
 
 _STYLE = """
@@ -28,15 +26,17 @@ i { print-color-adjust: exact }
 .check { color: #8a4b00; font-weight: 600 } .not { color: #a3121b; font-weight: 600 }
 .warning { border-left: 4px solid #c77700; padding-left: .7em }
 .pictures { display: grid; grid-template-columns: repeat(6, 1fr); gap: .5em; margin-top: 1em }
-figure { margin: 0; font-size: .8em } figure:first-child { grid-area: span 3 / span 3 }
+figure { margin: 0; font-size: .8em } .pictures:not(.even) figure:first-child { grid-area: span 3 / span 3 }
+.wide { grid-template-columns: repeat(3, 1fr) } .plain td:last-child { width: auto } small { color: #556 }
 img { width: 100%; display: block }
 @media print { body { font-size: 9pt; margin: 0 } section + section { break-before: page } }
 """
 _URGENCY = {True: 0, None: 1, False: 2}
 _LIMITS = (
-    "The chorda tympani, the jugular bulb and the dura are not drawn. Left and right come from the scan's header: "
+    "The chorda tympani, the jugular bulb and the dura are drawn only in a planned ear. "
+    "Left and right come from the scan's header: "
     "a mirrored header cannot be detected. A status of good means that no check failed, not that the outline is right. "
-    "The findings and the errors were measured on simulated disease, and have met no real diseased ear."
+    "The findings were measured on simulated disease, and have met no real diseased ear."
 )
 
 
@@ -64,14 +64,16 @@ def _section(side: Side, ear: Ear) -> str:
     findings = [
         _finding(name, ear.findings[name])
         for name in sorted(ear.findings, key=lambda name: _URGENCY[ear.findings[name].present])
+        if ear.findings[name].present or not ear.findings[name].criterion
     ]
     return (
         f"<section><h2>{side.capitalize()} ear</h2>"
         f"<table><tr><th>Finding<th>Answer<th>Evidence{''.join(findings)}</table>{warnings}"
         f"<h3>Structures, {side} ear</h3>{_table('Structure', 'Volume, mm³', volumes)}"
-        f'<div class="pictures">{"".join(_figure(*figure) for figure in figures)}</div>'
+        f'<div class="pictures">{"".join(figure_of(*figure) for figure in figures)}</div>'
         f"<h3>Measurements, {side} ear</h3>"
-        f"{_table('Measurement', 'Value ± error (normal range)', measurements)}</section>"
+        f"{_table('Measurement', 'Value ± error (normal range)', measurements)}"
+        f"{plan_of(ear) if ear.plan else ''}</section>"
     )
 
 
@@ -82,7 +84,7 @@ def _structure(name: str, ear: Ear) -> str:
 
 
 def _finding(name: str, finding: Finding) -> str:
-    style = {True: "not", None: "check", False: ""}[finding.present]
+    style = ANSWER_STYLES[finding.present]
     return f'<tr><td>{escape(name)}<td class="{style}">{ANSWERS[finding.present]}<td>{escape(finding.reason)}'
 
 
@@ -113,10 +115,3 @@ def _measurement(name: str, measurement: Measurement) -> str:
 def _row(name_html: str, number: str, status: str, reason: str) -> str:
     status_cell = f'<td class="{escape(status.split()[0])}">{escape(status)}'
     return f"<tr><td>{name_html}<td>{escape(number)}{status_cell}<td>{escape(reason)}"
-
-
-def _figure(caption: str, picture: Image.Image) -> str:
-    data = io.BytesIO()
-    picture.save(data, "JPEG", quality=90, subsampling=0)
-    source = "data:image/jpeg;base64," + base64.b64encode(data.getvalue()).decode()
-    return f'<figure><img src="{source}" alt="{escape(caption)}"><figcaption>{escape(caption)}</figcaption></figure>'

@@ -8,12 +8,12 @@ from ..ear import Ear
 from ..imaging.geometry import Array, Grid, affine, apply, rotation
 from ..imaging.masks import indices_of, surface_mm
 from ..imaging.resampling import inside, resample
-from ..structures import (
-    BY_NAME,
-)
+from ..structures import BY_NAME, DURA, EAR_CANAL, FACIAL_NERVE
 
 _TILE = 300
 _PAPER = (136, 148, 178)
+_MARK = (255, 70, 200)
+_RECESS_MM = 14
 _WINDOW_HU = (-1000, 2400)
 # The direction of view, then down and right in the picture, as radiologists hold them.
 _PLANES = {
@@ -36,8 +36,55 @@ def structure_slices(ear: Ear) -> list[tuple[str, Image.Image]]:
     return slices
 
 
-def _slice(ear: Ear, centre_mm: Array, axes: Array, width_mm: float) -> Image.Image:
-    """The scan in a bone window, with each structure tinted and outlined, and the patient's right marked."""
+def place_slice(ear: Ear, place_mm: Array, plane: str, width_mm: float) -> Image.Image:
+    """With the place ringed."""
+    picture = _slice(ear, place_mm, _PLANES[plane], width_mm)
+    _ring(picture, 2 * _TILE / width_mm)
+    return picture
+
+
+def path_slices(ear: Ear, entry_mm: Array, target_mm: Array, drill_mm: float) -> list[tuple[str, Image.Image]]:
+    """Along the drill's path, and across it where it is nearest to the facial nerve."""
+    depth_mm = np.linalg.norm(target_mm - entry_mm)
+    inwards = (target_mm - entry_mm) / depth_mm
+    down = inwards * inwards[2] - (0, 0, 1)
+    down /= np.linalg.norm(down)
+    to_the_left = inwards * np.sign(inwards[0])
+    backwards = np.cross(to_the_left, down)
+    width_mm = 1.3 * depth_mm
+    along = _slice(ear, (entry_mm + target_mm) / 2, np.transpose([-down, backwards, to_the_left]), width_mm)
+    corner = np.array([depth_mm, drill_mm]) * _TILE / width_mm / 2
+    ImageDraw.Draw(along).rectangle([*(_TILE / 2 - corner), *(_TILE / 2 + corner)], outline=_MARK)
+    nerve_mm = surface_mm(ear.masks[FACIAL_NERVE]) - entry_mm
+    nearest_mm = nerve_mm[np.linalg.norm(np.cross(nerve_mm, inwards), axis=1).argmin()]
+    axes = np.transpose([inwards, down, np.cross(down, inwards)])
+    across = _slice(
+        ear, entry_mm + inwards * (nearest_mm @ inwards), axes, _RECESS_MM, "PA" if inwards[0] > 0 else "AP"
+    )
+    _ring(across, drill_mm / 2 * _TILE / _RECESS_MM)
+    return [("Along the path", along), ("Across it at the facial nerve, as the surgeon looks", across)]
+
+
+def electrode_picture(ear: Ear, line_mm: Array) -> Image.Image:
+    """The densest value through the cochlea's height, in a window for metal, with the line that was found."""
+    plane = ear.atlas.places.planes["cochlear"]
+    normal, up = (ear.pose.atlas_to_patient[:3, :3] @ axis for axis in (plane.normal, plane.up))
+    axes = np.linalg.qr(np.transpose([normal, -up, np.cross(normal, up)]))[0]
+    steps = axes * (0.2, _RECESS_MM / _TILE, _RECESS_MM / _TILE)
+    shape = (25, _TILE, _TILE)
+    grid = Grid(shape, affine(steps, line_mm.mean(0) - steps @ np.subtract(shape, 1) / 2))
+    densest = resample(ear.hu, grid).array.max(0)
+    picture = Image.fromarray(np.interp(densest, (0, densest.max()), (0, 255)).astype(np.uint8)).convert("RGB")
+    ImageDraw.Draw(picture).line(apply(grid.mm_to_index, line_mm)[:, [2, 1]].ravel().tolist(), _MARK, 2)
+    return picture
+
+
+def _ring(picture: Image.Image, radius: float) -> None:
+    ImageDraw.Draw(picture).ellipse([_TILE / 2 - radius] * 2 + [_TILE / 2 + radius] * 2, outline=_MARK, width=2)
+
+
+def _slice(ear: Ear, centre_mm: Array, axes: Array, width_mm: float, sides: str = "RL") -> Image.Image:
+    """The scan in a bone window, with each structure tinted and outlined, and a letter for each side."""
     shape = (1, _TILE, _TILE)
     steps = axes * width_mm / _TILE
     grid = Grid(shape, affine(steps, centre_mm - steps @ np.subtract(shape, 1) / 2))
@@ -55,7 +102,7 @@ def _slice(ear: Ear, centre_mm: Array, axes: Array, width_mm: float) -> Image.Im
     colours = np.where(edge[..., None], 0.3 + 0.7 * tint, tint)
     picture = Image.fromarray((255 * (grey[..., None] * (1 - opacity) + colours * opacity)).astype(np.uint8))
     pen = ImageDraw.Draw(picture)
-    for letter, x in (("R", 6), ("L", _TILE - 16)):
+    for letter, x in zip(sides, (6, _TILE - 16), strict=True):
         _write(pen, (x, _TILE // 2 - 8), letter)
     pen.line([(10, _TILE - 10), (10 + round(5 * _TILE / width_mm), _TILE - 10)], "white", 2)
     _write(pen, (10, _TILE - 30), "5 mm")
@@ -75,6 +122,8 @@ def solid_picture(ear: Ear, pixels: int = 2 * _TILE) -> Image.Image:
     image = np.full((cells, cells, 3), _PAPER, float)
     nearest = np.full((cells, cells), np.inf, np.float32)
     for structure, mask in ear.masks.items():
+        if structure in (EAR_CANAL, DURA):  # They would hide the rest.
+            continue
         depths = _depths(apply(to_view, surface_mm(mask)), cells)
         in_front = depths < nearest
         nearest[in_front] = depths[in_front]

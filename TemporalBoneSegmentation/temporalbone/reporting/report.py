@@ -5,9 +5,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
+from ..imaging.geometry import apply
 
 if TYPE_CHECKING:
-    from ..ear import Ear, Measurement, Result
+    from ..ear import Ear, Finding, Measurement, Result
 
 FORMAT = 1
 PURPOSE = "For research and teaching. Not a medical device."
@@ -41,7 +42,7 @@ def report_of(result: "Result") -> dict[str, Any]:
         "options": result.options.for_report(),
         "weights_sha256": result.weights_sha256,
         "notes": result.notes,
-        "ears": {side: _ear(ear) for side, ear in result.ears.items()},
+        "ears": {side: entry_of(ear) for side, ear in result.ears.items()},
     }
 
 
@@ -53,8 +54,18 @@ def assessment_of(ear: "Ear") -> dict[str, Any]:
         "judged": {structure.name: asdict(fingerprint) for structure, fingerprint in ear.judged.items()},
         "warnings": ear.warnings,
         "measurements": {name: _measurement(measurement) for name, measurement in ear.measurements.items()},
-        "findings": {name: asdict(finding) for name, finding in ear.findings.items()},
+        "findings": {name: _finding(finding, ear) for name, finding in ear.findings.items()},
+        **(asdict(ear.plan) if ear.plan else {}),
     }
+
+
+def _finding(finding: "Finding", ear: "Ear") -> dict[str, Any]:
+    answer = {"present": finding.present, "reason": finding.reason}
+    if finding.criterion is None:
+        return answer
+    place_mm = finding.place_mm
+    place_lps_mm = None if place_mm is None else apply(ear.pose.atlas_to_patient, place_mm).round(2).tolist()
+    return answer | {"value": finding.value, **asdict(finding.criterion), "place_lps_mm": place_lps_mm}
 
 
 def _measurement(measurement: "Measurement") -> dict[str, Any]:
@@ -73,7 +84,7 @@ def _measurement(measurement: "Measurement") -> dict[str, Any]:
     }
 
 
-def _ear(ear: "Ear") -> dict[str, Any]:
+def entry_of(ear: "Ear") -> dict[str, Any]:
     return {
         "landmarks_lps_mm": {name: point.round(2).tolist() for name, point in ear.landmarks_lps_mm.items()},
         **assessment_of(ear),

@@ -55,11 +55,12 @@ class StoredEar:
 
     @property
     def digest(self) -> str:
-        """Of all that a person may change: the outlines, the marks, and the segments that they have added."""
+        """Of all that a person may change: the outlines, the marks, their own segments and the drill's entry."""
         to_atlas = np.linalg.inv(self.entry["atlas_to_lps"])
         parts = [(each.name, fingerprint) for each, fingerprint in self.fingerprints.items()]
         own = [(each.name, each.colour, Fingerprint.of(each.mask, to_atlas)) for each in self.segments.own]
-        return hashlib.sha256(repr((parts, own, sorted(each.name for each in self.reviewed))).encode()).hexdigest()
+        marks = sorted(each.name for each in self.reviewed)
+        return hashlib.sha256(repr((parts, own, marks, *(self.entry["chosen_entry_mm"] or ()))).encode()).hexdigest()
 
     @property
     def model_drew(self) -> dict[Structure, Fingerprint]:
@@ -102,4 +103,4 @@ def holds_work(folder: Path) -> bool:
         ears = stored_ears(folder, read_report(folder)).values()
     except UserError:
         return True
-    return any(ear.edited or ear.reviewed or ear.segments.own for ear in ears)
+    return any(ear.edited or ear.reviewed or ear.segments.own or ear.entry["chosen_entry_mm"] for ear in ears)

@@ -9,7 +9,7 @@ def upgraded(report: dict[str, Any]) -> dict[str, Any]:
     """A key that the report has always wins."""
     weights_sha256 = first_release.WEIGHTS_SHA256 if report["options"]["model"] == "bundled" else None
     ears = {side: _upgraded_ear(ear) for side, ear in report["ears"].items()}
-    return {"weights_sha256": weights_sha256} | report | {"ears": ears}
+    return {"weights_sha256": weights_sha256} | report | {"options": {"plan": False} | report["options"], "ears": ears}
 
 
 def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
@@ -20,6 +20,9 @@ def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
         "inferred": {},
         "findings": {},
         "ear_canal_wall_mm": None,
+        "implant": None,
+        "electrode": None,
+        "chosen_entry_mm": None,
     }
     volumes = {name: {"volume_mm3": verdict["volume_mm3"]} for name, verdict in ear["structures"].items()}
     structures = {

@@ -1,6 +1,6 @@
 """Open a result folder again, with its scan, as the user has left it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -13,10 +13,10 @@ from ..atlas.pose import Pose
 from ..atlas.registration import Registration
 from ..ear import Ear
 from ..errors import UserError
-from ..findings.assembly import assemble
 from ..findings.survey import Survey
 from ..findings.view import EarView
 from ..imaging.geometry import apply
+from ..planning.assembly import assemble_and_plan
 from ..scans.reading import read_scan
 from ..scans.reduction import value_range
 from ..scans.scan import Scan
@@ -36,11 +36,23 @@ def reopen(
     marks: Mapping[Structure, bool] | None = None,
 ) -> list[Ear]:
     """The ears, judged and measured afresh. `marks` sets or clears the mark that a structure has been reviewed."""
+    return [
+        replace(assemble_and_plan(view, stored.entry["warnings"]), own_segments=stored.segments.own)
+        for view, stored in reopened_views(folder, source, sides, series, marks)
+    ]
+
+
+def reopened_views(
+    folder: Path,
+    source: Path | Scan,
+    sides: tuple[Side, ...],
+    series: str | None = None,
+    marks: Mapping[Structure, bool] | None = None,
+) -> Iterator[tuple[EarView, StoredEar]]:
     entries = read_report(folder)["ears"]
     if not entries.keys() & set(sides):
         raise UserError(f"The result has no {sides[0]} ear.")
     read = lru_cache(1)(read_scan)
-    ears = []
     for side in filter(entries.__contains__, sides):
         entry = entries[side]
         if isinstance(source, Scan):
@@ -52,8 +64,7 @@ def reopen(
         view = _view(stored, scan, frozenset(each for each, marked in reviewed.items() if marked))
         if view.survey.pose.side != side:
             raise UserError(f"The report has a {view.survey.pose.side} ear as the {side}. Segment the scan again.")
-        ears.append(replace(assemble(view, entry["warnings"]), own_segments=stored.segments.own))
-    return ears
+        yield view, stored
 
 
 def is_in(entry: Mapping[str, Any], scan: Scan) -> bool:
@@ -89,4 +100,6 @@ def _view(stored: StoredEar, scan: Scan, reviewed: frozenset[Structure]) -> EarV
         stored=stored.model_drew,
         ear_canal_wall_mm=None if wall_mm is None else np.reshape(wall_mm, (-1, 3)),
         reviewed=reviewed,
+        planned=entry["implant"] is not None,
+        chosen_entry_mm=None if entry["chosen_entry_mm"] is None else np.array(entry["chosen_entry_mm"], float),
     )

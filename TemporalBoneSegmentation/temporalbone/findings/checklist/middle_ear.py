@@ -16,7 +16,7 @@ from .limits import unreadable
 # Model-labelled on the atlas.
 _CAVITY = Bounds((-7.0, -7.0, -8.0), (-0.5, 2.0, 3.0))
 """Medial to the eardrum, from the floor to the attic."""
-_BEYOND_THE_HEAD_MM = np.array([-5.2, -1.9, -3.6])
+BEYOND_THE_HEAD_MM = np.array([-5.2, -1.9, -3.6])
 """On the stapes's axis, halfway from its head to the eardrum."""
 
 _ALWAYS_AIR_HU = -600.0
@@ -53,7 +53,7 @@ def opacification(view: EarView) -> Finding:
 
 def prosthesis(view: EarView) -> Finding:
     """Partial volume makes a thin piston as faint as bone. It is then known by standing in for the stapes."""
-    line_mm = np.array([view.atlas.landmarks_mm["stapes footplate"], _BEYOND_THE_HEAD_MM])
+    line_mm = np.array([view.atlas.landmarks_mm["stapes footplate"], BEYOND_THE_HEAD_MM])
     shaft_hu = _densest_rod_hu(view, line_mm)
     if shaft_hu > view.labyrinth.metal_hu:
         return Finding(True, f"Metal of {shaft_hu:,.0f} HU lies between the eardrum and the oval window.")

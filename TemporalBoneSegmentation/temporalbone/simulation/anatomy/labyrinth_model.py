@@ -13,7 +13,7 @@ from skimage.graph import route_through_array
 from trimesh import Trimesh
 
 from ...atlas.atlas import Atlas
-from ...atlas.labyrinth import LANDMARKS, SPIRAL, SPIRAL_DEGREES, WALL, LabyrinthModel
+from ...atlas.labyrinth import LANDMARKS, LATERAL_WALL, SCALA, SPIRAL, SPIRAL_DEGREES, WALL, LabyrinthModel
 from ...atlas.landmarks import read_landmarks
 from ...findings.cochlea import cochlear_frame
 from ...imaging.geometry import MIRROR, Array, Volume, apply, cell_keys, fit_rigid, thin
@@ -23,7 +23,8 @@ from ...imaging.resampling import at_points
 from ...imaging.tubes import evenly_spaced
 from ...structures import INNER_EAR
 from .alignment import align_from_any_pose
-from .sources import read_labyrinths
+from .scala import read_scala, scala_lines_mm
+from .sources import moved_mesh, read_labyrinths, read_openear
 from .variants import donor_labels
 
 _MODES = 30
@@ -60,8 +61,9 @@ _CANAL_STATIONS_MM = {
 }
 
 
-def labyrinth_model(meshes: list[Trimesh], specimens: Path, atlas: Atlas) -> LabyrinthModel:
-    """The meshes have corresponding vertices. The specimens' authors placed the landmarks."""
+def labyrinth_model(anatomy: Path, specimens: Path, atlas: Atlas) -> LabyrinthModel:
+    """The labyrinths have corresponding vertices. The specimens' authors placed the landmarks."""
+    meshes = read_labyrinths(anatomy)
     shapes = _aligned(np.array([mesh.vertices for mesh in meshes]), atlas)
     mean = Trimesh(shapes.mean(0), meshes[0].faces, process=False)
     _, spreads, directions = np.linalg.svd((shapes - mean.vertices).reshape(len(shapes), -1), full_matrices=False)
@@ -77,7 +79,8 @@ def labyrinth_model(meshes: list[Trimesh], specimens: Path, atlas: Atlas) -> Lab
     lines = {name: _ridge_mm(lumen, np.array(stations)) for name, stations in _CANAL_STATIONS_MM.items()}
     model = with_parts(model, lines | {SPIRAL: _spiral_mm(atlas)})
     placed = np.mean([_landmarks_on(model, path) for path in sorted(specimens.glob("*.mrk.json"))], 0)
-    return with_parts(model, dict(zip(LANDMARKS, placed[:, None], strict=True)))
+    model = with_parts(model, dict(zip(LANDMARKS, placed[:, None], strict=True)))
+    return with_parts(model, _scala_on(model, anatomy))
 
 
 def _aligned(shapes: Array, atlas: Atlas) -> Array:
@@ -133,13 +136,30 @@ def _landmarks_on(model: LabyrinthModel, path: Path) -> Array:
     return points_mm + _nearness(points_mm, wall_mm) @ (model.mean_mm[WALL] - wall_mm)
 
 
+def _scala_on(model: LabyrinthModel, anatomy: Path) -> dict[str, Array]:
+    """OpenEar's lines, carried onto the mean shape. Its side is not stated, so both are tried."""
+    outline_mm = thin(np.array(read_openear(anatomy)[INNER_EAR.label].vertices), 0.2)
+    mean = {1: model.mean_mm[WALL]}
+    to_atlas = min(
+        (align_from_any_pose({1: apply(flip, outline_mm)}, mean) @ flip for flip in (np.eye(4), MIRROR)),
+        key=lambda transform: KDTree(apply(transform, outline_mm)).query(mean[1])[0].mean(),
+    )
+    parts_mm = model.fitted(apply(to_atlas, outline_mm))
+    frame = cochlear_frame({name: parts_mm[name][0] for name in LANDMARKS})
+    lines = scala_lines_mm(moved_mesh(read_scala(anatomy), to_atlas), frame)
+    return {
+        name: line_mm + _nearness(line_mm, parts_mm[WALL]) @ (mean[1] - parts_mm[WALL])
+        for name, line_mm in zip((SCALA, LATERAL_WALL), lines, strict=True)
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("anatomy", type=Path, help="the anatomy folder, with labyrinth-ct/ beside it")
     parser.add_argument("file", type=Path)
     arguments = parser.parse_args()
     specimens = arguments.anatomy.resolve().parent / "labyrinth-ct" / "train"
-    labyrinth_model(read_labyrinths(arguments.anatomy), specimens, Atlas.shipped()).save(arguments.file)
+    labyrinth_model(arguments.anatomy, specimens, Atlas.shipped()).save(arguments.file)
 
 
 if __name__ == "__main__":

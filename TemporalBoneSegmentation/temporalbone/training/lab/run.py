@@ -144,7 +144,7 @@ def paper_spec(config: Config, base: ModelSpec) -> ModelSpec:
 
 def _learnt(spec: ModelSpec, training: list[Path], known: dict[Path, tuple[int, ...]]) -> ModelSpec:
     """A new model draws only the structures that some case labels, and standardises to the cases' mean histogram."""
-    taught = {label for path in training for label in known[path] if label not in spec.further_labels}
+    taught = {label for path in training for label in known[path]}
     passes = []
     for network_pass in spec.passes:
         if labels := tuple(label for label in network_pass.labels if label in taught):
@@ -157,7 +157,7 @@ def _learnt(spec: ModelSpec, training: list[Path], known: dict[Path, tuple[int, 
             )
     if not passes:
         raise UserError("The cases label none of the structures that this network draws.")
-    spec = replace(spec, passes=tuple(passes))
+    spec = replace(spec, passes=tuple(passes), further_labels=tuple(sorted(taught.intersection(spec.further_labels))))
     if spec.normalisation.histogram_targets:
         targets = learn_targets(np.percentile(Case.load(path).foreground_hu, PERCENTILES) for path in training)
         spec = replace(spec, normalisation=Normalisation(histogram_targets=targets))

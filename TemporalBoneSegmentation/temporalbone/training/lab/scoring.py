@@ -10,7 +10,9 @@ import numpy as np
 from ...atlas.landmarks import read_landmarks
 from ...ear import masks_of
 from ...imaging.geometry import Volume
+from ...imaging.masks import split_labels
 from ...imaging.resampling import resample
+from ...loading import load_model
 from ...options import DeviceChoice, Options
 from ...pipeline import Segmenter
 from ...structures import STRUCTURES, Structure
@@ -22,14 +24,17 @@ _THE_SAME = 0.995
 
 def held_out_dice(model: Path, listings: list[Listing], device: str) -> dict[Structure, list[float]]:
     """For each structure that the model draws, its Dice in each label file that teaches it."""
-    segmenter = Segmenter(Options(model=str(model.resolve()), device=cast(DeviceChoice, device)))
+    spec = load_model(str(model)).spec
+    taught = {label for listing in listings for each in taught_segments(listing) for label in split_labels(each.labels)}
+    plan = bool(taught.intersection(spec.further_labels))
+    segmenter = Segmenter(Options(model=str(model.resolve()), device=cast(DeviceChoice, device), plan=plan))
     found = defaultdict(list)
     for listing in listings:
         landmarks_mm = read_landmarks(listing.landmarks) if listing.landmarks else None
         ears = segmenter.segment(listing.scan, landmarks_mm, listing.series).ears.values()
         for segments in taught_segments(listing):
             for structure, truth in masks_of(segments.labels).items():
-                if structure in segmenter.model.spec.structures:
+                if structure in spec.structures or structure.label in spec.further_labels:
                     drawn = [ear.masks[structure] for ear in ears if structure in ear.masks]
                     found[structure].append(_dice(truth, drawn))
     return found

@@ -1,0 +1,20 @@
+"""What the sections that describe an ear share."""
+
+from html import escape
+from typing import Any
+
+COLOURS = {"good": "#2e8b3d", "check": "#c77700", "not drawn": "#d0342c", "out of date": "#808080"}
+
+
+def offer(box: Any, choices: list[str]) -> None:
+    if [box.itemText(n) for n in range(box.count)] != choices:
+        box.clear()
+        box.addItems(choices)
+
+
+def alert(text: str) -> str:
+    return f"<b style='color: {COLOURS['check']}'>{escape(text)}</b>"
+
+
+def paragraphs(lines: list[str]) -> str:
+    return "".join(f"<p>{line}</p>" for line in lines)

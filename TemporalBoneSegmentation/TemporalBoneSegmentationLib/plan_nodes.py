@@ -1,0 +1,75 @@
+"""The drill's path and the array in the views. They are drawn afresh from an ear's report, and never saved."""
+
+from typing import Any
+
+import numpy as np
+import slicer
+
+from temporalbone.imaging.geometry import RAS_TO_LPS, apply
+
+from .ear_nodes import EarNode
+
+ENTRY = 0
+TARGET = 1
+_ARRAY_MM = 0.4
+_CONTACT_MM = 0.6
+
+
+class PlanNodes:
+    def __init__(self) -> None:
+        self.path: Any = None
+        self.array: Any = None
+
+    def show_path(self, ear: EarNode, entry_lps_mm: list[float], target_lps_mm: list[float], drill_mm: float) -> None:
+        """Only its entry can be dragged."""
+        self.path = _placed(self.path, "vtkMRMLMarkupsLineNode", "Drill path", ear, [entry_lps_mm, target_lps_mm])
+        self.path.SetNthControlPointLocked(TARGET, True)
+        _style(self.path, (0.2, 0.9, 0.9), drill_mm, drill_mm)
+        self.path.GetDisplayNode().SetOpacity(0.6)
+
+    def show_array(self, ear: EarNode, points_lps_mm: list[list[float]]) -> None:
+        self.array = _placed(self.array, "vtkMRMLMarkupsCurveNode", "Electrode array", ear, points_lps_mm)
+        self.array.SetLocked(True)
+        _style(self.array, (0.78, 0.39, 0.0), _ARRAY_MM, _CONTACT_MM)
+        self.array.GetDisplayNode().SetOccludedVisibility(True)
+        self.array.GetDisplayNode().SetOccludedOpacity(0.8)
+
+    def hide(self) -> None:
+        for node in filter(_is_there, (self.path, self.array)):
+            node.SetDisplayVisibility(False)
+
+    def remove(self) -> None:
+        for node in filter(_is_there, (self.path, self.array)):
+            slicer.mrmlScene.RemoveNode(node)
+
+
+def _is_there(node: Any) -> bool:
+    return node is not None and bool(slicer.mrmlScene.IsNodePresent(node))
+
+
+def _placed(node: Any, class_name: str, name: str, ear: EarNode, points_lps_mm: list[list[float]]) -> Any:
+    if not _is_there(node):
+        node = getattr(slicer, class_name)()
+        node.SetName(name)
+        node.SetHideFromEditors(True)
+        node.SetSaveWithScene(False)
+        slicer.mrmlScene.AddNode(node)
+        node.CreateDefaultDisplayNodes()
+        node.GetDisplayNode().SetSaveWithScene(False)
+    node.SetFixedNumberOfControlPoints(False)
+    node.SetAndObserveTransformNodeID(ear.node.GetTransformNodeID())
+    slicer.util.updateMarkupsControlPointsFromArray(node, apply(RAS_TO_LPS, np.array(points_lps_mm)))
+    node.SetFixedNumberOfControlPoints(True)
+    node.SetDisplayVisibility(True)
+    return node
+
+
+def _style(node: Any, colour: tuple[float, float, float], line_mm: float, point_mm: float) -> None:
+    display = node.GetDisplayNode()
+    display.SetSelectedColor(colour)
+    display.SetUseGlyphScale(False)
+    display.SetGlyphSize(point_mm)
+    display.SetCurveLineSizeMode(display.UseLineDiameter)
+    display.SetLineDiameter(line_mm)
+    display.SetPointLabelsVisibility(False)
+    display.SetPropertiesLabelVisibility(False)

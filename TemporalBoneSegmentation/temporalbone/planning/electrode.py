@@ -1,0 +1,114 @@
+"""After surgery: the line of an electrode in the cochlea, its depth, a folded tip, and its contacts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage, signal
+from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from ..atlas.labyrinth import SPIRAL, SPIRAL_DEGREES
+from ..findings.labyrinth import Labyrinth
+from ..imaging.geometry import Array, Grid, length_mm, thin
+from ..imaging.paths import Paths
+from ..imaging.resampling import at_points, resample
+from ..imaging.tubes import evenly_spaced
+from .spiral import unwrapped_degrees
+
+_SPACING_MM = 0.15
+_IN_THE_LUMEN_MM = 1.6
+_SHARE_OF_THE_PEAK = 0.4
+_RIDGE_SPACING_MM = 0.3
+_RIDGE_SPREAD_MM = 0.3
+_RIDGE_ROUNDS = 5
+_ANOTHER_TURN_DEGREES = 150
+_WIDEST_GAP_MM = 3.5
+_STEP_MM = 0.1
+_SHORTEST_MM = 1.0
+
+_FOLDED_BACK_DEGREES = 25
+_TIP_MM = 3.0
+_HEAVY_TIP = 1.45
+"""Two strands that blur into one give the tip this much more metal than the rest."""
+_FEWEST_CONTACTS = 4
+_DIP_BETWEEN_CONTACTS = 0.15
+_UNEVEN = 1.5
+"""No gap between contacts is this much wider or narrower than the median."""
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """In the atlas frame."""
+
+    line_mm: Array
+    degrees: Array
+    contacts_mm: Array
+    heavy_tip: bool
+
+    @property
+    def turns_back(self) -> bool:
+        return bool(self.degrees.max() - self.degrees[-1] > _FOLDED_BACK_DEGREES)
+
+
+def track_of(labyrinth: Labyrinth, frame: Array) -> Track | None:
+    """None if too little metal lies in the lumen to make a line."""
+    metal_mm, excess_hu = _metal(labyrinth)
+    if not len(metal_mm):
+        return None
+    line_mm = _through(_ridge_mm(metal_mm, excess_hu), labyrinth.parts_mm[SPIRAL], frame)
+    if length_mm(line_mm) < _SHORTEST_MM:
+        return None
+    metal_along = np.bincount(KDTree(line_mm).query(metal_mm)[1], excess_hu, len(line_mm))
+    tip = round(_TIP_MM / _STEP_MM)
+    heavy_tip = len(line_mm) > 2 * tip and metal_along[-tip:].mean() > _HEAVY_TIP * metal_along[:-tip].mean()
+    contacts_mm = _contacts_mm(line_mm, at_points(labyrinth.hu, line_mm) - labyrinth.fluid_hu)
+    return Track(line_mm, unwrapped_degrees(line_mm, frame), contacts_mm, bool(heavy_tip))
+
+
+def _metal(labyrinth: Labyrinth) -> tuple[Array, Array]:
+    """The points of the cochlea that are metal, and by how much each is denser than its edge."""
+    spiral_mm = labyrinth.parts_mm[SPIRAL]
+    grid = Grid.over(spiral_mm.min(0) - _IN_THE_LUMEN_MM, spiral_mm.max(0) + _IN_THE_LUMEN_MM, _SPACING_MM)
+    values = resample(labyrinth.hu, grid).array
+    dense = values > labyrinth.capsule_hu
+    points_mm, values = grid.points_mm()[dense], values[dense]
+    in_lumen = KDTree(spiral_mm).query(points_mm)[0] < _IN_THE_LUMEN_MM
+    edge_hu = max(labyrinth.metal_hu, _SHARE_OF_THE_PEAK * values[in_lumen].max(initial=0))
+    metal = in_lumen & (values > edge_hu)
+    return points_mm[metal], values[metal] - edge_hu
+
+
+def _ridge_mm(metal_mm: Array, excess_hu: Array) -> Array:
+    """Points along the middle of the metal: each climbs to the mean of its neighbours, a few times over."""
+    ridge_mm = thin(metal_mm, _RIDGE_SPACING_MM)
+    for _ in range(_RIDGE_ROUNDS):
+        weights = excess_hu * np.exp(cdist(ridge_mm, metal_mm, "sqeuclidean") / (-2 * _RIDGE_SPREAD_MM**2))
+        ridge_mm = thin(weights @ metal_mm / weights.sum(1, keepdims=True), _STEP_MM)
+    return thin(ridge_mm, _RIDGE_SPACING_MM)
+
+
+def _through(ridge_mm: Array, spiral_mm: Array, frame: Array) -> Array:
+    """The longest line from the round window along the shortest tree that joins the points and keeps to one turn."""
+    degrees = SPIRAL_DEGREES[KDTree(spiral_mm).query(ridge_mm)[1]]
+    gaps_mm = cdist(ridge_mm, ridge_mm)
+    other_turn = np.abs(degrees[:, None] - degrees) > _ANOTHER_TURN_DEGREES
+    tree = minimum_spanning_tree(
+        np.where(gaps_mm < _WIDEST_GAP_MM, gaps_mm + other_turn * (gaps_mm > 0) * _WIDEST_GAP_MM, 0)
+    )
+    at_the_start = np.flatnonzero(degrees == degrees.min())
+    start = at_the_start[np.linalg.norm(ridge_mm[at_the_start] - frame[:3, 3], axis=1).argmax()]
+    paths = Paths(*dijkstra(tree, directed=False, indices=start, return_predecessors=True))
+    line_mm = evenly_spaced(
+        ridge_mm[paths.to(int(np.where(np.isfinite(paths.costs), paths.costs, -1).argmax()))], _STEP_MM
+    )
+    return evenly_spaced(ndimage.gaussian_filter1d(line_mm, 1.5, axis=0, mode="nearest"), _STEP_MM)
+
+
+def _contacts_mm(line_mm: Array, values_hu: Array) -> Array:
+    """The peaks along the line, if they are clear and evenly spaced."""
+    peaks = signal.find_peaks(np.r_[0, values_hu, 0], prominence=_DIP_BETWEEN_CONTACTS * values_hu.max())[0] - 1
+    if len(peaks) < _FEWEST_CONTACTS:
+        return line_mm[:0]
+    gaps = np.diff(peaks) / np.median(np.diff(peaks))
+    return line_mm[peaks] if gaps.min() > 1 / _UNEVEN and gaps.max() < _UNEVEN else line_mm[:0]

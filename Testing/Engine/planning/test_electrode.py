@@ -1,0 +1,51 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+from support.views import painted
+from temporalbone.atlas.labyrinth import LATERAL_WALL
+from temporalbone.findings.cochlea import cochlear_frame
+from temporalbone.imaging.tubes import evenly_spaced
+from temporalbone.planning.assembly import assemble_and_plan
+from temporalbone.planning.electrode import track_of
+from temporalbone.planning.spiral import Course
+from temporalbone.reporting.plan_page import plan_of
+
+
+@pytest.fixture(scope="module")
+def wall(view):
+    return Course.of(view.labyrinth.parts_mm[LATERAL_WALL], cochlear_frame(view.labyrinth.landmarks_mm)).inwards(0.4)
+
+
+def implanted(view, line_mm, spacing_mm):
+    contacts = evenly_spaced(line_mm, spacing_mm)
+    return painted(view, np.c_[contacts, np.full(len(contacts), 0.35)], 20000), contacts
+
+
+@pytest.mark.parametrize(("degrees", "spacing", "apart"), [(250, 0.3, False), (420, 0.6, False), (600, 2.2, True)])
+def test_the_line_its_angle_and_the_contacts_that_can_be_told_apart(view, wall, degrees, spacing, apart):
+    scanned, contacts = implanted(view, wall.at_mm(np.linspace(15, degrees, 80)), spacing)
+    track = track_of(scanned.labyrinth, wall.frame)
+    assert track.degrees.max() == pytest.approx(degrees, abs=15)
+    assert KDTree(track.line_mm).query(contacts)[0].max() < 0.6
+    assert (track.turns_back, track.heavy_tip, len(track.contacts_mm)) == (False, False, len(contacts) * apart)
+
+
+@pytest.mark.parametrize("apart_mm", [0.5, 1.2])
+def test_a_folded_tip_is_never_denied_and_nothing_is_predicted(view, wall, apart_mm):
+    line_mm = np.vstack([wall.at_mm(np.linspace(15, 220, 60)), wall.inwards(apart_mm).at_mm(np.linspace(220, 120, 20))])
+    ear = assemble_and_plan(replace(implanted(view, line_mm, 0.5)[0], planned=True), [])
+    electrode = ear.plan.electrode
+    assert (electrode.folded is not False, electrode.status) == (True, "check")
+    assert electrode.angle_deg == pytest.approx(220, abs=15)
+    assert (ear.plan.implant.arrays, ear.plan.implant.path) == ({}, None)
+    assert "The electrode reaches" in plan_of(ear)
+
+
+def test_a_wide_fold_turns_back(view, wall):
+    out, back = wall.at_mm(np.linspace(15, 130, 40)), wall.inwards(1.3).at_mm(np.linspace(130, 60, 20))
+    contacts = evenly_spaced(np.vstack([out, back]), 0.2)
+    thin_wire = painted(view, np.c_[contacts, np.full(len(contacts), 0.22)], 12000)
+    assert track_of(thin_wire.labyrinth, wall.frame).turns_back

@@ -1,0 +1,100 @@
+import re
+
+import numpy as np
+import pytest
+import slicer
+
+from support.host import pythonqt, scene
+from support.host.application import click, wait_until
+from temporalbone.imaging.geometry import RAS_TO_LPS, affine, apply, rotation
+from temporalbone.imaging.resampling import resample
+from temporalbone.results.folder import write_result
+
+
+def do(panel, button):
+    click(button)
+    wait_until(lambda: not panel.logic.busy)
+
+
+def entry_of(panel):
+    return panel.results.ear.entry
+
+
+def shown_clearance(panel, name):
+    return float(re.search(rf"<td>{name}</td>.*?(-?\d+\.\d\d)", panel.ui.pathLabel.text)[1])
+
+
+@pytest.fixture
+def planned(planned_result, volume, tmp_path):
+    from TemporalBoneSegmentationLib.ear_nodes import add_ears
+
+    write_result(planned_result, tmp_path / "planned", page=False)
+    return add_ears(tmp_path / "planned", volume)["left"]
+
+
+def test_plan_adds_to_the_corrected_ear_and_an_edit_takes_the_plan_away(ear, panel):
+    from TemporalBoneSegmentationLib import corrections
+
+    ui = panel.ui
+    assert (ui.planSection.visible, ui.planDetails.visible) == (True, False)
+    scene.erase_half(ear, "sigmoid_sinus")
+    before = scene.labels_of(ear)
+    do(panel, ui.planButton)
+    assert ui.planDetails.visible, ui.statusLabel.text
+    after = resample(scene.labels_of(ear), before.grid, "nearest", "zeros").array
+    np.testing.assert_array_equal(after[before.array > 0], before.array[before.array > 0])
+    assert np.unique(after).tolist() == list(range(14))
+    assert [name for name, changed in entry_of(panel)["edited"].items() if changed] == ["sigmoid sinus"]
+    assert not corrections.state_of(panel.results.ear).out_of_date
+    assert panel.planning.nodes.path.GetDisplayVisibility()
+
+    scene.erase_half(ear, "chorda_tympani")
+    assert (ui.planDetails.visible, "out of date" in ui.planLabel.text) == (False, True)
+    assert not panel.planning.nodes.path.GetDisplayVisibility()
+
+
+def test_a_click_goes_to_a_finding_an_array_is_shown_and_the_camera_looks_along_the_path(planned, volume, panel):
+    ui, turn = panel.ui, affine(rotation((0, 10, 70)), (5, 6, 7))
+    planned.SetAndObserveTransformNodeID(scene.put_under(volume, turn).GetID())
+    panel.enter()
+    entry, to_world = entry_of(panel), turn @ RAS_TO_LPS
+    pythonqt.unwrap(ui.checklistLabel).linkActivated.emit(
+        re.search(r"href='(\d+)'>low tegmen", ui.checklistLabel.text)[1]
+    )
+    red = slicer.mrmlScene.GetSingletonNode("Red", "vtkMRMLSliceNode")
+    centre = slicer.util.arrayFromVTKMatrix(red.GetSliceToRAS())[:3, 3]
+    np.testing.assert_allclose(centre, apply(to_world, entry["findings"]["low tegmen"]["place_lps_mm"]), atol=0.01)
+
+    ui.arrayBox.currentIndex = 2
+    pythonqt.unwrap(ui.arrayBox).activated.emit(2)
+    tip = slicer.util.arrayFromMarkupsControlPoints(panel.planning.nodes.array, world=True)[0]
+    np.testing.assert_allclose(
+        tip, apply(to_world, entry["implant"]["arrays"]["FLEX28"]["contacts"][0]["lps_mm"]), atol=0.01
+    )
+    assert "FLEX28" in ui.implantLabel.text
+
+    click(ui.alongButton)
+    ends = apply(to_world, [entry["implant"]["path"][f"{end}_lps_mm"] for end in ("entry", "target")])
+    camera = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCameraNode").GetCamera()
+    np.testing.assert_allclose(
+        camera.GetDirectionOfProjection(), np.diff(ends, axis=0)[0] / np.linalg.norm(np.diff(ends, axis=0)), atol=0.001
+    )
+
+
+def test_a_dragged_entry_changes_the_clearances_and_outlasts_a_saved_scene(planned, panel, tmp_path):
+    ui, line = panel.ui, panel.planning.nodes.path
+    best = shown_clearance(panel, "facial nerve")
+    line.SetNthControlPointPosition(0, *np.add(line.GetNthControlPointPositionVector(0), (0, -4, 0)))
+    line.InvokeEvent(line.PointEndInteractionEvent)
+    dragged = shown_clearance(panel, "facial nerve")
+    assert (dragged < best - 0.4, "feasible" in ui.pathLabel.text) == (True, False)
+
+    assert slicer.mrmlScene.WriteToMRB(str(tmp_path / "scene.mrb"))
+    slicer.mrmlScene.Clear()
+    assert slicer.mrmlScene.ReadFromMRB(str(tmp_path / "scene.mrb"))
+    assert len(slicer.util.getNodesByClass("vtkMRMLMarkupsLineNode")) == 1
+    do(panel, ui.planButton)
+    assert "Your path for a 1.8 mm drill is not feasible" in ui.pathLabel.text, ui.statusLabel.text
+    assert shown_clearance(panel, "facial nerve") == pytest.approx(dragged, abs=0.02)
+    do(panel, ui.bestPathButton)
+    assert shown_clearance(panel, "facial nerve") == pytest.approx(best, abs=0.02)
