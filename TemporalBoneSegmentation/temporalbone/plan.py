@@ -22,7 +22,6 @@ class CochlearMap:
     wall_mm: list[float]
     organ_of_corti_hz: list[int]
     """Up to each of those angles, the length of the lateral wall; and at each, the frequency."""
-    organ_of_corti_mm: float
     scala_tympani_lps_mm: list[Position]
 
 

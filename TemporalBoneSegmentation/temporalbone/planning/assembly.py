@@ -113,7 +113,6 @@ class _Planner:
             wall_deg=wall_degrees.round().tolist(),
             wall_mm=spiral.wall.length_mm(wall_degrees).round(1).tolist(),
             organ_of_corti_hz=greenwood_hz(spiral.coverage(wall_degrees)).round().astype(int).tolist(),
-            organ_of_corti_mm=round(float(spiral.organ_of_corti.along_mm[-1]), 1),
             scala_tympani_lps_mm=self._in_patient(spiral.scala.at_mm(np.arange(0, end, _SCALA_STEP_DEGREES))),
         )
 

@@ -59,10 +59,11 @@ def track_of(labyrinth: Labyrinth, frame: Array) -> Track | None:
     line_mm = _through(_ridge_mm(metal_mm, excess_hu), labyrinth.parts_mm[SPIRAL], frame)
     if length_mm(line_mm) < _SHORTEST_MM:
         return None
-    metal_along = np.bincount(KDTree(line_mm).query(metal_mm)[1], excess_hu, len(line_mm))
-    tip = round(_TIP_MM / _STEP_MM)
-    heavy_tip = len(line_mm) > 2 * tip and metal_along[-tip:].mean() > _HEAVY_TIP * metal_along[:-tip].mean()
+    line_mm = _to_the_tip(line_mm, metal_mm)
     contacts_mm = _contacts_mm(line_mm, at_points(labyrinth.hu, line_mm) - labyrinth.fluid_hu)
+    stations_mm, tip = (contacts_mm, 1) if len(contacts_mm) else (line_mm, round(_TIP_MM / _STEP_MM))
+    metal_along = np.bincount(KDTree(stations_mm).query(metal_mm)[1], excess_hu, len(stations_mm))
+    heavy_tip = len(stations_mm) > 2 * tip and metal_along[-tip:].mean() > _HEAVY_TIP * metal_along[:-tip].mean()
     return Track(line_mm, unwrapped_degrees(line_mm, frame), contacts_mm, bool(heavy_tip))
 
 
@@ -103,6 +104,17 @@ def _through(ridge_mm: Array, spiral_mm: Array, frame: Array) -> Array:
         ridge_mm[paths.to(int(np.where(np.isfinite(paths.costs), paths.costs, -1).argmax()))], _STEP_MM
     )
     return evenly_spaced(ndimage.gaussian_filter1d(line_mm, 1.5, axis=0, mode="nearest"), _STEP_MM)
+
+
+def _to_the_tip(line_mm: Array, metal_mm: Array) -> Array:
+    """Climbing draws the ridge's end inwards. The tip lies as far short of the metal's end as the metal is wide."""
+    onwards = line_mm[-1] - line_mm[-round(_SHORTEST_MM / _STEP_MM)]
+    onwards /= np.linalg.norm(onwards)
+    offsets_mm = metal_mm[KDTree(line_mm).query(metal_mm)[1] == len(line_mm) - 1] - line_mm[-1]
+    along_mm = offsets_mm @ onwards
+    across_mm = np.linalg.norm(offsets_mm - np.outer(along_mm, onwards), axis=1)
+    further_mm = along_mm.max() - np.median(across_mm) * 2**0.5 if len(along_mm) else 0
+    return evenly_spaced(np.vstack([line_mm, line_mm[-1] + max(0, further_mm) * onwards]), _STEP_MM)
 
 
 def _contacts_mm(line_mm: Array, values_hu: Array) -> Array:

@@ -13,7 +13,7 @@ from .spiral import Course, Spiral, ganglion_hz, greenwood_hz
 
 _FROM_THE_WALL_MM = 0.35
 """To the middle of a straight array (Alexiades et al. 2015)."""
-_SHORT_OF_ITS_LENGTH_MM = 3.0
+_SHORT_OF_ITS_LENGTH_MM = 2.5
 """A straight array's deepest contact lies behind its tip, and it cuts the corner at the window. With this much less
 than their length, 31.5 mm arrays reach in the 73 labyrinths the median that they do in patients (PMC8943918)."""
 _DEPTH_SPREAD_MM = 2.0

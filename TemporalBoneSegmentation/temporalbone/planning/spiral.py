@@ -11,8 +11,8 @@ _STEP_DEGREES = 7.5
 _HALF_A_DUCT_MM = 0.35
 """At the apex, the scala's centre line lies this far under the roof."""
 _MOST_FURTHER_TURNS = 1.0
-_ORGAN_OF_CORTI_MM = 0.5
-"""From the lateral wall (Alexiades et al. 2015)."""
+_ORGAN_OF_CORTI_MM = (0.5, 0.2)
+"""From the lateral wall: at the base as in Alexiades et al. 2015, and less at the apex, where the duct is narrow."""
 
 # Stakhovskaya et al. 2007, PMC2394499.
 _GANGLION_DEGREES = np.arange(0, 721, 90)
@@ -45,7 +45,7 @@ class Course:
         height_mm = np.interp(degrees, known, z) + pitch_mm * (degrees - known[-1]).clip(0) / 360
         return Course(frame, degrees, np.interp(degrees, known, np.hypot(x, y)), height_mm)
 
-    def inwards(self, by_mm: float) -> "Course":
+    def inwards(self, by_mm: float | Array) -> "Course":
         return Course(self.frame, self.degrees, (self.radius_mm - by_mm).clip(0), self.height_mm)
 
     def at_mm(self, degrees: ArrayLike) -> Array:
@@ -85,7 +85,7 @@ class Spiral:
 
     @property
     def organ_of_corti(self) -> Course:
-        return self.wall.inwards(_ORGAN_OF_CORTI_MM)
+        return self.wall.inwards(np.linspace(*_ORGAN_OF_CORTI_MM, len(self.wall.degrees)))
 
     def coverage(self, degrees: ArrayLike) -> Array:
         return np.asarray(self.organ_of_corti.length_mm(degrees) / self.organ_of_corti.along_mm[-1])

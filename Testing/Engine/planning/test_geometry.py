@@ -34,7 +34,7 @@ def test_a_helix_has_its_length_and_turns_and_an_array_its_angle(frame):
     spiral = Spiral.of(helix(2, frame), helix(3, frame), frame, apex_mm=2.85)
     assert spiral.turns == pytest.approx(2.5, abs=0.01)
     assert spiral.wall.length_mm(360) == pytest.approx(np.hypot(6 * np.pi, 1), rel=0.002)
-    assert spiral.coverage(450) == pytest.approx(0.5, abs=0.005)
+    assert spiral.coverage(450) == pytest.approx(2.575 / (2 * 2.65), abs=0.005)  # By the mean radii of the organ of Corti.
 
     turn_mm = np.hypot(2 * np.pi * 2.65, 1)
     shorter, longer = (
@@ -79,8 +79,10 @@ def test_the_best_path_takes_the_middle_of_the_recess_and_not_the_open_space_bes
     nerve, chorda = post(-7, 4.7, 0.7, (-12, 4)), post(-7, 3.75 - width, 0.25, (-12, 4))
     target = np.array([0, 4 - width / 2, -3.4])
     assert length_mm(recess_width_mm(nerve, chorda, target)) == pytest.approx(width, abs=0.01)
-    obstacles = Obstacles.of({FACIAL_NERVE: nerve, CHORDA_TYMPANI: chorda}, target)
+    buttress = np.stack(np.meshgrid(-7, np.arange(-3, 8, 0.1), np.arange(0, 9, 0.1)), -1).reshape(-1, 3)
+    obstacles = Obstacles.of({FACIAL_NERVE: nerve, CHORDA_TYMPANI: chorda, INCUS: buttress}, target)
     found = obstacles.clearances_mm(target + 25 * way_in.best_direction(obstacles))
+    assert found.pop(INCUS) > 0
     spare = [found[each] - MARGINS[each].needed_mm for each in found]
     assert sum(found.values()) == pytest.approx(width - 1.8, abs=0.06)
     assert spare[0] == pytest.approx(spare[1], abs=0.1)

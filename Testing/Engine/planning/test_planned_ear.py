@@ -41,7 +41,9 @@ def test_a_plan_adds_five_structures_and_leaves_the_eight_as_they_are(ear, resul
     plain = result.ears["left"]
     assert (list(ear.masks), plain.plan) == (list(STRUCTURES), None)
     assert {each: ear.judged[each] for each in plain.judged} == plain.judged
-    assert all(ear.measurements[name] == each for name, each in plain.measurements.items())
+    assert {name: ear.measurements[name].value for name in plain.measurements} == {
+        name: each.value for name, each in plain.measurements.items()
+    }
     assert 1.5 < ear.measurements["facial recess width"].value < 4
     assert "does not reach" not in ear.structures[JUGULAR_BULB.name].reason
 

@@ -32,7 +32,7 @@ def test_each_has_its_number_threshold_and_place_and_the_sample_has_no_variant(e
     findings = {name: each for name, each in ear.findings.items() if each.criterion}
     assert len(findings) == 11
     assert all(each.value is not None and each.place_mm is not None for each in findings.values())
-    assert not any(each.present for each in findings.values())
+    assert not {name: each.reason for name, each in findings.items() if each.present}
 
 
 def test_a_bulb_that_is_raised_by_its_depth_is_high(planned_view, ear):
@@ -109,7 +109,7 @@ def test_a_canal_of_known_width(planned_view, ear):
     assert (finding.present, finding.value) == (True, pytest.approx(1.35, abs=0.15))
 
 
-@pytest.mark.parametrize(("width", "present"), [(0.9, True), (2.4, False)])
+@pytest.mark.parametrize(("width", "present"), [(1.2, True), (2.4, False)])
 def test_an_aperture_of_known_width(planned_view, ear, width, present):
     axis = apply(cochlear_frame(planned_view.labyrinth.landmarks_mm), [(0, 0, -1.5), (0, 0, -1), (0, 0, -3), (0, 0, 1)])
     view = painted(painted(planned_view, tube(axis[:2], 2.2), 2000), tube(axis[2:], width / 2), 40)

@@ -24,7 +24,7 @@ class Threshold:
 
     def answer(self, view: EarView, value: float, place_mm: Array, words: str) -> Finding:
         """`words` is a sentence that gives the value."""
-        finding = Finding(None, words, round(float(value), 2), place_mm)
+        finding = Finding(None, words, round(float(value), 1), place_mm)
         if cannot := unreadable(view, "place", place_mm[None], self.thickest_mm):
             return replace(finding, reason=cannot.reason, value=None)
         if abs(value - self.value) < self.error * max(1, view.survey.slices_mm(place_mm[None])[0] / FINE_MM):

@@ -27,10 +27,10 @@ _BELOW_THE_BASAL_TURN_MM = np.arange(-1.6, -0.59, 0.2)
 _OFF_THE_AXIS_MM = np.arange(-0.4, 0.41, 0.2)
 
 
-def _chords_mm(view: EarView, points_mm: Array, directions: Array) -> Array:
+def _chords_mm(view: EarView, points_mm: Array, directions: Array, wall: float) -> Array:
     """For each point and direction, the length of the run of fluid or soft tissue through the point."""
     values = at_points(view.survey.hu, points_mm[..., None, None, :] + _ACROSS_MM[:, None] * directions[:, None])
-    inside = (values > _AIR_HU) & (values < view.labyrinth.hu_of(_WALL))
+    inside = (values > _AIR_HU) & (values < view.labyrinth.hu_of(wall))
     middle = len(_ACROSS_MM) // 2
     steps = np.cumprod(inside[..., middle:], -1).sum(-1) + np.cumprod(inside[..., middle::-1], -1).sum(-1) - 1
     return np.asarray(steps.clip(0) * (_ACROSS_MM[1] - _ACROSS_MM[0]))
@@ -44,7 +44,7 @@ def large_aqueduct(view: EarView, ear: Ear) -> Finding:
     middle_mm = points_mm[off_middle_mm < off_middle_mm.min() + _MIDDLE_MM]
     middle_mm = middle_mm[:: len(middle_mm) // _MOST_CHORDS + 1]
     angles = np.radians(np.arange(0, 180, 15))
-    widths_mm = _chords_mm(view, middle_mm, np.c_[np.cos(angles), np.sin(angles), 0 * angles]).min(1)
+    widths_mm = _chords_mm(view, middle_mm, np.c_[np.cos(angles), np.sin(angles), 0 * angles], _WALL).min(1)
     widest = widths_mm.argsort()[int(0.9 * len(widths_mm))]
     words = f"It is {widths_mm[widest]:.1f} mm wide at its midpoint."
     if widths_mm[widest] < view.survey.voxel_mm[1]:
@@ -82,7 +82,9 @@ def narrow_aperture(view: EarView, ear: Ear) -> Finding:
     level /= np.linalg.norm(level)
     offsets_mm = np.stack(np.meshgrid(_OFF_THE_AXIS_MM, _OFF_THE_AXIS_MM), -1).reshape(-1, 2)
     points_mm = apply(frame, [[(*offset, depth) for offset in offsets_mm] for depth in _BELOW_THE_BASAL_TURN_MM])
-    widths_mm = _chords_mm(view, points_mm, level[None])[..., 0]
+    # Blur makes the middle of a narrow channel denser, and its wall lies halfway up from there.
+    walls = _WALL + view.labyrinth.density(points_mm).min(1).clip(0, _WALL) / 2
+    widths_mm = np.array([_chords_mm(view, row, level[None], wall)[:, 0] for row, wall in zip(points_mm, walls, strict=True)])
     depth = int(widths_mm.max(1).argmin())
     width_mm = widths_mm[depth].max()
     words = f"It is {width_mm:.1f} mm wide at the base of the modiolus."

@@ -86,6 +86,8 @@ def tegmen_gap(view: EarView, ear: Ear) -> Finding:
         width_mm = pdist(gap_mm[:, :2]).max() + _COLUMN_MM
         words = f"No bone shows over {width_mm:.1f} mm. Bone under about 0.3 mm thick does not show."
         finding = TEGMEN_GAP.answer(view, width_mm, gap_mm.mean(0), words)
+    if finding.present and np.median(densest_hu[floor.found & (densest_hu >= NO_BONE_HU)].tolist() or 0) < BONE_HU:
+        return doubted(finding, "But the rest of the roof is faint too.")
     bare_mm2 = (~floor.found).sum() * _COLUMN_MM**2
     if finding.present is False and bare_mm2 > np.pi * (TEGMEN_GAP.value / 2) ** 2:
         return doubted(finding, _UNSEEN.reason)
