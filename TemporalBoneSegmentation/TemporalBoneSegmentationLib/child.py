@@ -21,6 +21,8 @@ from . import dependencies
 
 _WORKER = Path(__file__).resolve().parents[1] / "Scripts" / "worker.py"
 _LONGEST_START_MS = 10000
+_READY = "readyReadStandardOutput()"
+_FINISHED = "finished(int,QProcess::ExitStatus)"
 _DIED = "The working process ended unexpectedly, perhaps for lack of memory. Close other programs and try again."
 
 
@@ -53,8 +55,8 @@ class Task:
         environment.insert("TMPDIR", str(self.folder))  # So that nothing outlives a child that is killed.
         self._process.setProcessEnvironment(environment)
         self._process.setStandardErrorFile(qt.QProcess.nullDevice())
-        self._process.connect("readyReadStandardOutput()", self._read)
-        self._process.connect("finished(int,QProcess::ExitStatus)", self._finish)
+        self._process.connect(_READY, self._read)
+        self._process.connect(_FINISHED, self._finish)
         python = shutil.which("PythonSlicer") or "PythonSlicer"
         self._process.start(python, [str(_WORKER), str(self.folder), str(dependencies.private_folder())])
         if not self._process.waitForStarted(30000):
@@ -93,7 +95,11 @@ class Task:
         self._end(Cancelled())
 
     def discard(self) -> None:
+        """PythonQt never lets go of a connected method, and through `collect` this task holds the user's scan."""
         shutil.rmtree(self.folder, ignore_errors=True)
+        self._collect = lambda result: result
+        for signature in (_READY, _FINISHED) if self._process else ():
+            self._process.disconnect(signature)
 
     def _read(self) -> None:
         *lines, self._unread = (self._unread + bytes(self._process.readAllStandardOutput().data())).split(b"\n")

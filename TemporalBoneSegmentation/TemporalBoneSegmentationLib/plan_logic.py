@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import slicer
 
 from temporalbone.errors import UserError
 from temporalbone.imaging.geometry import RAS_TO_LPS, apply
@@ -48,7 +49,7 @@ class PlanLogic(TaskHost):
     def clearances_mm(self, ear: Any, entry_ras_mm: Sequence[float]) -> dict[str, float]:
         """By structure, for a drill from that entry to the round window. Only the first call after an edit is slow."""
         target_mm = tuple(_path_of(EarNode(ear))["target_lps_mm"])
-        obstacles = _obstacles(ear, corrections.moment_of(EarNode(ear)), target_mm)
+        obstacles = _obstacles(ear.GetID(), corrections.moment_of(EarNode(ear)), target_mm)
         return {each.name: value for each, value in obstacles.clearances_mm(apply(RAS_TO_LPS, entry_ras_mm)).items()}
 
     def choose_entry(self, ear: Any, entry_ras_mm: Sequence[float] | None) -> None:
@@ -71,6 +72,6 @@ def _path_of(ear: EarNode) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=1)
-def _obstacles(node: Any, moment: corrections.Moment, target_mm: tuple[float, ...]) -> Obstacles:
-    masks = split_labels(corrections.stored_now(EarNode(node)).segments.labels)
+def _obstacles(node_id: str, moment: corrections.Moment, target_mm: tuple[float, ...]) -> Obstacles:
+    masks = split_labels(corrections.stored_now(EarNode(slicer.mrmlScene.GetNodeByID(node_id))).segments.labels)
     return Obstacles.of({BY_LABEL[label]: surface_mm(mask) for label, mask in masks.items()}, np.array(target_mm))

@@ -16,10 +16,13 @@ from .panels.models import ModelList
 from .panels.planning import PlanPanel
 from .panels.results import ResultPanel
 from .panels.review import ReviewPanel
+from .panels.scan_choice import ScanChoice
 from .panels.segmenting import SegmentPanel
 from .panels.settings import Settings
 from .panels.training import TrainingPanel
 from .training_logic import TemporalBoneTrainingLogic
+
+_AFTER_THE_SELECTORS = -100.0
 
 
 class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
@@ -44,6 +47,7 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
             ui.boneButton,
             ui.reportButton,
             ui.getModelButton,
+            ui.getModelOfflineButton,
             ui.openButton,
             ui.previousButton,
             ui.nextButton,
@@ -65,8 +69,10 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
             TrainingPanel(ui, self.training_logic, self.models, self.results),
         )
         self.settings = Settings(ui, self.logic, self.models)
+        self.scan_choice = ScanChoice(ui, lambda: self.settings.restoring)
+        self.addObserver(scene, scene.StartImportEvent, self.settings.hold)
         for event in (scene.EndCloseEvent, scene.EndImportEvent):
-            self.addObserver(scene, event, self._scene_replaced)
+            self.addObserver(scene, event, self._scene_replaced, priority=_AFTER_THE_SELECTORS)
         self.addObserver(scene, scene.EndCloseEvent, self._scene_closed)
         self.addObserver(scene, scene.NodeRemovedEvent, self._node_removed)
         self._scene_replaced()
@@ -79,10 +85,12 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
         self.training_logic.cancel()
         self.results.removeObservers()
         self.removeObservers()
+        self.scan_choice.removeObservers()
         self.planning.close()
 
     def _scene_replaced(self, *event: Any) -> None:
         self.settings.restore()
+        self.scan_choice.follow_the_view()
         self.results.refresh()
 
     def _scene_closed(self, *event: Any) -> None:

@@ -82,6 +82,7 @@ def test_the_catalog_entry_agrees_with_cmake():
     )
     assert entry["build_dependencies"] == re.search(r'EXTENSION_DEPENDS "(.*)"', text)[1].split()
     assert f'"{entry["scm_url"].removesuffix(".git")}"' in text
-    pictures = re.findall(r"\$\{RAW_FILES_URL\}/(\S+png)", text)
+    pictures = re.findall(r"https://\S+/raw/main/(\S+png)", text)
+    assert not re.search(r"set\(EXTENSION_.*\$\{", text)
     assert pictures
     assert all(Path(ROOT, path).is_file() for path in pictures)

@@ -14,10 +14,6 @@ class LandmarkPanel:
         for name in NAMES:
             ui.landmarkBox.addItem(name)
         ui.placeButton.connect("clicked()", self._place)
-        # Landmarks belong to one scan. A new choice of scan must not inherit them.
-        ui.volumeSelector.connect(
-            "currentNodeChanged(vtkMRMLNode*)", lambda node: ui.landmarkSelector.setCurrentNode(None)
-        )
         ui.landmarkSelector.connect("currentNodeChanged(vtkMRMLNode*)", self._say_if_used)
 
     def _say_if_used(self, node: Any) -> None:

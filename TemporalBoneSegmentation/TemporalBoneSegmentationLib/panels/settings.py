@@ -51,6 +51,10 @@ class Settings:
         for name in _SELECTORS:
             node.SetNodeReferenceID(name, getattr(self.ui, name).currentNodeID or None)
 
+    def hold(self, *event: Any) -> None:
+        """Save nothing until `restore`. As an import ends, the selectors signal with the scene's first nodes."""
+        self.restoring = True
+
     def restore(self) -> None:
         node = self.logic.getParameterNode()
         self.restoring = True

@@ -34,7 +34,9 @@ def test_a_helix_has_its_length_and_turns_and_an_array_its_angle(frame):
     spiral = Spiral.of(helix(2, frame), helix(3, frame), frame, apex_mm=2.85)
     assert spiral.turns == pytest.approx(2.5, abs=0.01)
     assert spiral.wall.length_mm(360) == pytest.approx(np.hypot(6 * np.pi, 1), rel=0.002)
-    assert spiral.coverage(450) == pytest.approx(2.575 / (2 * 2.65), abs=0.005)  # By the mean radii of the organ of Corti.
+    assert spiral.coverage(450) == pytest.approx(
+        2.575 / (2 * 2.65), abs=0.005
+    )  # By the mean radii of the organ of Corti.
 
     turn_mm = np.hypot(2 * np.pi * 2.65, 1)
     shorter, longer = (

@@ -75,6 +75,10 @@ class Proxy:
             return False
         return True
 
+    def disconnect(self, signature):
+        getattr(unwrap(self), signature.partition("(")[0]).disconnect()
+        return True
+
 
 class Class:
     """Constructors take no keywords, and enums are numbers."""

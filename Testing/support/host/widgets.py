@@ -53,9 +53,24 @@ class qMRMLNodeComboBox(QtWidgets.QComboBox):
     def setMRMLScene(self, scene):
         self.scene = scene
         events = (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent)
-        tags = [scene.AddObserver(event, lambda *event: self.setCurrentNode(self.node)) for event in events]
+        tags = [scene.AddObserver(event, lambda *event: self._follow_scene()) for event in events]
+        tags.append(scene.AddObserver(scene.EndImportEvent, lambda *event: self._rebuild(), -10))
         self.destroyed.connect(lambda: [scene.RemoveObserver(tag) for tag in tags])
         self.setCurrentNode(None)
+
+    def _follow_scene(self):
+        if not self.scene.IsImporting():
+            self.setCurrentNode(self.node)
+
+    def _rebuild(self):
+        """After an import the real one goes to its first entry, and says so."""
+        self.setCurrentNode(None)
+        self.signal()
+
+    def signal(self):
+        """Slicer 5.12 also does this when the node is renamed."""
+        for slot in self.slots["currentNodeChanged(vtkMRMLNode*)"]:
+            call_slot(slot, (self.node,))
 
     def currentNode(self):
         return self.node
@@ -66,8 +81,8 @@ class qMRMLNodeComboBox(QtWidgets.QComboBox):
         before, self.node = self.node, node if node in choices else next(iter(choices), None)
         self.clear()
         self.addItem(self.node.GetName() if self.node else "None")
-        for slot in self.slots["currentNodeChanged(vtkMRMLNode*)"] if self.node is not before else ():
-            call_slot(slot, (self.node,))
+        if self.node is not before:
+            self.signal()
 
 
 class Loader(QtUiTools.QUiLoader):

@@ -84,7 +84,9 @@ def narrow_aperture(view: EarView, ear: Ear) -> Finding:
     points_mm = apply(frame, [[(*offset, depth) for offset in offsets_mm] for depth in _BELOW_THE_BASAL_TURN_MM])
     # Blur makes the middle of a narrow channel denser, and its wall lies halfway up from there.
     walls = _WALL + view.labyrinth.density(points_mm).min(1).clip(0, _WALL) / 2
-    widths_mm = np.array([_chords_mm(view, row, level[None], wall)[:, 0] for row, wall in zip(points_mm, walls, strict=True)])
+    widths_mm = np.array(
+        [_chords_mm(view, row, level[None], wall)[:, 0] for row, wall in zip(points_mm, walls, strict=True)]
+    )
     depth = int(widths_mm.max(1).argmin())
     width_mm = widths_mm[depth].max()
     words = f"It is {width_mm:.1f} mm wide at the base of the modiolus."
