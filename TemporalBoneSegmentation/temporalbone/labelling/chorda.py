@@ -3,23 +3,17 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..atlas.chorda import BRANCH_DEVIATION_MM, BRANCH_MEAN_MM, EXIT_MM, course_mm
 from ..imaging.geometry import Array, Bounds, Volume, apply, length_mm
 from ..imaging.masks import indices_of
 from ..imaging.paths import Paths
 from ..imaging.resampling import at_points, resample
-from ..imaging.tubes import bezier, evenly_spaced, outside_balls_mm
+from ..imaging.tubes import evenly_spaced, outside_balls_mm
 from .mending import Mended, with_balls
 
 # Model-labelled on the source ears, in the atlas frame.
 _REGION = Bounds((-13.0, -3.0, -19.0), (-1.0, 11.0, -2.0))
-_USUAL_EXIT_MM = np.array([-7.0, 0.9, -4.3])
-_USUAL_BENDS = np.array([(0.9, 0.2, 0.35), (1.15, 0.45, 0.85)])
-"""Shares of the way from the branch to the exit, on each axis: it climbs beside the nerve, and then turns forwards."""
 _EXIT_REACH_MM = 2.5
-
-# Where it leaves the nerve, above the stylomastoid foramen (10.1007/s00276-012-0941-z).
-_BRANCH_MEAN_MM = 3.2
-_BRANCH_DEVIATION_MM = 1.8
 
 _SPACING_MM = 0.2
 _RADIUS_MM = 0.25
@@ -53,14 +47,14 @@ def traced_chorda(probability: Volume, hu: Volume, nerve_mm: Array) -> Mended | 
 
 
 def _usual_course_mm(nerve_mm: Array) -> Array:
-    branch_mm = nerve_mm[np.abs(nerve_mm[:, 2] - nerve_mm[:, 2].min() - _BRANCH_MEAN_MM).argsort()[:100]].mean(0)
-    return bezier([branch_mm, *(branch_mm + _USUAL_BENDS * (_USUAL_EXIT_MM - branch_mm)), _USUAL_EXIT_MM], 40)
+    branch_mm = nerve_mm[np.abs(nerve_mm[:, 2] - nerve_mm[:, 2].min() - BRANCH_MEAN_MM).argsort()[:100]].mean(0)
+    return course_mm(branch_mm)
 
 
 def _cheapest_route_mm(seen: Volume, hu: Volume, nerve_mm: Array) -> Array | None:
     """From the nerve, or the skull's base, up to the middle ear."""
-    course_mm = _usual_course_mm(nerve_mm)
-    off_course_mm = outside_balls_mm(seen.grid, np.c_[course_mm, np.zeros(len(course_mm))], 3 * _USUAL_COURSE_SPREAD_MM)
+    usual_mm = _usual_course_mm(nerve_mm)
+    off_course_mm = outside_balls_mm(seen.grid, np.c_[usual_mm, np.zeros(len(usual_mm))], 3 * _USUAL_COURSE_SPREAD_MM)
     likelihood = seen.array + _USUAL_COURSE_PROBABILITY * np.exp(-0.5 * (off_course_mm / _USUAL_COURSE_SPREAD_MM) ** 2)
     index = indices_of(likelihood > _IMPASSABLE)
     points_mm = apply(seen.index_to_mm, index)
@@ -68,7 +62,7 @@ def _cheapest_route_mm(seen: Volume, hu: Volume, nerve_mm: Array) -> Array | Non
     cost = -np.log(likelihood[tuple(index.T)].clip(max=0.95)) + _COST_PER_MM_OF_AIR * (
         at_points(hu, points_mm) < _AIR_HU
     )
-    from_exit_mm = np.linalg.norm(points_mm - _USUAL_EXIT_MM, axis=1)
+    from_exit_mm = np.linalg.norm(points_mm - EXIT_MM, axis=1)
     seed = int((cost + 0.5 * (from_exit_mm / _USUAL_COURSE_SPREAD_MM) ** 2).argmin())
     at_the_nerve = np.isfinite(KDTree(nerve_mm).query(points_mm, distance_upper_bound=_AT_THE_NERVE_MM)[0])
 
@@ -76,13 +70,13 @@ def _cheapest_route_mm(seen: Volume, hu: Volume, nerve_mm: Array) -> Array | Non
     top = int(np.where(from_exit_mm < _EXIT_REACH_MM, upwards.costs - _REWARD_PER_MM_OF_ASCENT * z_mm, np.inf).argmin())
     downwards = Paths.through(index, cost, seen.grid.spacing_mm, top)
     above_foramen_mm = z_mm - nerve_mm[:, 2].min()
-    too_high = 0.5 * ((above_foramen_mm - _BRANCH_MEAN_MM).clip(0) / _BRANCH_DEVIATION_MM) ** 2
+    too_high = 0.5 * ((above_foramen_mm - BRANCH_MEAN_MM).clip(0) / BRANCH_DEVIATION_MM) ** 2
     worth = downwards.costs + _REWARD_PER_MM_OF_DESCENT * z_mm + too_high
     worth[~(at_the_nerve | (above_foramen_mm < 0))] = np.inf
     if np.isinf(worth.min()):
         return None
     route = downwards.to(int(worth.argmin()))
-    joins = np.flatnonzero(at_the_nerve[route] & (above_foramen_mm[route] < _BRANCH_MEAN_MM + _BRANCH_DEVIATION_MM))
+    joins = np.flatnonzero(at_the_nerve[route] & (above_foramen_mm[route] < BRANCH_MEAN_MM + BRANCH_DEVIATION_MM))
     return evenly_spaced(points_mm[route[: joins[0] + 1 if len(joins) else None][::-1]], _SPACING_MM)
 
 

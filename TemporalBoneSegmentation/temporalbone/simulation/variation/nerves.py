@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
+from ...atlas import chorda
 from ...imaging.geometry import Array
-from ...imaging.tubes import bezier, tube
+from ...imaging.tubes import tube
 from ...structures import CHORDA_TYMPANI, FACIAL_NERVE
 from .. import codes, fields
 from ..phantom import Phantom
@@ -17,12 +18,8 @@ _SECOND_GENU_Y_MM = 2.0
 """The nerve behind this is its second genu and mastoid segment."""
 _PETROSAL_NERVE_MM = np.array([(0, 0, 0), (1.6, -2.2, -0.2), (4.5, -5, -1.2)])
 """From the geniculate ganglion."""
-_CHORDA_EXIT_MM = (-7.0, 0.9, -4.3)
-
-# Where the chorda leaves the nerve, above the stylomastoid foramen (10.1007/s00276-012-0941-z).
-_BRANCH_MEAN_MM = 3.2
-_BRANCH_DEVIATION_MM = 1.8
-_SHARE_BRANCHING_OUTSIDE = 0.15
+_SHARE_OF_CHORDAS_BRANCHING_OUTSIDE = 0.15
+"""Of the skull (10.1007/s00276-012-0941-z)."""
 
 
 def mastoid_segment_mm(phantom: Phantom) -> Array:
@@ -93,15 +90,14 @@ def with_branches(phantom: Phantom, rng: Generator) -> Phantom:
 
 def with_new_chorda(phantom: Phantom, rng: Generator) -> Phantom:
     line = mastoid_segment_mm(phantom)
-    if rng.random() < _SHARE_BRANCHING_OUTSIDE:
-        branch = line[-1] + rng.normal((-1.2, -1.2, -1), 0.4)
+    if rng.random() < _SHARE_OF_CHORDAS_BRANCHING_OUTSIDE:
+        branch = line[-1] + rng.normal((-1.6, -0.4, -1), (0.8, 0.9, 0.4))
     else:
-        height_mm = np.clip(rng.normal(_BRANCH_MEAN_MM, _BRANCH_DEVIATION_MM), 0.3, 6.5)
+        height_mm = np.clip(rng.normal(chorda.BRANCH_MEAN_MM, chorda.BRANCH_DEVIATION_MM), 0.3, 6.5)
         branch = line[np.abs(line[:, 2] - line[-1, 2] - height_mm).argmin()]
-    end = rng.normal(_CHORDA_EXIT_MM, (0.35, 0.4, 0.5))
-    # It climbs beside the nerve before it turns forwards.
-    bends = [branch + (end - branch) * rng.normal(share, 0.12) for share in ((0.9, 0.2, 0.35), (1.15, 0.45, 0.85))]
-    outside_mm = phantom.outside_mm(tube(bezier([branch, *bends, end]), rng.uniform(0.2, 0.38)), 0.4)
+    bows_mm = rng.normal(chorda.BOWS_MM * rng.uniform(0.2, 1.8), 0.5)
+    course = chorda.course_mm(branch, rng.normal(chorda.EXIT_MM, 0.55), bows_mm)
+    outside_mm = phantom.outside_mm(tube(course, rng.uniform(0.18, 0.38)), 0.4)
     phantom = phantom.without(CHORDA_TYMPANI)
     in_bone = in_temporal_bone(phantom) & ~phantom.made_of(codes.CAVITY)
     phantom = phantom.with_wall(in_bone & (outside_mm < rng.uniform(0.15, 0.39)))
