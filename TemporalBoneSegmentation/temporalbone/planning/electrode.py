@@ -11,13 +11,14 @@ from scipy.spatial.distance import cdist
 from ..atlas.labyrinth import SPIRAL, SPIRAL_DEGREES
 from ..findings.labyrinth import Labyrinth
 from ..imaging.geometry import Array, Grid, length_mm, thin
+from ..imaging.masks import pieces_of
 from ..imaging.paths import Paths
 from ..imaging.resampling import at_points, resample
 from ..imaging.tubes import evenly_spaced
 from .spiral import unwrapped_degrees
 
 _SPACING_MM = 0.15
-_IN_THE_LUMEN_MM = 1.6
+_BY_THE_SPIRAL_MM = 1.6
 _SHARE_OF_THE_PEAK = 0.4
 _RIDGE_SPACING_MM = 0.3
 _RIDGE_SPREAD_MM = 0.3
@@ -68,15 +69,19 @@ def track_of(labyrinth: Labyrinth, frame: Array) -> Track | None:
 
 
 def _metal(labyrinth: Labyrinth) -> tuple[Array, Array]:
-    """The points of the cochlea that are metal, and by how much each is denser than its edge."""
+    """The points of the cochlea that are metal, and by how much each is denser than its edge.
+
+    A sharp kernel makes specks of the otic capsule as bright as a faint contact, but none of them reaches the lumen.
+    """
     spiral_mm = labyrinth.parts_mm[SPIRAL]
-    grid = Grid.over(spiral_mm.min(0) - _IN_THE_LUMEN_MM, spiral_mm.max(0) + _IN_THE_LUMEN_MM, _SPACING_MM)
-    values = resample(labyrinth.hu, grid).array
-    dense = values > labyrinth.capsule_hu
-    points_mm, values = grid.points_mm()[dense], values[dense]
-    in_lumen = KDTree(spiral_mm).query(points_mm)[0] < _IN_THE_LUMEN_MM
-    edge_hu = max(labyrinth.metal_hu, _SHARE_OF_THE_PEAK * values[in_lumen].max(initial=0))
-    metal = in_lumen & (values > edge_hu)
+    grid = Grid.over(spiral_mm.min(0) - _BY_THE_SPIRAL_MM, spiral_mm.max(0) + _BY_THE_SPIRAL_MM, _SPACING_MM)
+    values, points_mm = resample(labyrinth.hu, grid).array, grid.points_mm()
+    metal = values > labyrinth.metal_hu
+    metal[metal] = KDTree(spiral_mm).query(points_mm[metal])[0] < _BY_THE_SPIRAL_MM
+    edge_hu = max(labyrinth.metal_hu, _SHARE_OF_THE_PEAK * values[metal].max(initial=0))
+    metal &= values > edge_hu
+    pieces = pieces_of(metal)[0]
+    metal = np.isin(pieces, pieces[metal][labyrinth.contains(points_mm[metal])])
     return points_mm[metal], values[metal] - edge_hu
 
 

@@ -49,3 +49,12 @@ def test_a_wide_fold_turns_back(view, wall):
     contacts = evenly_spaced(np.vstack([out, back]), 0.2)
     thin_wire = painted(view, np.c_[contacts, np.full(len(contacts), 0.22)], 12000)
     assert track_of(thin_wire.labyrinth, wall.frame).turns_back
+
+
+def test_bright_specks_of_the_capsule_do_not_lengthen_the_line(view, wall):
+    metal_hu = view.labyrinth.metal_hu
+    contacts = evenly_spaced(wall.at_mm(np.linspace(15, 280, 80)), 0.5)
+    specks = wall.inwards(-1.0).at_mm(np.array([315, 345]))
+    scanned = painted(view, np.c_[contacts, np.full(len(contacts), 0.45)], 1.6 * metal_hu)
+    scanned = painted(scanned, np.c_[specks, np.full(len(specks), 0.35)], 1.6 * metal_hu)
+    assert track_of(scanned.labyrinth, wall.frame).degrees.max() == pytest.approx(280, abs=15)
