@@ -56,7 +56,7 @@ class PlanPanel(VTKObservationMixin):
         self.removeObservers()
         self.nodes.hide()
         ui.planSection.visible = ear is not None
-        entry = ear.entry if ear else {"implant": None}
+        entry: dict[str, Any] = ear.entry if ear else {"implant": None}
         ui.planDetails.visible = bool(entry["implant"]) and not out_of_date
         if ear is None or not entry["implant"] or out_of_date:
             stale = _("The plan is out of date. Click Plan.")

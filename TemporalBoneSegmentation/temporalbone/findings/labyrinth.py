@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..atlas.labyrinth import LANDMARKS, WALL, LabyrinthModel
 from ..imaging.geometry import Array, Volume
@@ -35,6 +36,11 @@ class Labyrinth:
     @property
     def landmarks_mm(self) -> dict[str, Array]:
         return {name: self.parts_mm[name][0] for name in LANDMARKS}
+
+    def contains(self, points_mm: Array) -> Array:
+        wall_mm = self.parts_mm[WALL]
+        nearest = KDTree(wall_mm).query(points_mm)[1]
+        return np.asarray(np.sum((points_mm - wall_mm[nearest]) * LabyrinthModel.shipped().normals[nearest], 1) < 0)
 
     @cached_property
     def _around_hu(self) -> Array:

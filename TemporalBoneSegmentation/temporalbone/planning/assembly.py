@@ -77,7 +77,7 @@ class _Planner:
         )
         notes = [f"No insertion is predicted. {no_spiral}"] if no_spiral else []
         notes += [] if path else [f"No path is planned. {no_path or 'The facial recess was not found.'}"]
-        return Implant(cochlea=spiral and self._map(spiral), arrays=arrays, path=path, notes=notes)
+        return Implant(cochlea=self._map(spiral) if spiral else None, arrays=arrays, path=path, notes=notes)
 
     def _why_no_spiral(self) -> str:
         if found := [name for name in NO_NORMAL_SPIRAL if self.ear.findings[name].present]:

@@ -1,11 +1,13 @@
 """The cochlea in the consensus coordinates (Verbist et al. 2010): by angle from the round window."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..imaging.geometry import Array, apply
+
+Numbers = float | Sequence[float] | Array
 
 _STEP_DEGREES = 7.5
 _HALF_A_DUCT_MM = 0.35
@@ -48,7 +50,7 @@ class Course:
     def inwards(self, by_mm: float | Array) -> "Course":
         return Course(self.frame, self.degrees, (self.radius_mm - by_mm).clip(0), self.height_mm)
 
-    def at_mm(self, degrees: ArrayLike) -> Array:
+    def at_mm(self, degrees: Numbers) -> Array:
         radius_mm, height_mm = (np.interp(degrees, self.degrees, each) for each in (self.radius_mm, self.height_mm))
         angle = np.radians(degrees)
         return apply(self.frame, np.stack([radius_mm * np.cos(angle), radius_mm * np.sin(angle), height_mm], -1))
@@ -57,10 +59,10 @@ class Course:
     def along_mm(self) -> Array:
         return np.r_[0, np.cumsum(np.linalg.norm(np.diff(self.at_mm(self.degrees), axis=0), axis=1))]
 
-    def length_mm(self, degrees: ArrayLike) -> Array:
+    def length_mm(self, degrees: Numbers) -> Array:
         return np.asarray(np.interp(degrees, self.degrees, self.along_mm))
 
-    def degrees_at(self, length_mm: ArrayLike) -> Array:
+    def degrees_at(self, length_mm: Numbers) -> Array:
         return np.asarray(np.interp(length_mm, self.along_mm, self.degrees))
 
 
@@ -87,15 +89,15 @@ class Spiral:
     def organ_of_corti(self) -> Course:
         return self.wall.inwards(np.linspace(*_ORGAN_OF_CORTI_MM, len(self.wall.degrees)))
 
-    def coverage(self, degrees: ArrayLike) -> Array:
+    def coverage(self, degrees: Numbers) -> Array:
         return np.asarray(self.organ_of_corti.length_mm(degrees) / self.organ_of_corti.along_mm[-1])
 
 
-def greenwood_hz(coverage: ArrayLike) -> Array:
+def greenwood_hz(coverage: Numbers) -> Array:
     """At a share of the organ of Corti from its base (PMID 2373794)."""
     return np.asarray(165.4 * (10 ** (2.1 * (1 - np.asarray(coverage))) - 0.88))
 
 
-def ganglion_hz(degrees: ArrayLike) -> Array:
+def ganglion_hz(degrees: Numbers) -> Array:
     """NaN beyond the spiral ganglion's end."""
     return np.asarray(np.exp(np.interp(degrees, _GANGLION_DEGREES, np.log(_GANGLION_HZ), right=np.nan)))

@@ -38,7 +38,7 @@ def implant_plot(implant: Mapping[str, Any], chosen: str | None = None) -> Image
             for text, y in zip((f"{hz:,}", f"{degrees:.0f}", f"{mm:.0f}"), scales.values(), strict=True):
                 pen.text((x_of(degrees), y), text, _INK, font, "mm")
     for n, (name, insertion) in enumerate(arrays.items()):
-        y = _TOP + _ROW * (n + 0.5)
+        y = _TOP + _ROW * n + _ROW // 2
         colour = _CHOSEN if name == chosen else _ARRAY
         low, high = map(x_of, insertion["range_deg"])
         pen.text((8, y), name[:17], colour, font, "lm")

@@ -79,7 +79,7 @@ def narrow_aperture(view: EarView, ear: Ear) -> Finding:
     """The narrowest level between the fundus and the modiolus, at its widest, in the axial plane."""
     frame = cochlear_frame(view.labyrinth.landmarks_mm)
     level = np.cross(frame[:3, 2], (0, 0, 1))
-    level /= np.linalg.norm(level)
+    level = level / np.linalg.norm(level)
     offsets_mm = np.stack(np.meshgrid(_OFF_THE_AXIS_MM, _OFF_THE_AXIS_MM), -1).reshape(-1, 2)
     points_mm = apply(frame, [[(*offset, depth) for offset in offsets_mm] for depth in _BELOW_THE_BASAL_TURN_MM])
     # Blur makes the middle of a narrow channel denser, and its wall lies halfway up from there.

@@ -48,7 +48,7 @@ class _Floor:
         columns_mm = np.stack(np.meshgrid(*(np.arange(*span) for span in spans), indexing="ij"), -1)
         dura = view.outlines[DURA].contains(columns_mm)
         lowest = dura.argmax(-1)[..., None, None]
-        return _Floor(np.take_along_axis(columns_mm, lowest, 2)[:, :, 0], dura.any(-1))
+        return _Floor(np.take_along_axis(columns_mm, lowest, 2)[:, :, 0], np.asarray(dura.any(-1)))
 
 
 _UNSEEN = Finding(None, "The dura is not drawn over all of the tegmen.")

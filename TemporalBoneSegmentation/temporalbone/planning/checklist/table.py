@@ -47,10 +47,10 @@ FURTHER_CHECKLIST = {
     "high jugular bulb": Item(
         look=veins.high_bulb,
         threshold=veins.HIGH_BULB,
-        of_what="above the internal auditory canal's floor",
-        source="PMID 20167495",
+        of_what="above the round window's lower rim",
+        source="PMID 3227260",
         plane="coronal",
-        rests_on=(JUGULAR_BULB, INTERNAL_AUDITORY_CANAL),
+        rests_on=(JUGULAR_BULB, INNER_EAR),
     ),
     "dehiscent jugular bulb": Item(
         look=veins.bare_bulb,

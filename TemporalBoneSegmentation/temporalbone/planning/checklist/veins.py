@@ -8,7 +8,7 @@ from ...ear import Ear, Finding
 from ...findings.view import EarView
 from ...imaging.geometry import Bounds, apply, thin
 from ...imaging.resampling import at_points
-from ...structures import JUGULAR_BULB
+from ...structures import INTERNAL_AUDITORY_CANAL, JUGULAR_BULB
 from .answers import Threshold, doubted
 from .channels import canals_middle_mm
 
@@ -20,6 +20,7 @@ NO_BONE_HU = 200.0
 """Soft tissue stays under this, for all its noise."""
 _AIR_HU = -450.0
 _DOME_MM = 0.4
+_WINDOW_RADIUS_MM = 0.8
 _CAP_MM = np.arange(0, 2.01, 0.1)
 _MIDDLE_EAR = Bounds((-7.0, -6.0, -10.0), (1.0, 3.0, -1.0))
 """The hypotympanum and the cavity up to the oval window, model-labelled on the atlas."""
@@ -31,14 +32,22 @@ def high_bulb(view: EarView, ear: Ear) -> Finding:
     surface_mm = view.outlines[JUGULAR_BULB].surface_mm
     top_mm = surface_mm[surface_mm[:, 2] > surface_mm[:, 2].max() - _DOME_MM]
     dome_mm = np.r_[top_mm[:, :2].mean(0), top_mm[:, 2].max()]
-    height_mm = dome_mm[2] - canals_middle_mm(view)[0][:, 2].min()
-    words = f"Its dome lies {abs(height_mm):.1f} mm {'above' if height_mm > 0 else 'below'} the internal canal's floor."
-    finding = HIGH_BULB.answer(view, height_mm, dome_mm, words)
+    height_mm = dome_mm[2] - (view.labyrinth.landmarks_mm["round window"][2] - _WINDOW_RADIUS_MM)
+    words = f"Its dome lies {_above_or_below(height_mm)} the round window's lower rim"
+    if INTERNAL_AUDITORY_CANAL in view.outlines:
+        words += (
+            f", and {_above_or_below(dome_mm[2] - canals_middle_mm(view)[0][:, 2].min())} the internal canal's floor"
+        )
+    finding = HIGH_BULB.answer(view, height_mm, dome_mm, f"{words}.")
     above_hu = at_points(view.survey.hu, top_mm[:, None] + np.outer(_CAP_MM, (0, 0, 1)))
     is_capped = ((above_hu > NO_BONE_HU) | (above_hu < _AIR_HU)).any(1).mean() > 0.5
     if finding.present is False and not is_capped:
         return doubted(finding, "But no bone shows above its outline, so the bulb may reach higher.")
     return finding
+
+
+def _above_or_below(height_mm: float) -> str:
+    return f"{abs(height_mm):.1f} mm {'above' if height_mm > 0 else 'below'}"
 
 
 def bare_bulb(view: EarView, ear: Ear) -> Finding:
