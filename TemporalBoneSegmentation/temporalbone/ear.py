@@ -8,6 +8,7 @@ from typing import Literal
 from .atlas.atlas import Atlas
 from .atlas.calibration import Calibration
 from .atlas.pose import Pose
+from .doubt import Doubt
 from .imaging.fingerprint import Fingerprint
 from .imaging.geometry import Array, Grid, Volume
 from .imaging.masks import split_labels
@@ -24,6 +25,8 @@ class Verdict:
     reason: str
     """Empty when the status is good."""
     reviewed: bool = False
+    place_lps_mm: list[float] | None = field(default=None, compare=False)
+    """Where the first doubt lies that has a place, or else the structure's middle."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ class Ear:
     warnings: list[str]
     unsure: frozenset[Structure]
     """The structures that the model drew with little confidence."""
-    inferred: Mapping[Structure, str]
+    inferred: Mapping[Structure, Doubt]
     """What was drawn of a structure without having been seen."""
     drawn: Mapping[Structure, Fingerprint]
     """What the model drew, whatever has become of it."""

@@ -9,6 +9,7 @@ import numpy as np
 from .atlas.finder import find_ears
 from .atlas.locating import locate
 from .atlas.pose import Pose
+from .doubt import Doubt
 from .ear import Ear, Result
 from .findings.survey import Survey
 from .findings.view import EarView
@@ -90,7 +91,7 @@ class Segmenter:
         maps = [each for each in maps if each.label not in self.model.spec.further_labels]
 
         report("Labelling", 1.0)
-        inferred: dict[Structure, str] = {}
+        inferred: dict[Structure, Doubt] = {}
         if self.conventions.mends_anatomy and self.options.remove_islands:
             maps, inferred = with_anatomy(maps, image, self.atlas)
         grid = self._output_grid(maps, survey.pose, field)

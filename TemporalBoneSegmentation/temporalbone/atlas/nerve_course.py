@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
+from ..doubt import Doubt
 from ..imaging.geometry import Array, length_mm
 from .atlas import Atlas
 
@@ -22,7 +23,7 @@ def in_mastoid(line_mm: Array, atlas: Atlas) -> Array:
     return beyond_ganglion_mm(line_mm, atlas) >= _TYMPANIC_SEGMENT_MM
 
 
-def stretches(line_mm: Array, chosen: Array, longer_than_mm: float, atlas: Atlas) -> Iterator[str]:
+def stretches(line_mm: Array, chosen: Array, longer_than_mm: float, atlas: Atlas, fault: str) -> Iterator[Doubt]:
     """Each run of chosen points, by its length and place."""
     along_mm = beyond_ganglion_mm(line_mm, atlas)
     for (run,) in ndimage.find_objects(ndimage.label(chosen)[0]):
@@ -30,4 +31,5 @@ def stretches(line_mm: Array, chosen: Array, longer_than_mm: float, atlas: Atlas
         middle_mm = along_mm[run].mean()
         if run_mm > longer_than_mm:
             segment = "labyrinthine" if middle_mm < 0 else "tympanic" if middle_mm < _TYMPANIC_SEGMENT_MM else "mastoid"
-            yield f"{run_mm:.1f} mm of its {segment} segment, {abs(middle_mm):.0f} mm from the geniculate ganglion,"
+            stretch = f"{run_mm:.1f} mm of its {segment} segment, {abs(middle_mm):.0f} mm from the geniculate ganglion"
+            yield Doubt.at(line_mm[run], f"{stretch}, {fault}")

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
+from ..doubt import Doubt, middle_of
 from ..ear import Finding, Verdict
 from ..imaging.fingerprint import EMPTY
+from ..imaging.geometry import Array, apply
 from ..structures import Structure
 from .checklist.table import CHECKLIST
 from .doubts import labyrinth, nerve, scan, shape, tissue
@@ -12,15 +14,15 @@ from .view import EarView
 _MOSTLY_IN_VIEW = 0.5
 
 
-def _source(structure: Structure, view: EarView) -> Iterator[str]:
+def _source(structure: Structure, view: EarView) -> Iterator[Doubt]:
     if view.stored is not None and view.stored.get(structure, EMPTY) == EMPTY:
-        yield "it was drawn by the user"
+        yield Doubt("it was drawn by the user")
         return
     when = "before the user's edit, " if view.edits[structure] else ""
     if structure in view.unsure:
-        yield f"{when}the network {'was' if when else 'is'} unsure of it"
+        yield Doubt(f"{when}the network {'was' if when else 'is'} unsure of it")
     if structure in view.inferred:
-        yield when + view.inferred[structure]
+        yield Doubt(when + view.inferred[structure].text, view.inferred[structure].place_mm)
 
 
 _OF_THE_SCAN = (scan.cut_off, scan.thick_slices, scan.breaks, scan.clipping)
@@ -47,14 +49,25 @@ def judge(view: EarView, findings: Mapping[str, Finding]) -> dict[str, Verdict]:
 
 def _verdict(structure: Structure, view: EarView, findings: Mapping[str, Finding]) -> Verdict:
     found = [
-        f"finding: {name}" for name, each in findings.items() if each.present and structure in CHECKLIST[name].lowers
+        Doubt(f"finding: {name}") if each.place_mm is None else Doubt.at(each.place_mm[None], f"finding: {name}")
+        for name, each in findings.items()
+        if each.present and structure in CHECKLIST[name].lowers
     ]
     reviewed = structure in view.reviewed
     if structure not in view.outlines:
-        return Verdict(0.0, "not drawn", "; ".join([*found, _why_empty(structure, view)]), reviewed)
+        why = Doubt.joined([*found, Doubt(_why_empty(structure, view))])
+        return Verdict(
+            0.0, "not drawn", why.text, reviewed, _place_lps_mm(why, view.atlas.usual_place_mm(structure), view)
+        )
     checks = _OF_THE_SCAN if reviewed else _OF_THE_SCAN + _OF_THE_OUTLINE
-    doubts = found + [doubt for check in checks for doubt in check(structure, view)]
-    return Verdict(view.volumes_mm3[structure], "check" if doubts else "good", "; ".join(doubts), reviewed)
+    why = Doubt.joined(found + [doubt for check in checks for doubt in check(structure, view)])
+    place_lps_mm = _place_lps_mm(why, view.outlines[structure].samples_mm, view)
+    return Verdict(view.volumes_mm3[structure], "check" if why.text else "good", why.text, reviewed, place_lps_mm)
+
+
+def _place_lps_mm(doubt: Doubt, structure_mm: Array | None, view: EarView) -> list[float] | None:
+    place_mm = doubt.place_mm or (None if structure_mm is None else middle_of(structure_mm))
+    return None if place_mm is None else list(apply(view.survey.pose.atlas_to_patient, place_mm).round(2).tolist())
 
 
 def _why_empty(structure: Structure, view: EarView) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..atlas.atlas import Atlas
+from ..doubt import Doubt
 from ..ear import masks_of
 from ..imaging.fingerprint import EMPTY, Fingerprint
 from ..imaging.geometry import Array, Volume
@@ -26,7 +27,7 @@ class EarView:
     sought: frozenset[Structure]
     """The structures that the model looked for."""
     unsure: frozenset[Structure]
-    inferred: Mapping[Structure, str] = field(default_factory=dict)
+    inferred: Mapping[Structure, Doubt] = field(default_factory=dict)
     """What was drawn of a structure without having been seen, or chosen over something as likely."""
     stored: Mapping[Structure, Fingerprint] | None = None
     """For an ear that is opened again: what the model drew of each structure that it looked for."""

@@ -3,6 +3,7 @@
 import torch
 
 from ..atlas.atlas import Atlas
+from ..doubt import Doubt
 from ..imaging.geometry import Volume
 from ..network.devices import CPU
 from ..network.prediction import EarImage, ProbabilityMap
@@ -17,7 +18,7 @@ _ROOM_VOXELS = 3
 
 def with_anatomy(
     maps: list[ProbabilityMap], image: EarImage, atlas: Atlas
-) -> tuple[list[ProbabilityMap], dict[Structure, str]]:
+) -> tuple[list[ProbabilityMap], dict[Structure, Doubt]]:
     """Each structure that is mended must come from one pass alone."""
     seen = {
         BY_LABEL[each.label]: Volume(each.values.cpu().numpy(), each.grid.index_to_mm).padded(_ROOM_VOXELS)
@@ -40,4 +41,5 @@ def with_anatomy(
         ProbabilityMap(structure.label, torch.from_numpy(each.probability.array), each.probability.grid, weight=1.0)
         for structure, each in mended.items()
     ]
-    return untouched + new, {structure: each.inferred for structure, each in mended.items() if each.inferred}
+    doubts = {structure: Doubt(each.inferred, each.place_mm) for structure, each in mended.items() if each.inferred}
+    return untouched + new, doubts

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..imaging.geometry import Array, Volume
+from ..imaging.geometry import Array, Point, Volume
 from ..imaging.tubes import outside_balls_mm
 
 
@@ -13,6 +13,7 @@ class Mended:
     probability: Volume
     inferred: str = ""
     """What was drawn against the evidence, and where."""
+    place_mm: Point | None = None
 
 
 def with_balls(probability: Volume, centres_mm: Array, radius_mm: float) -> Volume:

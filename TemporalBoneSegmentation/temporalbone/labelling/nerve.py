@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from ..atlas.atlas import Atlas
 from ..atlas.nerve_course import stretches
+from ..doubt import Doubt
 from ..imaging.geometry import Array, Volume, apply
 from ..imaging.masks import indices_of, voxels_mm
 from ..imaging.paths import Paths
@@ -63,10 +64,9 @@ def traced(probability: Volume, hu: Volume, atlas: Atlas) -> Mended:
     widened = with_balls(
         along_course, between_the_ends[at_points(blurred, between_the_ends) < _NARROW], _LEAST_RADIUS_MM
     )
-    bridges = [
-        f"{each} was not seen and is inferred" for each in stretches(line_mm, unseen, _LONGEST_UNREMARKED_MM, atlas)
-    ]
-    return Mended(widened.having(widened.array * ~air), "; ".join([*bridges, *_rival(seen, line_mm, atlas)]))
+    bridges = stretches(line_mm, unseen, _LONGEST_UNREMARKED_MM, atlas, "was not seen and is inferred")
+    doubt = Doubt.joined([*bridges, *_rival(seen, line_mm, atlas)])
+    return Mended(widened.having(widened.array * ~air), doubt.text, doubt.place_mm)
 
 
 def _cheapest_line_mm(seen: Volume, blurred: Volume, air: Array, atlas: Atlas) -> Array | None:
@@ -87,10 +87,10 @@ def _cheapest_line_mm(seen: Volume, blurred: Volume, air: Array, atlas: Atlas) -
     return evenly_spaced(ndimage.gaussian_filter1d(points_mm[paths.to(end)], 2, axis=0, mode="nearest"), _STEP_MM)
 
 
-def _rival(seen: Volume, line_mm: Array, atlas: Atlas) -> Iterator[str]:
+def _rival(seen: Volume, line_mm: Array, atlas: Atlas) -> Iterator[Doubt]:
     """Where the network saw a second course beside the one that was taken."""
     gaps_mm, beside = KDTree(line_mm).query(voxels_mm(seen.having(seen.array > _ABOUT_AS_LIKELY)))
     apart = (gaps_mm > _WIDEST_RADIUS_MM) & (gaps_mm < _FURTHEST_RIVAL_MM)
     accompanied = ndimage.binary_closing(np.isin(np.arange(len(line_mm)), beside[apart]), iterations=3)
-    for stretch in stretches(line_mm, accompanied, _SHORTEST_RIVAL_MM, atlas):
-        yield f"{stretch} has a second course beside it that is about as likely"
+    fault = "has a second course beside it that is about as likely"
+    return stretches(line_mm, accompanied, _SHORTEST_RIVAL_MM, atlas, fault)

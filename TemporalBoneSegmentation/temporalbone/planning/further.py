@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import torch
 
+from ..doubt import Doubt
 from ..findings.view import EarView
 from ..imaging.geometry import Array, Grid, Volume, affine, apply
 from ..imaging.masks import voxels_mm
@@ -63,7 +64,9 @@ def with_further_structures(
     return replace(planned, stored={**view.stored, **{each: planned.fingerprints[each] for each in wanted}})
 
 
-def _with_chorda_traced(maps: list[ProbabilityMap], view: EarView) -> tuple[list[ProbabilityMap], dict[Structure, str]]:
+def _with_chorda_traced(
+    maps: list[ProbabilityMap], view: EarView
+) -> tuple[list[ProbabilityMap], dict[Structure, Doubt]]:
     others = [each for each in maps if each.label != CHORDA_TYMPANI.label]
     seen = next((each for each in maps if each.label == CHORDA_TYMPANI.label), None)
     if seen is None or FACIAL_NERVE not in view.outlines:
@@ -73,7 +76,7 @@ def _with_chorda_traced(maps: list[ProbabilityMap], view: EarView) -> tuple[list
     if chorda is None:
         return others, {}
     line = ProbabilityMap(seen.label, torch.from_numpy(chorda.probability.array), chorda.probability.grid, weight=1.0)
-    return [*others, line], {CHORDA_TYMPANI: chorda.inferred} if chorda.inferred else {}
+    return [*others, line], {CHORDA_TYMPANI: Doubt(chorda.inferred)} if chorda.inferred else {}
 
 
 def _enlarged(labels: Volume, points_mm: Array, field: Grid) -> Volume:

@@ -60,12 +60,10 @@ def assessment_of(ear: "Ear") -> dict[str, Any]:
 
 
 def _finding(finding: "Finding", ear: "Ear") -> dict[str, Any]:
-    answer = {"present": finding.present, "reason": finding.reason}
-    if finding.criterion is None:
-        return answer
     place_mm = finding.place_mm
     place_lps_mm = None if place_mm is None else apply(ear.pose.atlas_to_patient, place_mm).round(2).tolist()
-    return answer | {"value": finding.value, **asdict(finding.criterion), "place_lps_mm": place_lps_mm}
+    answer = {"present": finding.present, "reason": finding.reason, "place_lps_mm": place_lps_mm}
+    return answer | {"value": finding.value, **asdict(finding.criterion)} if finding.criterion else answer
 
 
 def _measurement(measurement: "Measurement") -> dict[str, Any]:
@@ -90,7 +88,8 @@ def entry_of(ear: "Ear") -> dict[str, Any]:
         **assessment_of(ear),
         "model_drew": {structure.name: asdict(fingerprint) for structure, fingerprint in ear.drawn.items()},
         "model_unsure_of": sorted(structure.name for structure in ear.unsure),
-        "inferred": {structure.name: text for structure, text in ear.inferred.items()},
+        "inferred": {structure.name: doubt.text for structure, doubt in ear.inferred.items()},
+        "inferred_at_mm": {structure.name: doubt.place_mm for structure, doubt in ear.inferred.items()},
         "ear_canal_wall_mm": None if ear.ear_canal_wall_mm is None else ear.ear_canal_wall_mm.tolist(),
         "atlas_sha256": ear.atlas.sha256,
         "atlas_to_lps": ear.pose.atlas_to_patient.round(6).tolist(),

@@ -18,7 +18,7 @@ def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
         "atlas_sha256": first_release.ATLAS_SHA256,
         "model_unsure_of": unsure,
         "inferred": {},
-        "findings": {},
+        "inferred_at_mm": {},
         "ear_canal_wall_mm": None,
         "implant": None,
         "electrode": None,
@@ -26,8 +26,9 @@ def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
     }
     volumes = {name: {"volume_mm3": verdict["volume_mm3"]} for name, verdict in ear["structures"].items()}
     structures = {
-        name: verdict | {"reviewed": verdict.get("reviewed", False)} for name, verdict in ear["structures"].items()
+        name: {"reviewed": False, "place_lps_mm": None} | verdict for name, verdict in ear["structures"].items()
     }
+    findings = {name: {"place_lps_mm": None} | each for name, each in ear.get("findings", {}).items()}
     measurements = {
         name: {"value": each.get("value_mm"), "unit": "mm", "under": False} | each
         for name, each in ear["measurements"].items()
@@ -36,5 +37,5 @@ def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
         implied
         | {"model_drew": volumes, "judged": volumes}
         | ear
-        | {"structures": structures, "measurements": measurements}
+        | {"structures": structures, "findings": findings, "measurements": measurements}
     )

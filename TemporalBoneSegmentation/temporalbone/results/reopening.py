@@ -11,6 +11,7 @@ import numpy as np
 from ..atlas.atlas import Atlas
 from ..atlas.pose import Pose
 from ..atlas.registration import Registration
+from ..doubt import Doubt
 from ..ear import Ear
 from ..errors import UserError
 from ..findings.survey import Survey
@@ -81,8 +82,8 @@ def misfit(entry: Mapping[str, Any], scan: Scan) -> float:
     return abs(Registration(scan.volume, value_range(scan.volume), atlas.template).judge(pose).fit - pose.fit)
 
 
-def _view(stored: StoredEar, scan: Scan, reviewed: frozenset[Structure]) -> EarView:
-    entry = stored.entry
+def survey_of(entry: Mapping[str, Any], scan: Scan) -> Survey:
+    """Of the scan that a report's ear was found in. Any other is refused."""
     if not is_in(entry, scan):
         raise UserError(
             "The scan is not the one that was segmented, or it has been moved since. Give the same scan and series."
@@ -90,13 +91,20 @@ def _view(stored: StoredEar, scan: Scan, reviewed: frozenset[Structure]) -> EarV
     if not scan.thickness_mm and scan.gaps_mm is None:  # A converted copy has lost what its DICOM said.
         scan = replace(scan, thickness_mm=max(entry["scan_voxel_mm"]))
     pose = Pose(np.array(entry["atlas_to_lps"]), entry["atlas_fit"])
+    return Survey(scan, pose, Atlas.shipped(entry["atlas_sha256"]))
+
+
+def _view(stored: StoredEar, scan: Scan, reviewed: frozenset[Structure]) -> EarView:
+    entry = stored.entry
     wall_mm = entry["ear_canal_wall_mm"]
     return EarView(
-        survey=Survey(scan, pose, Atlas.shipped(entry["atlas_sha256"])),
+        survey=survey_of(entry, scan),
         labels=stored.segments.labels,
         sought=frozenset(stored.model_drew),
         unsure=frozenset(BY_NAME[name] for name in entry["model_unsure_of"]),
-        inferred={BY_NAME[name]: text for name, text in entry["inferred"].items()},
+        inferred={
+            BY_NAME[name]: Doubt(text, entry["inferred_at_mm"].get(name)) for name, text in entry["inferred"].items()
+        },
         stored=stored.model_drew,
         ear_canal_wall_mm=None if wall_mm is None else np.reshape(wall_mm, (-1, 3)),
         reviewed=reviewed,

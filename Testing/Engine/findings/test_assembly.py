@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 from temporalbone.cli import terminal
+from temporalbone.doubt import Doubt
 from temporalbone.ear import Finding
 from temporalbone.findings import assembly, measurements
 from temporalbone.findings.measurements import Method, Reading
+from temporalbone.imaging.geometry import apply
 from temporalbone.imaging.itk import read_volume
 from temporalbone.reporting.report import assessment_of
 from temporalbone.results.folder import write_result
@@ -18,11 +20,15 @@ from temporalbone.structures import CORE_STRUCTURES, FACIAL_NERVE, INCUS
 
 
 def test_a_reopened_ear_is_the_fresh_one(result, view, sample, tmp_path):
-    fresh = assembly.assemble(replace(view, unsure=frozenset([INCUS]), inferred={FACIAL_NERVE: "a gap"}), ["a warning"])
+    fresh = assembly.assemble(
+        replace(view, unsure=frozenset([INCUS]), inferred={FACIAL_NERVE: Doubt("a gap", (-3, 4, -5))}), ["a warning"]
+    )
     write_result(replace(result, ears={"left": fresh}), tmp_path, page=False)
     (again,) = reopen(tmp_path, Scan(sample), ("left",))
     assert (again.structures, again.warnings, again.edited) == (fresh.structures, fresh.warnings, frozenset())
     assert again.findings == fresh.findings
+    gap_lps_mm = apply(view.survey.pose.atlas_to_patient, (-3, 4, -5))
+    np.testing.assert_allclose(again.structures["facial nerve"].place_lps_mm, gap_lps_mm, atol=0.01)
     assert "unsure" in again.structures["incus"].reason
     for name, measurement in fresh.measurements.items():
         assert again.measurements[name].value == pytest.approx(measurement.value, abs=0.05), name
@@ -45,7 +51,7 @@ def test_findings_head_the_report_page_and_terminal_with_a_yes_first(result, tmp
     found = replace(result, ears={"left": replace(result.ears["left"], findings=findings)})
     write_result(found, tmp_path)
     stored = json.loads((tmp_path / "report.json").read_text())["ears"]["left"]["findings"]
-    assert stored["b"] == {"present": None, "reason": "<too> coarse"}
+    assert stored["b"] == {"present": None, "reason": "<too> coarse", "place_lps_mm": None}
     page = (tmp_path / "report.html").read_text("utf-8")
     assert page.index("yes<td>12,000 HU") < page.index("cannot tell<td>&lt;too&gt;") < page.index("sigmoid sinus")
     terminal.show(found)

@@ -5,6 +5,7 @@ import pytest
 from scipy import ndimage
 
 from support.views import doubts, edited, painted, scan_points_mm, with_values
+from temporalbone.doubt import Doubt
 from temporalbone.findings.statuses import judge
 from temporalbone.findings.warnings import ear_warnings
 from temporalbone.imaging.geometry import apply
@@ -40,7 +41,9 @@ def test_odd_shapes_are_flagged(view, structure, move, reason):
 
 def test_doubts_of_the_network_and_the_registration_are_flagged(view):
     assert doubts(replace(view, unsure=frozenset([INCUS]))) == {"incus": "the network is unsure of it"}
-    assert doubts(replace(view, inferred={FACIAL_NERVE: "2 mm is inferred"})) == {"facial nerve": "2 mm is inferred"}
+    assert doubts(replace(view, inferred={FACIAL_NERVE: Doubt("2 mm is inferred")})) == {
+        "facial nerve": "2 mm is inferred"
+    }
     poorly = replace(view.survey, pose=replace(view.survey.pose, fit=0.4))
     assert "atlas" in doubts(replace(view, survey=poorly))["incus"]
 

@@ -30,8 +30,9 @@ def absence(view: EarView) -> Finding:
         return cannot
     answers = {name: _canal(name, view) for name in CANALS}
     for present in (True, None):
-        if reasons := [answer.reason for answer in answers.values() if answer.present is present]:
-            return Finding(present, " ".join(dict.fromkeys(reasons)))
+        if reasons := {name: answer.reason for name, answer in answers.items() if answer.present is present}:
+            line_mm = view.labyrinth.parts_mm[next(iter(reasons))]
+            return Finding(present, " ".join(dict.fromkeys(reasons.values())), place_mm=line_mm[len(line_mm) // 2])
     return Finding(False, "All three can be followed round.")
 
 
@@ -85,5 +86,6 @@ def dehiscence(view: EarView) -> Finding:
         return Finding(
             True,
             f"No bone shows over the arch ({roof.faintest_hu:,.0f} HU). On CT, a very thin roof looks the same.",
+            place_mm=roof.thinnest_mm.mean(0),
         )
     return Finding(None, f"The roof is too faint to tell thin bone from none ({roof.faintest_hu:,.0f} HU).")

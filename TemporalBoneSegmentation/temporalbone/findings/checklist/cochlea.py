@@ -103,10 +103,15 @@ def ossification(view: EarView) -> Finding:
         return Finding(
             True,
             f"Bone of up to {worst_hu:,.0f} HU fills the lumen from {first:.0f}° to {last:.0f}° past the round window.",
+            place_mm=_spiral_mm(view)[worst],
         )
     if density[worst] > limits.open_under:
         place = f"{SPIRAL_DEGREES[worst]:.0f}° past the round window"
-        return Finding(None, f"The lumen reads {worst_hu:,.0f} HU at {place}, between fluid and bone.")
+        return Finding(
+            None,
+            f"The lumen reads {worst_hu:,.0f} HU at {place}, between fluid and bone.",
+            place_mm=_spiral_mm(view)[worst],
+        )
     return Finding(False, "The basal turn is open. Fibrosis does not show on CT.")
 
 

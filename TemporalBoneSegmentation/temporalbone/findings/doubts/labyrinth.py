@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...atlas.labyrinth import WALL
+from ...doubt import Doubt
 from ...imaging.geometry import thin
 from ...structures import INNER_EAR, Structure
 from ..view import EarView
@@ -17,7 +18,7 @@ _MOST_POINTS_APART = 25
 """About 4 mm² of the wall."""
 
 
-def unusual_wall(structure: Structure, view: EarView) -> Iterator[str]:
+def unusual_wall(structure: Structure, view: EarView) -> Iterator[Doubt]:
     if structure is not INNER_EAR:
         return
     drawn_mm = thin(view.outlines[INNER_EAR].surface_mm, _SPACING_MM)
@@ -25,4 +26,4 @@ def unusual_wall(structure: Structure, view: EarView) -> Iterator[str]:
     for verb, these, those in (("falls short of", normal_mm, drawn_mm), ("bulges beyond", drawn_mm, normal_mm)):
         apart = np.isinf(KDTree(those).query(these, distance_upper_bound=_APART_MM)[0])
         if apart.sum() > _MOST_POINTS_APART:
-            yield f"it {verb} any normal labyrinth {where(these[apart], normal_mm, view.atlas)}"
+            yield Doubt.at(these[apart], f"it {verb} any normal labyrinth {where(these[apart], normal_mm, view.atlas)}")

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...atlas.nerve_course import in_mastoid, stretches
+from ...doubt import Doubt
 from ...imaging.geometry import Array, Volume
 from ...imaging.resampling import at_points
 from ...structures import FACIAL_NERVE, Structure
@@ -31,17 +32,16 @@ _SHORTEST_RIVAL_MM = 7.0
 """The stapedius muscle, which lies in a canal beside the nerve, is shorter."""
 
 
-def wrong_tissue(structure: Structure, view: EarView) -> Iterator[str]:
+def wrong_tissue(structure: Structure, view: EarView) -> Iterator[Doubt]:
     if structure is not FACIAL_NERVE:
         return
     line_mm = view.nerve_line_mm
     in_bone = view.labyrinth.density(line_mm) > _BONE_DENSITY
     for tissue, wrong in (("bone", in_bone), ("air", at_points(view.survey.hu, line_mm) < AIR_HU)):
-        for stretch in stretches(line_mm, wrong, _SHORTEST_STRETCH_MM, view.atlas):
-            yield f"{stretch} lies in {tissue}"
+        yield from stretches(line_mm, wrong, _SHORTEST_STRETCH_MM, view.atlas, f"lies in {tissue}")
 
 
-def second_canal(structure: Structure, view: EarView) -> Iterator[str]:
+def second_canal(structure: Structure, view: EarView) -> Iterator[Doubt]:
     """A tract of fluid looks just like the nerve, so either of two long canals may be the true one."""
     if structure is not FACIAL_NERVE:
         return
@@ -60,9 +60,10 @@ def second_canal(structure: Structure, view: EarView) -> Iterator[str]:
             side = (
                 ("medial to" if x > 0 else "lateral to") if abs(x) > abs(y) else ("behind" if y > 0 else "in front of")
             )
-            yield (
+            yield Doubt.at(
+                line_mm[box[0]] + np.array([x, y, 0]),
                 f"a second canal of soft tissue, {length_mm:.0f} mm long, runs {np.hypot(x, y):.0f} mm {side} "
-                "its mastoid segment, and either may be the nerve"
+                "its mastoid segment, and either may be the nerve",
             )
 
 

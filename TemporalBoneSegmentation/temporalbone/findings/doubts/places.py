@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...atlas.atlas import Atlas
+from ...doubt import middle_of
 from ...imaging.geometry import Array
 
 _NEAR_MM = 3.5
@@ -12,7 +13,7 @@ _PARTS = (("lateral", "medial"), ("front", "back"), ("lower", "upper"))
 
 def where(points_mm: Array, structure_mm: Array, atlas: Atlas) -> str:
     """By a landmark, if one is near the middle of the points, or else by the part of the structure."""
-    middle_mm = points_mm[np.linalg.norm(points_mm - np.median(points_mm, 0), axis=1).argmin()]
+    middle_mm = middle_of(points_mm)
     gap_mm, name = min((np.linalg.norm(point - middle_mm), name) for name, point in atlas.landmarks_mm.items())
     if gap_mm < _NEAR_MM:
         return f"near the {name}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...doubt import Doubt
 from ...imaging.resampling import at_points
 from ...structures import Structure
 from ..outline import AXES, some_of
@@ -26,43 +27,48 @@ def share_in_view(structure: Structure, view: EarView) -> float:
     return 1.0 if place_mm is None else float(view.survey.field.contains(some_of(place_mm)).mean())
 
 
-def poor_fit(structure: Structure, view: EarView) -> Iterator[str]:
+def poor_fit(structure: Structure, view: EarView) -> Iterator[Doubt]:
     if view.survey.pose.fit < POOR_FIT:
-        yield "the ear fits the atlas poorly"
+        yield Doubt("the ear fits the atlas poorly")
 
 
-def cut_off(structure: Structure, view: EarView) -> Iterator[str]:
+def cut_off(structure: Structure, view: EarView) -> Iterator[Doubt]:
     points_mm = view.outlines[structure].samples_mm
     at_the_edge = view.survey.field.depth_mm(points_mm) < _AT_THE_EDGE_MM
     if at_the_edge.any():
-        yield f"the scan ends {where(points_mm[at_the_edge], points_mm, view.atlas)}, so the rest lies outside it"
+        yield Doubt.at(
+            points_mm[at_the_edge],
+            f"the scan ends {where(points_mm[at_the_edge], points_mm, view.atlas)}, so the rest lies outside it",
+        )
     elif share_in_view(structure, view) < _WHOLLY_IN_VIEW:
-        yield "part of its usual place lies outside the scan"
+        yield Doubt("part of its usual place lies outside the scan")
 
 
-def thick_slices(structure: Structure, view: EarView) -> Iterator[str]:
+def thick_slices(structure: Structure, view: EarView) -> Iterator[Doubt]:
     points_mm = view.outlines[structure].samples_mm
     slices_mm = view.survey.slices_mm(points_mm)
     limit_mm = structure.expected.good_to_mm
     if is_over(slices_mm.min(), limit_mm):
-        yield f"slices of {np.median(slices_mm):.2g} mm show it poorly"
+        yield Doubt(f"slices of {np.median(slices_mm):.2g} mm show it poorly")
     elif is_over(slices_mm.max(), limit_mm):
         place = where(points_mm[slices_mm == slices_mm.max()], points_mm, view.atlas)
-        yield f"the slices are {slices_mm.max():.2g} mm apart {place}"
+        yield Doubt.at(
+            points_mm[slices_mm == slices_mm.max()], f"the slices are {slices_mm.max():.2g} mm apart {place}"
+        )
 
 
-def breaks(structure: Structure, view: EarView) -> Iterator[str]:
+def breaks(structure: Structure, view: EarView) -> Iterator[Doubt]:
     points_mm = view.outlines[structure].samples_mm
     if any(slab.meets(points_mm, _BESIDE_A_BREAK_MM) for slab in view.survey.field.blanks):
-        yield "slices through it are blank"
+        yield Doubt("slices through it are blank")
     if any(slab.meets(points_mm, _BESIDE_A_BREAK_MM) for slab in view.survey.steps):
-        yield "the image jumps between two slices through it"
+        yield Doubt("the image jumps between two slices through it")
 
 
-def clipping(structure: Structure, view: EarView) -> Iterator[str]:
+def clipping(structure: Structure, view: EarView) -> Iterator[Doubt]:
     survey = view.survey
     unknown_scale = survey.calibration.estimated and np.isfinite(survey.ceiling_hu)
     if survey.ceiling_hu < _TOLERABLE_CEILING_HU or unknown_scale:
         around_mm = some_of(view.outlines[structure].surface_mm)[:, None] + _WALL_DEPTH_MM * AXES
         if (at_points(survey.hu, around_mm).max(1) > survey.ceiling_hu - 1).mean() > _MOST_SHARE_CLIPPED:
-            yield "the values of the bone at its edge are cut off"
+            yield Doubt("the values of the bone at its edge are cut off")

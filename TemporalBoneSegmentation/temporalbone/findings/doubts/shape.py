@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import KDTree
 
+from ...doubt import Doubt
 from ...imaging.masks import loops_of
 from ...structures import BY_NAME, Structure
 from ..outline import some_of
@@ -17,27 +18,27 @@ _USUAL = 0.7
 """Of the peak of the atlas's probability: where a structure may be, and where it nearly always is."""
 
 
-def size(structure: Structure, view: EarView) -> Iterator[str]:
+def size(structure: Structure, view: EarView) -> Iterator[Doubt]:
     low, high = structure.expected.volume_mm3
     volume_mm3 = view.volumes_mm3[structure]
     if not low <= volume_mm3 <= high:
-        yield f"it is unusually {'small' if volume_mm3 < low else 'large'} (usually {low:g} to {high:g} mm³)"
+        yield Doubt(f"it is unusually {'small' if volume_mm3 < low else 'large'} (usually {low:g} to {high:g} mm³)")
 
 
-def pieces(structure: Structure, view: EarView) -> Iterator[str]:
+def pieces(structure: Structure, view: EarView) -> Iterator[Doubt]:
     outline = view.outlines[structure]
     if len(outline.counts) > 1 and structure.expected.one_piece:
         place = where(outline.apart_mm, outline.samples_mm, view.atlas)
-        yield f"it is in {len(outline.counts)} pieces, with one apart {place}"
+        yield Doubt.at(outline.apart_mm, f"it is in {len(outline.counts)} pieces, with one apart {place}")
 
 
-def open_loops(structure: Structure, view: EarView) -> Iterator[str]:
+def open_loops(structure: Structure, view: EarView) -> Iterator[Doubt]:
     wanted = structure.expected.loops
     if wanted and (loops := loops_of(view.outlines[structure].mask.array)) < wanted:
-        yield f"only {loops} of its {wanted} loops are closed"
+        yield Doubt(f"only {loops} of its {wanted} loops are closed")
 
 
-def neighbours(structure: Structure, view: EarView) -> Iterator[str]:
+def neighbours(structure: Structure, view: EarView) -> Iterator[Doubt]:
     surface_mm = view.outlines[structure].surface_mm
     for name, widest_mm in structure.expected.touches_mm.items():
         if other := view.outlines.get(BY_NAME[name]):
@@ -46,13 +47,13 @@ def neighbours(structure: Structure, view: EarView) -> Iterator[str]:
             )
             tree = KDTree(other.surface_mm[near.all(1)], balanced_tree=False)
             if np.isinf(tree.query(surface_mm, distance_upper_bound=widest_mm)[0]).all():
-                yield f"it does not reach the {name}"
+                yield Doubt(f"it does not reach the {name}")
     for name, reach_mm in structure.expected.passes_mm.items():
         if np.linalg.norm(surface_mm - view.atlas.landmarks_mm[name], axis=1).min() > reach_mm:
-            yield f"it does not reach the {name}"
+            yield Doubt.at(view.atlas.landmarks_mm[name][None], f"it does not reach the {name}")
 
 
-def unusual_place(structure: Structure, view: EarView) -> Iterator[str]:
+def unusual_place(structure: Structure, view: EarView) -> Iterator[Doubt]:
     strays_mm = structure.expected.strays_mm
     possible_mm, usual_mm = (view.atlas.usual_place_mm(structure, share) for share in (_POSSIBLE, _USUAL))
     if strays_mm is None or possible_mm is None or usual_mm is None:
@@ -60,9 +61,13 @@ def unusual_place(structure: Structure, view: EarView) -> Iterator[str]:
     points_mm = view.outlines[structure].samples_mm
     astray = np.isinf(KDTree(possible_mm, balanced_tree=False).query(points_mm, distance_upper_bound=strays_mm)[0])
     if astray.mean() > _MOST_SHARE_ASTRAY:
-        yield f"it leaves the usual course {where(points_mm[astray], points_mm, view.atlas)}"
+        yield Doubt.at(
+            points_mm[astray], f"it leaves the usual course {where(points_mm[astray], points_mm, view.atlas)}"
+        )
     usual_mm = some_of(usual_mm)
     usual_mm = usual_mm[view.survey.field.contains(usual_mm)]
     lacking = np.isinf(KDTree(points_mm, balanced_tree=False).query(usual_mm, distance_upper_bound=strays_mm)[0])
     if lacking.sum() > 3 * _MOST_SHARE_ASTRAY * len(usual_mm):
-        yield f"it falls short of its usual place {where(usual_mm[lacking], usual_mm, view.atlas)}"
+        yield Doubt.at(
+            usual_mm[lacking], f"it falls short of its usual place {where(usual_mm[lacking], usual_mm, view.atlas)}"
+        )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...doubt import Doubt
 from ...imaging.resampling import at_points
 from ...structures import Structure
 from ..view import EarView
@@ -19,7 +20,7 @@ _OSSICLE_PERCENTILE = 90
 _FAINTEST_OSSICLE_HU = 200.0
 
 
-def wrong_filling(structure: Structure, view: EarView) -> Iterator[str]:
+def wrong_filling(structure: Structure, view: EarView) -> Iterator[Doubt]:
     if structure.expected.tissue != "soft":
         return
     outline = view.outlines[structure]
@@ -29,11 +30,13 @@ def wrong_filling(structure: Structure, view: EarView) -> Iterator[str]:
     for tissue, wrong in (("bone or metal", values > bone_hu), ("air", values < AIR_HU)):
         if wrong.sum() > _MOST_SHARE_WRONG * max(len(values), 0.1 * len(outline.samples_mm)):
             place = "throughout" if wrong.mean() > 0.7 else where(core_mm[wrong], outline.samples_mm, view.atlas)
-            yield f"the scan shows {tissue} inside it, {place} ({np.median(values[wrong]):,.0f} HU)"
+            yield Doubt.at(
+                core_mm[wrong], f"the scan shows {tissue} inside it, {place} ({np.median(values[wrong]):,.0f} HU)"
+            )
 
 
-def no_bone(structure: Structure, view: EarView) -> Iterator[str]:
+def no_bone(structure: Structure, view: EarView) -> Iterator[Doubt]:
     if structure.expected.tissue == "bone":
         densest_hu = np.percentile(at_points(view.survey.hu, view.outlines[structure].samples_mm), _OSSICLE_PERCENTILE)
         if densest_hu < _FAINTEST_OSSICLE_HU:
-            yield f"the scan shows little bone inside it ({densest_hu:,.0f} HU)"
+            yield Doubt(f"the scan shows little bone inside it ({densest_hu:,.0f} HU)")
