@@ -1,4 +1,4 @@
-"""The child process that Slicer starts: `PythonSlicer worker.py TASK_FOLDER PRIVATE_PACKAGES`."""
+"""The child process that Slicer starts: `PythonSlicer worker.py MAILBOX PRIVATE_PACKAGES`."""
 
 import sys
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 if __name__ == "__main__":
     sys.path[:1] = [str(Path(__file__).resolve().parents[1]), sys.argv[2]]
 
-    from temporalbone.tasks import serve
+    from temporalbone.serving import serve
+    from temporalbone.tasks import run
 
-    sys.exit(serve(Path(sys.argv[1])))
+    serve(Path(sys.argv[1]), run)

@@ -1,4 +1,4 @@
-"""One task of the engine, in a child process. `temporalbone.tasks` is the other end."""
+"""A child process that runs one task after another. `temporalbone.serving` is the other end."""
 
 import contextlib
 import json
@@ -13,160 +13,87 @@ from typing import Any
 import qt
 import slicer
 
-from temporalbone.errors import Cancelled, UserError, explain
-from temporalbone.progress import Progress, silent
-from temporalbone.tasks import MARK, REQUEST, STOP
+from temporalbone.errors import UserError
+from temporalbone.files import replacing
+from temporalbone.serving import MARK, NEXT
 
-from . import dependencies
+Message = dict[str, Any]
 
-_WORKER = Path(__file__).resolve().parents[1] / "Scripts" / "worker.py"
-_LONGEST_START_MS = 10000
+_SCRIPTS = Path(__file__).resolve().parents[1] / "Scripts"
+_LONGEST_START_MS = 30000
 _READY = "readyReadStandardOutput()"
 _FINISHED = "finished(int,QProcess::ExitStatus)"
 _DIED = "The working process ended unexpectedly, perhaps for lack of memory. Close other programs and try again."
 
 
-class Task:
-    """Exactly one of `on_success`, `on_failure` and `on_cancel` is called. Set them before the event loop runs."""
-
-    def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="temporalbone-", dir=slicer.app.temporaryPath))
-        self.on_progress: Progress = silent
-        self.on_update: Callable[[dict[str, Any]], None] = lambda update: None
-        self.on_note: Callable[[str], None] = lambda text: None
-        self.on_success: Callable[[Any], None] = lambda result: None
-        self.on_failure: Callable[[UserError], None] = lambda error: None
-        self.on_cancel: Callable[[], None] = lambda: None
-        self.running = False
+class Child:
+    def __init__(self, script: str, *arguments: str) -> None:
         self.pid = 0
-        self._process: Any = None
+        self.alive = True
+        self.listener: Callable[[Message], None] | None = None
+        self._mailbox = Path(tempfile.mkdtemp(prefix="mailbox-", dir=slicer.app.temporaryPath))
+        self._waiting: Path | None = None
         self._unread = b""
-        self._said = dict[str, Any]()
-        self._outcome = None
-        self._error: Exception | None = None
-
-    def start(self, request: dict[str, Any], collect: Callable[[Any], Any] = lambda result: result) -> "Task":
-        """`collect` turns the engine's answer into the result, while the task's folder still exists."""
-        (self.folder / REQUEST).write_text(json.dumps(request, default=str))
-        self._collect = collect
         self._process = qt.QProcess()
-        self.running = True
-        environment = qt.QProcessEnvironment.systemEnvironment()
-        environment.insert("TMPDIR", str(self.folder))  # So that nothing outlives a child that is killed.
-        self._process.setProcessEnvironment(environment)
         self._process.setStandardErrorFile(qt.QProcess.nullDevice())
         self._process.connect(_READY, self._read)
-        self._process.connect(_FINISHED, self._finish)
+        self._process.connect(_FINISHED, self._finished)
         python = shutil.which("PythonSlicer") or "PythonSlicer"
-        self._process.start(python, [str(_WORKER), str(self.folder), str(dependencies.private_folder())])
-        if not self._process.waitForStarted(30000):
-            self.running = False
+        self._process.start(python, [str(_SCRIPTS / script), str(self._mailbox), *arguments])
+        if not self._process.waitForStarted(_LONGEST_START_MS):
+            self.end()
             raise UserError(
                 "Slicer's Python (PythonSlicer) could not be started. Check that Slicer is installed whole."
             )
-        return self
 
-    def wait(self) -> Any:
-        """Block until the end. Returns the result, or raises `UserError` or `Cancelled`."""
-        while self.running:
-            self._process.waitForFinished(100)
-            slicer.app.processEvents()
-        if self._error:
-            raise self._error
-        return self._outcome
+    def give(self, folder: Path, listener: Callable[[Message], None]) -> None:
+        self.listener = listener
+        self._waiting = folder
+        self._post()
 
-    def ask_to_stop(self) -> None:
-        """Let the child save its work first. It then ends as cancelled."""
-        if self.running:
-            (self.folder / STOP).touch()
+    def listen(self, longest_ms: int) -> None:
+        if not self._process.waitForReadyRead(longest_ms):
+            self._process.waitForFinished(0)
+        self._read()  # Qt does not signal again from within a callback of its last signal.
 
-    def cancel(self) -> None:
-        if not self.running:
+    def end(self) -> None:
+        """At once, whatever it is doing. One that has not given its ID has no task yet, and finds its mailbox gone."""
+        if not self.alive:
             return
-        self.running = False
-        while not self.pid and self._process.waitForReadyRead(_LONGEST_START_MS):  # A line may come in pieces.
-            self._read()
+        self.alive = False
+        self.listener = None
+        for signature in (_READY, _FINISHED):  # PythonQt never lets go of a connected method.
+            self._process.disconnect(signature)
         if self.pid and self._process.state() != qt.QProcess.NotRunning:
             # PythonSlicer is only a launcher: the interpreter that it starts would outlive it.
             with contextlib.suppress(OSError):
                 os.kill(self.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         self._process.kill()
         self._process.waitForFinished(3000)
-        self._end(Cancelled())
+        shutil.rmtree(self._mailbox, ignore_errors=True)
 
-    def discard(self) -> None:
-        """PythonQt never lets go of a connected method, and through `collect` this task holds the user's scan."""
-        shutil.rmtree(self.folder, ignore_errors=True)
-        self._collect = lambda result: result
-        for signature in (_READY, _FINISHED) if self._process else ():
-            self._process.disconnect(signature)
+    def _post(self) -> None:
+        """Only a child that can be ended gets a task."""
+        if self.pid and self._waiting:
+            self._mailbox.mkdir(parents=True, exist_ok=True)
+            with replacing(self._mailbox / NEXT) as path:
+                path.write_bytes(os.fsencode(self._waiting))
+            self._waiting = None
 
     def _read(self) -> None:
         *lines, self._unread = (self._unread + bytes(self._process.readAllStandardOutput().data())).split(b"\n")
         for line in lines:
             _, marked, text = line.partition(MARK.encode())
             message = json.loads(text) if marked else {}
-            self._said |= message
-            self.pid = message.get("pid", self.pid)
-            if self.running and "stage" in message:
-                self.on_progress(message["stage"], message["share"])
-            if self.running and "update" in message:
-                self.on_update(message["update"])
-            if self.running and "note" in message:
-                self.on_note(message["note"])
+            if "pid" in message:
+                self.pid = message["pid"]
+                self._post()
+            elif self.listener:
+                self.listener(message)
 
-    def _finish(self, code: int, status: int) -> None:
+    def _finished(self, code: int, status: int) -> None:
         self._read()
-        if not self.running:
-            return
-        self.running = False
-        said = self._said
-        if "result" not in said:
-            kind = {one.__name__: one for one in UserError.__subclasses__()}.get(said.get("kind", ""), UserError)
-            return self._end(Cancelled() if said.get("stopped") else kind(said.get("error", _DIED)))
-        try:
-            self._outcome = self._collect(said["result"])
-        except Exception as error:
-            return self._end(UserError(explain(error)))
-        self._end(None)
-
-    def _end(self, error: Exception | None) -> None:
-        self._error = error
-        self.discard()
-        if error is None:
-            self.on_success(self._outcome)
-        elif isinstance(error, UserError):
-            self.on_failure(error)
-        else:
-            self.on_cancel()
-
-
-class TaskHost:
-    """Runs one task at a time, and ends it when Slicer quits."""
-
-    def __init__(self) -> None:
-        self.task: Task | None = None
-        slicer.app.connect("aboutToQuit()", self.cancel)
-
-    @property
-    def busy(self) -> bool:
-        return bool(self.task and self.task.running)
-
-    def cancel(self) -> None:
-        if self.task:
-            self.task.cancel()
-
-    def _launch(self, prepare: Callable[[Path], dict[str, Any]], collect: Callable[[Path, Any], Any]) -> Task:
-        """`prepare` fills the task's folder and gives the request."""
-        if self.busy:
-            raise UserError("Earlier work is still running. Wait for it, or cancel it.")
-        if names := dependencies.missing():
-            raise UserError(
-                f"These Python packages are missing: {', '.join(names)}. Click Segment in the panel once to get them."
-            )
-        self.task = task = Task()
-        try:
-            return task.start(prepare(task.folder), lambda answer: collect(task.folder, answer))
-        except BaseException:
-            task.discard()
-            raise
+        listener = self.listener
+        self.end()
+        if listener:
+            listener({"error": _DIED})

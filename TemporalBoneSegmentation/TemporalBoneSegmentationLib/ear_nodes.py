@@ -18,7 +18,8 @@ from temporalbone.reporting.report import FORMAT
 from temporalbone.results.migration import upgraded
 from temporalbone.structures import DURA, EAR_CANAL, Side
 
-from .volumes import RAS_TO_LPS, nodes_of, remove_volume
+from .outlines import add_edges
+from .volumes import RAS_TO_LPS, nodes_of, remove_with_displays
 
 _REPORT = "TemporalBone.Report"
 _SCAN = "TemporalBoneScan"
@@ -146,9 +147,9 @@ def add_ears(folder: Path, scan: Any) -> dict[Side, Any]:
 def remove_ear(ear: EarNode) -> None:
     """With its scan, unless another ear needs that."""
     scan = ear.scan
-    slicer.mrmlScene.RemoveNode(ear.node)
+    remove_with_displays(ear.node)
     if scan and not any(other.scan is scan for other in ears_in_scene()):
-        remove_volume(scan)
+        remove_with_displays(scan)
 
 
 def _add_ear(folder: Path, report: dict[str, Any], scan: Any) -> Any:
@@ -162,6 +163,7 @@ def _add_ear(folder: Path, report: dict[str, Any], scan: Any) -> Any:
     node.SetNodeReferenceID(_SCAN, scan.GetID())
     node.CreateClosedSurfaceRepresentation()
     node.GetDisplayNode().SetOpacity2DFill(0.3)
+    add_edges(node)
     _fade_the_walls(node)
     return node
 

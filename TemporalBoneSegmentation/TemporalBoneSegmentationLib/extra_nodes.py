@@ -10,10 +10,12 @@ from temporalbone.atlas.shipped import TEMPLATE
 from temporalbone.imaging.geometry import Volume, apply
 from temporalbone.reporting.report import ANSWERS
 
+from .bone_node import BONE_COLOUR
 from .ear_nodes import EarNode, all_or_nothing
-from .volumes import RAS_TO_LPS, add_volume, nodes_of, remove_volume
+from .volumes import RAS_TO_LPS, add_volume, nodes_of, remove_with_displays
 
 _ATLAS = "TemporalBone.Atlas"
+_MEASURED = "TemporalBoneMeasured"
 _MARKUP_CLASSES = {
     "point": "vtkMRMLMarkupsFiducialNode",
     "line": "vtkMRMLMarkupsLineNode",
@@ -23,9 +25,10 @@ _MARKUP_CLASSES = {
 
 
 def add_measurements(ear: EarNode, assessment: dict[str, Any]) -> Any:
-    """A table, and a folder of locked markups that show where each was taken. Returns the table."""
+    """A table, and a folder of locked markups that show where each was taken. They replace the ear's last ones."""
     scene = slicer.mrmlScene
-    name = slicer.mrmlScene.GenerateUniqueName(f"{ear.node.GetName()} measurements")
+    name = f"{ear.node.GetName()} measurements"
+    earlier = [ear.node.GetNthNodeReference(_MEASURED, n) for n in range(ear.node.GetNumberOfNodeReferences(_MEASURED))]
     rows = [
         (f"{key} volume", v["volume_mm3"] or None, "mm3", v["status"], v["reason"])
         for key, v in assessment["structures"].items()
@@ -47,13 +50,34 @@ def add_measurements(ear: EarNode, assessment: dict[str, Any]) -> Any:
             for value in values:
                 column.InsertNextValue("" if value is None else str(value))
             table.AddColumn(column)
+        table.SetLocked(True)
+        added = [table] + [
+            _add_markup(each["markup"], f"{ear.side} {key}", apply(RAS_TO_LPS, each["points_lps_mm"]))
+            for key, each in assessment["measurements"].items()
+            if each["points_lps_mm"]
+        ]
         folder = hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), name)
-        hierarchy.CreateItem(folder, table)
-        for key, measurement in assessment["measurements"].items():
-            if points := measurement["points_lps_mm"]:
-                markup = _add_markup(measurement["markup"], f"{ear.side} {key}", apply(RAS_TO_LPS, points))
-                hierarchy.CreateItem(folder, markup)
+        hierarchy.SetItemAttribute(folder, _MEASURED, "1")
+        for node in added:
+            hierarchy.CreateItem(folder, node)
+    _remove_measurements(list(filter(None, earlier)))
+    for node in added:
+        ear.node.AddNodeReferenceID(_MEASURED, node.GetID())
     return table
+
+
+def _remove_measurements(nodes: list[Any]) -> None:
+    """What the user has unlocked to change it stays, and so does a folder that still holds something."""
+    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+    folders = {hierarchy.GetItemParent(item) for node in nodes if (item := hierarchy.GetItemByDataNode(node))}
+    for node in nodes:
+        if node.GetLocked():
+            if item := hierarchy.GetItemByDataNode(node):
+                hierarchy.RemoveItem(item, False)
+            remove_with_displays(node)
+    for folder in folders:
+        if hierarchy.GetItemAttribute(folder, _MEASURED) and not hierarchy.GetNumberOfItemChildren(folder):
+            hierarchy.RemoveItem(folder)
 
 
 def _add_markup(kind: str, name: str, points_ras_mm: np.ndarray) -> Any:
@@ -77,11 +101,12 @@ def add_bone(ear: EarNode, mask: Volume) -> Any:
         holder = add_volume(mask, "bone")
         node.CreateDefaultDisplayNodes()
         node.SetReferenceImageGeometryParameterFromVolumeNode(holder)
-        node.GetSegmentation().AddEmptySegment("bone", "bone", (0.95, 0.89, 0.76))
+        node.GetSegmentation().AddEmptySegment("bone", "bone", BONE_COLOUR)
         slicer.util.updateSegmentBinaryLabelmapFromArray(mask.array, node, "bone", holder)
-        remove_volume(holder)
+        remove_with_displays(holder)
         node.GetDisplayNode().SetOpacity2DFill(0.1)
         node.GetDisplayNode().SetOpacity3D(0.3)
+        node.CreateClosedSurfaceRepresentation()
     return node
 
 
@@ -91,7 +116,7 @@ def show_atlas(ear: EarNode | None) -> None:
 
     for node in nodes_of("vtkMRMLScalarVolumeNode"):
         if node.GetAttribute(_ATLAS):
-            remove_volume(node)
+            remove_with_displays(node)
     if ear is None:
         return
     template = read_volume(ear.atlas_folder / TEMPLATE)

@@ -16,13 +16,14 @@ from temporalbone.imaging.geometry import RAS_TO_LPS, apply
 from temporalbone.options import Options
 from temporalbone.scans.scan import Scan
 from temporalbone.structures import Side
-from temporalbone.tasks import RESULT, SCAN, TaskName
+from temporalbone.tasks import MESHES, RESULT, TaskName
 
 from . import corrections, extra_nodes, volumes
-from .child import Task
+from .bone_node import read_surfaces
 from .ear_nodes import EarNode, add_ears, ear_of
 from .plan_logic import PlanLogic
-from .review_logic import ReviewLogic
+from .review_logic import ReviewLogic, hand_over_scan
+from .task import Task
 
 
 class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, PlanLogic):
@@ -47,7 +48,7 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
 
         def prepare(folder: Path) -> dict[str, Any]:
             placed = named_landmarks(placed_points_lps_mm(landmarks)) if landmarks else {}
-            volumes.scan_of(volume).save(folder / SCAN)
+            volumes.handover_of(volume).save(folder)
             points = {name: point.tolist() for name, point in placed.items()}
             return {
                 "task": TaskName.SEGMENT,
@@ -78,7 +79,7 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
         return self._launch(lambda folder: request, lambda folder, failed: failed)
 
     def start_measuring(self, ear: Any) -> Task:
-        """Measure an ear's segmentation as it is now. The result is a new table node."""
+        """Measure an ear's segmentation as it is now. The result is a table node, which replaces the last."""
         return self._on_ear(
             ear,
             {"task": TaskName.MEASURE},
@@ -92,6 +93,15 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
             {"task": TaskName.BONE},
             lambda folder, _: extra_nodes.add_bone(EarNode(ear), Scan.load(folder / "bone.npz").volume),
         )
+
+    def start_drawing_bone(self, ear: Any) -> Task:
+        """The result is the bone's outer surface as `vtkPolyData`, 'whole' and 'opened', before any transform."""
+
+        def prepare(folder: Path) -> dict[str, Any]:
+            hand_over_scan(ear_of(ear), folder)
+            return {"task": TaskName.BONE_SURFACE, "entry": EarNode(ear).entry}
+
+        return self._launch(prepare, lambda folder, _: read_surfaces(folder / MESHES))
 
     def start_exporting(
         self, ear: Any, file_format: str, output: Path, scale: float = 1.0, overwrite: bool = False
@@ -123,7 +133,7 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
             ear.write_result(folder / RESULT)
             if request.get("format") in FORMATS and FORMATS[request["format"]].needs_dicom:
                 return request | {"dicom": _copy_dicom(ear.scan, folder / "dicom")}
-            volumes.scan_of(ear.scan).save(folder / SCAN)
+            volumes.handover_of(ear.scan).save(folder)
             return request
 
         return self._launch(prepare, collect)

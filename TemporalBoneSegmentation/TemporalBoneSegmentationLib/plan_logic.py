@@ -17,9 +17,9 @@ from temporalbone.structures import BY_LABEL
 from temporalbone.tasks import ADDED, TaskName
 
 from . import corrections
-from .child import Task, TaskHost
 from .ear_nodes import EarNode, add_segments, ear_of
 from .review_logic import write_where_it_was_made
+from .task import Task, TaskHost
 
 _ENTRY_DEPTHS_MM = (5, 80)
 

@@ -1,7 +1,6 @@
 """Open stored results, judge corrected ears afresh, mark them as reviewed and save them back."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +8,13 @@ import numpy as np
 
 from temporalbone.errors import UserError
 from temporalbone.imaging.geometry import RAS_TO_LPS
-from temporalbone.scans.scan import Scan
+from temporalbone.scans.handover import received_scan
 from temporalbone.structures import BY_NAME, SIDES, Side
-from temporalbone.tasks import RESULT, SCAN, TaskName
+from temporalbone.tasks import RESULT, TaskName
 
 from . import corrections, volumes
-from .child import Task, TaskHost
 from .ear_nodes import EarNode, add_ears, all_or_nothing, ear_of
+from .task import Task, TaskHost
 
 
 class ReviewLogic(TaskHost):
@@ -27,7 +26,7 @@ class ReviewLogic(TaskHost):
         def prepare(folder: Path) -> dict[str, Any]:
             if volume is None:
                 raise UserError("Load the scan that this result was made from, and choose it as the CT.")
-            volumes.scan_of(volume).save(folder / SCAN)
+            volumes.handover_of(volume).save(folder)
             return {"task": TaskName.OPEN, "result": result, "sides": SIDES}
 
         return self._launch(prepare, lambda folder, _: _add_opened(folder, Path(result), volume))
@@ -37,7 +36,7 @@ class ReviewLogic(TaskHost):
 
         def collect(folder: Path, answer: None) -> Any:
             with all_or_nothing():
-                volume = volumes.add_volume(Scan.load(folder / SCAN).volume, Path(case).name)
+                volume = volumes.add_volume(received_scan(folder).volume, Path(case).name)
                 return _add_opened(folder, Path(case), volume)[side]
 
         return self._launch(lambda folder: {"task": TaskName.OPEN, "result": case, "sides": [side]}, collect)
@@ -100,5 +99,8 @@ def _add_opened(folder: Path, result: Path, volume: Any) -> dict[Side, Any]:
 def write_where_it_was_made(ear: EarNode, folder: Path) -> None:
     """The ear and its scan, free of any transform that the user has put both under since."""
     ear.write_result(folder / RESULT, in_world=False)
-    scan = volumes.scan_of(ear.scan)
-    replace(scan, volume=scan.volume.moved(np.linalg.inv(RAS_TO_LPS @ ear.to_world))).save(folder / SCAN)
+    hand_over_scan(ear, folder)
+
+
+def hand_over_scan(ear: EarNode, folder: Path) -> None:
+    volumes.handover_of(ear.scan).moved(np.linalg.inv(RAS_TO_LPS @ ear.to_world)).save(folder)

@@ -1,5 +1,8 @@
 """The test behind Slicer's Reload and Test button. It downloads and installs nothing."""
 
+import unittest
+from contextlib import closing
+
 import numpy as np
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleTest
@@ -17,7 +20,10 @@ class TemporalBoneSegmentationTest(ScriptedLoadableModuleTest):
     def runTest(self) -> None:
         for test in (self.test_sample_and_terminology, self.test_segmenting):
             self.setUp()
-            test()
+            try:
+                test()
+            except unittest.SkipTest as skipped:  # Reload and Test would show it as a failure.
+                self.delayDisplay(str(skipped))
 
     def test_sample_and_terminology(self) -> None:
         from temporalbone.simulation.sample_scan import sample_scan
@@ -30,7 +36,8 @@ class TemporalBoneSegmentationTest(ScriptedLoadableModuleTest):
         if missing := dependencies.missing():
             self.skipTest(f"Segmenting was not tested: click Segment once to install {', '.join(missing)}.")
         self.delayDisplay("Segmenting a simulated left ear")
-        ears = TemporalBoneSegmentationLogic().segment(startup.load_sample())
+        with closing(TemporalBoneSegmentationLogic()) as logic:
+            ears = logic.segment(startup.load_sample())
         self.assertEqual(list(ears), ["left"])
         for structure in CORE_STRUCTURES:
             surface = ears["left"].GetClosedSurfaceInternalRepresentation(structure.id)

@@ -12,12 +12,13 @@ from typing import Any
 from temporalbone.errors import AlreadyThereError, UserError
 from temporalbone.files import replacing
 from temporalbone.imaging.geometry import RAS_TO_LPS, apply
+from temporalbone.network.files import WEIGHTS_FILE
 from temporalbone.options import DeviceChoice
 from temporalbone.tasks import TaskName
 
 from . import volumes
-from .child import Task, TaskHost
 from .ear_nodes import ear_of
+from .task import Task, TaskHost
 
 _SUBJECT = "TemporalBone.Subject"
 _MARKUPS_SCHEMA = (
@@ -28,6 +29,8 @@ _MARKUPS_SCHEMA = (
 
 class TemporalBoneTrainingLogic(TaskHost):
     """Training works on files, so it goes on when the scene is closed."""
+
+    idle_s = 0
 
     def __init__(self) -> None:
         super().__init__()
@@ -65,6 +68,13 @@ class TemporalBoneTrainingLogic(TaskHost):
         from temporalbone.training.lab.history import read_history
 
         return [vars(update) for update in read_history(Path(output) / "training")]
+
+    @staticmethod
+    def has_finished(output: Path) -> bool:
+        """Whether a run has written its model since its last step."""
+        weights = Path(output, WEIGHTS_FILE)
+        steps = Path(output, "training").glob("*.checkpoint")
+        return weights.exists() and all(path.stat().st_mtime <= weights.stat().st_mtime for path in steps)
 
     @staticmethod
     def add_case(node: Any, cases: Path, overwrite: bool = False) -> str:

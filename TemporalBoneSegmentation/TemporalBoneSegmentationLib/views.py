@@ -3,8 +3,6 @@
 from typing import Any
 
 import numpy as np
-import slicer
-import vtk
 
 from temporalbone.atlas.shipped import places_in
 from temporalbone.imaging.geometry import Array, apply, rotation
@@ -15,7 +13,6 @@ from .volumes import nodes_of
 _BONE_WINDOW_HU = (-1000, 2600)
 _SLICE_WIDTH_MM = 60
 _WINDOW_TO_NERVE_MM = 7
-_SEE_THROUGH = "TemporalBone.SeeThrough"
 # In the atlas frame, where -x is lateral for both ears: where the camera stands, and which way is up.
 _CAMERAS = {
     "lateral": ((-1, 0, 0), (0, 0, 1)),
@@ -85,6 +82,13 @@ def turn_slices(ear: EarNode, name: str) -> None:
     _turn_to(apply(ear.atlas_to_world, plane.point_mm), normal, up)
 
 
+def turn_back(ear: EarNode) -> None:
+    """To each slice view's usual plane, through the ear."""
+    for node in nodes_of("vtkMRMLSliceNode"):
+        node.SetOrientationToDefault()
+        node.JumpSliceByCentering(*ear.landmark_ras_mm("oval window").tolist())
+
+
 def _turn_to(point: Array, normal: Array, up: Array) -> None:
     up = up - normal * (up @ normal) / (normal @ normal)
     right, up, normal = (axis / np.linalg.norm(axis) for axis in (np.cross(up, normal), up, normal))
@@ -98,43 +102,6 @@ def _turn_to(point: Array, normal: Array, up: Array) -> None:
         node.GetSliceToRAS().DeepCopy(matrix.ravel().tolist())
         _zoom(node)
         node.UpdateMatrices()
-
-
-def see_through_bone(ear: EarNode) -> None:
-    """Render the scan's bone faintly, around this ear alone. The user's own renderings keep their settings."""
-    for node in nodes_of("vtkMRMLNode"):
-        if node.GetAttribute(_SEE_THROUGH) and slicer.mrmlScene.IsNodePresent(node):
-            slicer.mrmlScene.RemoveNode(node)
-    if ear.scan is None:
-        return
-    opacity = vtk.vtkPiecewiseFunction()
-    colour = vtk.vtkColorTransferFunction()
-    for hu, amount in ((300, 0.0), (900, 0.035), (2500, 0.045)):
-        opacity.AddPoint(_stored(ear, hu), amount)
-        colour.AddRGBPoint(_stored(ear, hu), 0.95, 0.89, 0.76)
-    look_of_bone = _add("vtkMRMLVolumePropertyNode")
-    box = _add("vtkMRMLMarkupsROINode")
-    look_of_bone.SetScalarOpacity(opacity)
-    look_of_bone.SetColor(colour)
-    look_of_bone.GetVolumeProperty().SetInterpolationTypeToLinear()
-    look_of_bone.GetVolumeProperty().ShadeOn()
-    box.CreateDefaultDisplayNodes()
-    box.SetDisplayVisibility(False)
-    box.SetCenter(apply(ear.atlas_to_world, places_in(ear.atlas_folder).camera_focus_mm).tolist())
-    box.SetSize(66, 72, 58)
-    display = _add("vtkMRMLGPURayCastVolumeRenderingDisplayNode")
-    display.SetAndObserveVolumePropertyNodeID(look_of_bone.GetID())
-    display.SetAndObserveROINodeID(box.GetID())
-    display.SetCroppingEnabled(True)
-    display.SetFollowVolumeDisplayNode(False)
-    ear.scan.AddAndObserveDisplayNodeID(display.GetID())
-    display.SetVisibility(True)
-
-
-def _add(class_name: str) -> Any:
-    node = slicer.mrmlScene.AddNewNodeByClass(class_name, "See-through bone")
-    node.SetAttribute(_SEE_THROUGH, "1")
-    return node
 
 
 def _zoom(node: Any) -> None:

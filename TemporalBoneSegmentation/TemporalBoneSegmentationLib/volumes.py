@@ -1,6 +1,7 @@
 """Between Slicer's volume nodes, in RAS, and the engine's volumes, in LPS."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,21 @@ import vtk
 from vtk.util import numpy_support
 
 from temporalbone.errors import UserError
-from temporalbone.imaging.geometry import RAS_TO_LPS, Grid, Volume, affine, apply
+from temporalbone.imaging.geometry import RAS_TO_LPS, Array, Volume, affine
+from temporalbone.scans.handover import Handover
 from temporalbone.scans.scan import Scan, check_grid
+from temporalbone.scans.warp import Warp, as_linear
 
 _REVERSED = affine(np.eye(3)[::-1])
 
 
 def scan_of(node: Any) -> Scan:
     """The volume as the user sees it: any parent transform is applied, to a copy."""
+    return handover_of(node).resampled()
+
+
+def handover_of(node: Any) -> Handover:
+    """As `scan_of`, with any resampling left to the child process."""
     if node is None or node.GetImageData() is None:
         raise UserError("Choose a CT volume first.")
     if node.IsA("vtkMRMLLabelMapVolumeNode") or node.GetImageData().GetNumberOfScalarComponents() > 1:
@@ -27,13 +35,30 @@ def scan_of(node: Any) -> Scan:
     node.GetIJKToRASMatrix(matrix)
     first_index = affine(None, node.GetImageData().GetExtent()[::2])
     volume = Volume(slicer.util.arrayFromVolume(node), slicer.util.arrayFromVTKMatrix(matrix) @ first_index @ _REVERSED)
-    if parent and parent.IsTransformToWorldLinear():
-        parent.GetMatrixTransformToWorld(matrix)
-        volume = volume.moved(slicer.util.arrayFromVTKMatrix(matrix))
     check_grid(volume.grid)
-    linear = not parent or parent.IsTransformToWorldLinear()
-    scan = Scan(volume.moved(RAS_TO_LPS)) if linear else _warped(node, volume.grid)
-    return replace(scan, thickness_mm=_thickness_mm(node))
+    handover = Handover(Scan(volume, thickness_mm=_thickness_mm(node)))
+    return (_under(parent, handover) if parent else handover).moved(RAS_TO_LPS)
+
+
+def _under(parent: Any, handover: Handover) -> Handover:
+    own = handover.scan.volume.grid
+    to_world = vtk.vtkGeneralTransform()
+    from_world = vtk.vtkGeneralTransform()
+    parent.GetTransformToWorld(to_world)
+    parent.GetTransformFromWorld(from_world)
+    if (matrix := as_linear(own, partial(_transformed, to_world))) is not None:
+        check_grid(own.moved(matrix))
+        return handover.moved(matrix)
+    return replace(handover, warp=Warp.of(own, partial(_transformed, to_world), partial(_transformed, from_world)))
+
+
+def _transformed(transform: Any, points_mm: Array) -> Array:
+    before = vtk.vtkPoints()
+    after = vtk.vtkPoints()
+    before.SetData(numpy_support.numpy_to_vtk(points_mm, deep=True))
+    after.SetDataTypeToDouble()
+    transform.TransformPoints(before, after)
+    return np.array(numpy_support.vtk_to_numpy(after.GetData()))
 
 
 def dicom_files(node: Any) -> list[Path]:
@@ -53,43 +78,6 @@ def _thickness_mm(node: Any) -> float:
     return min((one.thickness_mm for _, slices in headers for one in slices), default=0.0)
 
 
-def _warped(node: Any, own: Grid) -> Scan:
-    """Resample through a non-linear transform, such as the DICOM module makes for a tilted gantry or uneven slices."""
-    to_world = vtk.vtkGeneralTransform()
-    from_world = vtk.vtkGeneralTransform()
-    node.GetParentTransformNode().GetTransformToWorld(to_world)
-    node.GetParentTransformNode().GetTransformFromWorld(from_world)
-    last = np.subtract(own.shape, 1)
-    probes = Grid((own.shape[0], 5, 5), own.index_to_mm @ affine(np.diag([1, *last[1:] / 4]))).points_mm()
-    world = np.reshape([to_world.TransformPoint(point) for point in probes.reshape(-1, 3).tolist()], probes.shape)
-    reach = apply(own.mm_to_index, world)
-    low, high = np.floor(reach.min((0, 1, 2)) + 0.01), np.ceil(reach.max((0, 1, 2)) - 0.01)
-    grid = Grid(tuple((high - low + 1).astype(int).tolist()), own.index_to_mm @ affine(None, low))
-    check_grid(grid)
-
-    ras_to_ijk = vtk.vtkMatrix4x4()
-    chain = vtk.vtkGeneralTransform()
-    node.GetRASToIJKMatrix(ras_to_ijk)
-    chain.PostMultiply()
-    chain.Concatenate(slicer.util.vtkMatrixFromArray(grid.index_to_mm @ _REVERSED))
-    chain.Concatenate(from_world)
-    chain.Concatenate(ras_to_ijk)
-    reslice = vtk.vtkImageReslice()
-    reslice.SetInputData(node.GetImageData())
-    reslice.SetResliceTransform(chain)
-    reslice.SetInterpolationModeToLinear()
-    reslice.SetBackgroundLevel(node.GetImageData().GetScalarRange()[0])
-    reslice.SetOutputOrigin(0, 0, 0)
-    reslice.SetOutputSpacing(1, 1, 1)
-    reslice.SetOutputExtent([end for count in grid.shape[::-1] for end in (0, count - 1)])
-    reslice.Update()
-    array = numpy_support.vtk_to_numpy(reslice.GetOutput().GetPointData().GetScalars()).reshape(grid.shape)
-    # The slices that the transform spreads apart are still as far apart in truth.
-    places = np.sort(reach[:, 2, 2, 0] - low[0])
-    between = np.clip(np.searchsorted(places, np.arange(grid.shape[0]), "right") - 1, 0, len(places) - 2)
-    return Scan(Volume(array, RAS_TO_LPS @ grid.index_to_mm), gaps_mm=np.diff(places)[between] * own.spacing_mm[0])
-
-
 def source_file(node: Any) -> Path | None:
     storage = node.GetStorageNode()
     return Path(storage.GetFileName()) if storage and storage.GetFileName() else None
@@ -103,9 +91,10 @@ def add_volume(volume: Volume, name: str) -> Any:
     return node
 
 
-def remove_volume(node: Any) -> None:
-    slicer.mrmlScene.RemoveNode(node.GetDisplayNode())
-    slicer.mrmlScene.RemoveNode(node)
+def remove_with_displays(node: Any) -> None:
+    count = node.GetNumberOfDisplayNodes() if node.IsA("vtkMRMLDisplayableNode") else 0
+    for each in filter(None, [*(node.GetNthDisplayNode(n) for n in range(count)), node]):
+        slicer.mrmlScene.RemoveNode(each)
 
 
 def nodes_of(class_name: str) -> list[Any]:

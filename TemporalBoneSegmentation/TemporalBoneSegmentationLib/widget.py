@@ -12,6 +12,7 @@ from .logic import TemporalBoneSegmentationLogic
 from .panels.activity import Activity
 from .panels.exports import ExportPanel
 from .panels.landmarks import LandmarkPanel
+from .panels.looking import ViewPanel
 from .panels.models import ModelList
 from .panels.planning import PlanPanel
 from .panels.results import ResultPanel
@@ -56,12 +57,14 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
             ui.unmarkButton,
             ui.saveButton,
             ui.planButton,
+            ui.wheelsButton,
         ]
         self.activity = Activity(ui.progressBar, ui.statusLabel, ui.cancelButton, working, self.logic.cancel)
         self.models = ModelList(ui, self.logic, self.activity)
         self.results = ResultPanel(ui)
         self.review = ReviewPanel(ui, self.logic, self.activity, self.results)
         self.planning = PlanPanel(ui, self.logic, self.activity, self.results)
+        self.looking = ViewPanel(ui, self.logic, self.activity, self.results)
         self.sections = (
             SegmentPanel(ui, self.logic, self.activity, self.models, self.results),
             LandmarkPanel(ui),
@@ -86,7 +89,9 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
         self.results.removeObservers()
         self.removeObservers()
         self.scan_choice.removeObservers()
+        self.results.on_shown.clear()
         self.planning.close()
+        self.looking.bone.remove()
 
     def _scene_replaced(self, *event: Any) -> None:
         self.settings.restore()

@@ -1,10 +1,5 @@
-"""The engine as Slicer's child process: a request in a folder, and marked lines of JSON on standard output.
+"""What Slicer can ask of its child process. Each task has a folder, and imports only what it needs."""
 
-Importing this needs only the standard library, so that the process can give its ID at once.
-"""
-
-import json
-import os
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, replace
@@ -12,22 +7,19 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .errors import Cancelled, explain
+from .errors import Cancelled
 from .options import Options
-from .process import tune_process
+from .serving import Request, say
 
 if TYPE_CHECKING:
     from .ear import Ear
     from .scans.scan import Scan
 
-MARK = "@temporalbone "
-REQUEST = "request.json"
 STOP = "stop"
-SCAN = "scan.npz"
 RESULT = "result"
 ADDED = "added.seg.nrrd"
-
-Request = dict[str, Any]
+MESHES = "meshes.npz"
+"""For each name, the arrays `NAME_vertices`, in LPS, and `NAME_faces`."""
 
 
 class TaskName(StrEnum):
@@ -40,41 +32,27 @@ class TaskName(StrEnum):
     MEASURE = "measure"
     PLAN = "plan"
     BONE = "bone"
+    BONE_SURFACE = "bone_surface"
     EXPORT = "export"
     REPORT = "report"
     ADD_MODEL = "add_model"
     TRAIN = "train"
 
 
-def serve(folder: Path) -> int:
-    _say(pid=os.getpid())
-    tune_process()
-    try:
-        request = json.loads((folder / REQUEST).read_bytes())
-        _say(result=_TASKS[request["task"]](folder, request))
-    except Cancelled:
-        _say(stopped=True)
-    except Exception as error:
-        _say(error=explain(error), kind=type(error).__name__)
-        return 1
-    return 0
-
-
-def _say(**message: object) -> None:
-    """Once Slicer has gone, this fails, which ends the work."""
-    print(MARK + json.dumps(message), flush=True)
+def run(folder: Path, request: Request) -> object:
+    return _TASKS[request["task"]](folder, request)
 
 
 def _progress(stage: str, share: float) -> None:
-    _say(stage=stage, share=share)
+    say(stage=stage, share=share)
 
 
 def _scan(folder: Path, request: Request) -> "Scan":
+    from .scans.handover import received_scan
     from .scans.image_files import states_orientation
-    from .scans.scan import Scan
 
     source = request.get("source")
-    return replace(Scan.load(folder / SCAN), oriented=source is None or states_orientation(Path(source)))
+    return replace(received_scan(folder), oriented=source is None or states_orientation(Path(source)))
 
 
 def _ears(folder: Path, request: Request) -> list["Ear"]:
@@ -113,10 +91,11 @@ def _run_open(folder: Path, request: Request) -> None:
     _progress("Opening the result", 0.2)
     from .batch.opening import scan_of_case
     from .results.rechecking import copy_rechecked
+    from .scans.handover import Handover
 
     result = Path(request["result"])
-    if not (folder / SCAN).exists():
-        scan_of_case(result, request["sides"][0]).save(folder / SCAN)
+    if not Handover.is_in(folder):
+        Handover(scan_of_case(result, request["sides"][0])).save(folder)
     copy_rechecked(result, _scan(folder, {}), request["sides"], folder / RESULT)
 
 
@@ -155,11 +134,27 @@ def _run_plan(folder: Path, request: Request) -> dict[str, Any]:
 
 
 def _run_bone(folder: Path, request: Request) -> None:
+    _progress("Finding the bone", 0.2)
     from .export.bone import bone_mask
     from .scans.scan import Scan
 
-    _progress("Finding the bone", 0.2)
     Scan(bone_mask(_ears(folder, request)[0])).save(folder / "bone.npz")
+
+
+def _run_bone_surface(folder: Path, request: Request) -> None:
+    _progress("Drawing the bone", 0.2)
+    import numpy as np
+
+    from .export.bone_surface import bone_fields
+    from .export.meshes import surface
+    from .results.reopening import survey_of
+
+    fields = bone_fields(survey_of(request["entry"], _scan(folder, {})))
+    arrays: dict[str, Any] = {}
+    for name, field in vars(fields).items():
+        mesh = surface(field)
+        arrays |= {f"{name}_vertices": mesh.vertices, f"{name}_faces": mesh.faces}
+    np.savez(folder / MESHES, **arrays)
 
 
 def _run_export(folder: Path, request: Request) -> None:
@@ -210,11 +205,11 @@ def _run_train(folder: Path, request: Request) -> None:
     output = Path(request["output"])
     scans = request["scans"] and Path(request["scans"])
     run = train(
-        cases, output, config, request["start"], scans, request["device"], progress, lambda text: _say(note=text)
+        cases, output, config, request["start"], scans, request["device"], progress, lambda text: say(note=text)
     )
     with closing(run) as updates:
         for update in updates:
-            _say(update=asdict(update))
+            say(update=asdict(update))
             progress(f"Training the {update.network} network", update.step / update.steps)
 
 
@@ -226,6 +221,7 @@ _TASKS: dict[TaskName, Callable[[Path, Request], object]] = {
     TaskName.MEASURE: _run_measure,
     TaskName.PLAN: _run_plan,
     TaskName.BONE: _run_bone,
+    TaskName.BONE_SURFACE: _run_bone_surface,
     TaskName.EXPORT: _run_export,
     TaskName.REPORT: _run_report,
     TaskName.ADD_MODEL: _run_add_model,

@@ -18,6 +18,7 @@ def host(tmp_path_factory):
 def clean_scene(host):
     yield
     slicer.mrmlScene.Clear()
+    slicer.app.emit("aboutToQuit()")
     errors, pythonqt.slot_errors[:] = list(pythonqt.slot_errors), []
     assert not errors
     assert not list(Path(slicer.app.temporaryPath).glob("temporalbone-*")), "a task left the scan on disk"

@@ -3,65 +3,16 @@ import runpy
 import sys
 import types
 
-import numpy as np
 import pytest
 import slicer
 import vtk
-from vtk.util import numpy_support
 
 from support.command import ROOT
 from support.host import scene
 from support.manual import snippets
-from support.volumes import centre_mm, least_dice
 from temporalbone.errors import UserError
-from temporalbone.imaging.geometry import affine, apply, rotation
-from temporalbone.imaging.resampling import inside, resample
-from temporalbone.options import Options
+from temporalbone.imaging.geometry import affine
 from temporalbone.scans.scan import Scan
-
-FLIP = np.diag([-1.0, -1, 1, 1])
-
-
-def test_a_mirroring_parent_transform_gives_the_other_side(logic, volume, result):
-    motion = affine(rotation((10, 0, 20)) * (-1, 1, 1), (5, 6, 7))
-    parent = scene.put_under(volume, motion)
-    ears = logic.segment(volume)
-    assert list(ears) == ["right"]
-    assert (
-        least_dice(scene.labels_of(ears["right"]), result.ears["left"].labels.moved(FLIP @ motion @ FLIP), (2, 3, 4, 7))
-        > 0.9
-    )
-    assert (volume.GetParentTransformNode(), ears["right"].GetParentTransformNode()) == (parent, None)
-    tag = vtk.reference("")
-    ears["right"].GetSegmentation().GetSegment("malleus").GetTag("TerminologyEntry", tag)
-    assert "SCT^24028007^Right" in str(tag)
-
-
-def test_a_tilt_correcting_grid_transform_is_hardened_whole(logic, volume, sample, result):
-    from TemporalBoneSegmentationLib.volumes import scan_of
-
-    shear = affine([[1, 0, 0], [0, 1, 0.3], [0, 0, 1]], (0, 9, 0))
-    field, grid = vtk.vtkImageData(), slicer.vtkOrientedGridTransform()
-    field.SetDimensions(2, 2, 2)
-    field.SetOrigin(-200, -200, -200)
-    field.SetSpacing(400, 400, 400)
-    corners = np.array([field.GetPoint(n) for n in range(8)])
-    field.GetPointData().SetScalars(numpy_support.numpy_to_vtk(apply(shear, corners) - corners, deep=True))
-    grid.SetDisplacementGridData(field)
-    scene.put_under(volume, np.eye(4)).SetAndObserveTransformToParent(grid)
-
-    hardened, wanted = scan_of(volume), sample.moved(FLIP @ shear @ FLIP)
-    assert inside(hardened.volume.grid, wanted.grid).all()
-    middle = (slice(3, -3),) * 3
-    assert np.abs(resample(hardened.volume, wanted.grid).array - wanted.array)[middle].mean() < 40
-    np.testing.assert_allclose(hardened.gaps_mm, 0.6, atol=1e-3)
-
-    shear[1, 2] = 0.08  # Little enough for the sheared sample to be an ear still.
-    field.GetPointData().SetScalars(numpy_support.numpy_to_vtk(apply(shear, corners) - corners, deep=True))
-    labels = scene.labels_of(logic.segment(volume, Options(side="left"))["left"])
-    np.testing.assert_allclose(
-        centre_mm(labels, 4), apply(FLIP @ shear @ FLIP, centre_mm(result.ears["left"].labels, 4)), atol=0.3
-    )
 
 
 def test_blocking_calls_raise_the_cause(logic, ear, volume, tmp_path):

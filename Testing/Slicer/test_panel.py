@@ -1,11 +1,7 @@
-import contextlib
 import json
-import os
-import signal
 from dataclasses import replace
 
 import numpy as np
-import psutil
 import pytest
 import slicer
 
@@ -55,35 +51,6 @@ def test_running_again_keeps_an_edited_result(ear, panel):
     np.testing.assert_array_equal(scene.labels_of(ear).array, edited)
 
 
-@pytest.mark.parametrize("how", ["cancel", "at once", "close the scene", "quit"])
-def test_the_interpreter_itself_is_ended(panel, volume, how):
-    before = scene.node_ids()
-    click(panel.ui.segmentButton)
-    wait_until(lambda: how == "at once" or "Starting" in panel.ui.statusLabel.text)
-    if how != "at once":  # Stopped, it cannot end by itself.
-        os.kill(panel.logic.task.pid, signal.SIGSTOP)
-    {"close the scene": slicer.mrmlScene.Clear, "quit": lambda: slicer.app.emit("aboutToQuit()")}.get(
-        how, lambda: click(panel.ui.cancelButton)
-    )()
-    pid = panel.logic.task.pid
-    assert pid
-    with contextlib.suppress(psutil.NoSuchProcess):
-        wait_until(lambda: psutil.Process(pid).status() == psutil.STATUS_ZOMBIE)
-    assert "Stopped" in panel.ui.statusLabel.text
-    assert panel.ui.segmentButton.enabled
-    assert scene.node_ids() <= before
-
-
-def test_a_killed_child_is_reported_and_changes_nothing(panel, volume):
-    before = scene.node_ids()
-    click(panel.ui.segmentButton)
-    wait_until(lambda: panel.logic.task.pid)
-    os.kill(panel.logic.task.pid, signal.SIGKILL)
-    finish(panel)
-    assert "ended unexpectedly" in panel.ui.statusLabel.text
-    assert scene.node_ids() == before
-
-
 def test_a_refusal_gives_its_cause_and_offers_landmarks(panel):
     click(panel.ui.segmentButton)
     assert "Choose a CT" in panel.ui.statusLabel.text
@@ -122,6 +89,7 @@ def test_a_scene_keeps_its_settings_results_and_fine_grid(ear, panel, tmp_path):
         '/a;b:"é" %3B',
     )
     panel.models.choose(str(tmp_path / "my model"))
+    ui.reviewSection.collapsed = False
     click(ui.atlasBox)
     assert slicer.mrmlScene.WriteToMRB(str(tmp_path / "scene.mrb"))
     slicer.mrmlScene.Clear()
@@ -157,7 +125,8 @@ def test_the_views_are_right_for_each_side(panel, sample, result, tmp_path, side
         click(button)
         assert -lateral @ camera.GetDirectionOfProjection() > 0.9
         assert np.dot(up, camera.GetViewUp()) > 0.9
-    assert len(slicer.util.getNodesByClass("vtkMRMLVolumeRenderingDisplayNode")) == 1
+        finish(panel)
+    assert panel.looking.bone.node.GetDisplayVisibility()
     picture = pictures.three_d(200).astype(int)
     carotid, nerve = (
         np.argwhere(mask)[:, 1].mean()
@@ -175,13 +144,16 @@ def test_the_views_are_right_for_each_side(panel, sample, result, tmp_path, side
     marks = panel.results.ear
     modiolus = marks.landmark_ras_mm("cochlear apex") - marks.landmark_ras_mm("cochlea centre")
     assert abs(normals[2] @ modiolus) > 0.99 * np.linalg.norm(modiolus)
+    click(panel.ui.axialButton)
+    planes = [node.GetOrientation() for node in slicer.util.getNodesByClass("vtkMRMLSliceNode")]
+    assert planes == ["Axial", "Sagittal", "Coronal"]
 
 
 def test_the_atlas_lies_over_the_scan(ear, volume, panel, sample):
     from temporalbone.imaging.resampling import resample
     from TemporalBoneSegmentationLib.volumes import scan_of
 
-    before = scene.node_ids()
+    before, panel.ui.reviewSection.collapsed = scene.node_ids(), False
     click(panel.ui.atlasBox)
     atlas = slicer.mrmlScene.GetNodeByID(
         slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")[0].GetForegroundVolumeID()
@@ -225,7 +197,27 @@ def test_measurements_bone_and_the_report(ear, panel, dialogs, tmp_path, result)
     np.testing.assert_allclose(ends * (-1, -1, 1), wanted.markup.points_lps_mm, atol=0.03)
     bone = scene.labels_of(slicer.util.getNode(f"{ear.GetName()} bone"))
     assert 5000 < bone.array.sum() * bone.grid.voxel_mm3 < 60000
-    assert "Left ear" in (tmp_path / "report.html").read_text("utf-8")
+    assert (
+        slicer.util.getNode(f"{ear.GetName()} bone").GetClosedSurfaceInternalRepresentation("bone").GetNumberOfCells()
+    )
+    assert all(words in (tmp_path / "report.html").read_text("utf-8") for words in ("Left ear", "No right ear"))
+
+
+def test_measuring_again_replaces_the_lines_but_not_one_that_was_unlocked(ear, logic):
+    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+
+    def counts():
+        nodes = (slicer.util.getNodesByClass(f"vtkMRML{kind}Node") for kind in ("Markups", "MarkupsDisplay", "Table"))
+        return [*map(len, nodes), hierarchy.GetNumberOfItems()]
+
+    logic.start_measuring(ear).wait()
+    first = counts()
+    logic.start_measuring(ear).wait()
+    assert counts() == first
+    (mine := slicer.util.getNode("left cochlear A")).SetLocked(False)
+    logic.start_measuring(ear).wait()
+    assert slicer.mrmlScene.IsNodePresent(mine)
+    assert counts()[0] == first[0] + 1
 
 
 def test_a_missing_model_is_downloaded_only_with_consent(panel, volume, dialogs, tmp_path, monkeypatch):
@@ -259,6 +251,7 @@ def test_training_on_the_open_case_stops_resumes_and_is_used(ear, panel, dialogs
     wait_until(lambda: not logic.busy)
     assert [update["step"] for update in logic.history(tmp_path / "model")] == list(range(1, 9))
     assert ui.notesLabel.text.startswith("Used:\n  subject-001-left: malleus\n")
+    assert ui.trainButton.text == "Train further"
     click(ui.useModelButton)
     assert (tmp_path / "model" / "weights.safetensors").exists()
     assert panel.models.chosen == str(tmp_path / "model")

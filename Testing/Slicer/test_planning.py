@@ -12,6 +12,7 @@ from temporalbone.results.folder import write_result
 
 
 def do(panel, button):
+    panel.ui.planSection.collapsed = panel.ui.reviewSection.collapsed = False
     click(button)
     wait_until(lambda: not panel.logic.busy)
 
@@ -59,7 +60,7 @@ def test_a_click_goes_to_a_finding_an_array_is_shown_and_the_camera_looks_along_
     panel.enter()
     entry, to_world = entry_of(panel), turn @ RAS_TO_LPS
     pythonqt.unwrap(ui.checklistLabel).linkActivated.emit(
-        re.search(r"href='(\d+)'>low tegmen", ui.checklistLabel.text)[1]
+        re.search(r"href='([^']+)'>low tegmen", ui.checklistLabel.text)[1]
     )
     red = slicer.mrmlScene.GetSingletonNode("Red", "vtkMRMLSliceNode")
     centre = slicer.util.arrayFromVTKMatrix(red.GetSliceToRAS())[:3, 3]
@@ -73,7 +74,7 @@ def test_a_click_goes_to_a_finding_an_array_is_shown_and_the_camera_looks_along_
     )
     assert "FLEX28" in ui.implantLabel.text
 
-    click(ui.alongButton)
+    do(panel, ui.alongButton)
     ends = apply(to_world, [entry["implant"]["path"][f"{end}_lps_mm"] for end in ("entry", "target")])
     camera = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCameraNode").GetCamera()
     np.testing.assert_allclose(

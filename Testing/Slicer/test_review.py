@@ -12,6 +12,7 @@ from temporalbone.structures import FACIAL_NERVE, STAPES
 
 
 def do(panel, button):
+    panel.ui.reviewSection.collapsed = False
     click(button)
     wait_until(lambda: not panel.logic.busy)
 

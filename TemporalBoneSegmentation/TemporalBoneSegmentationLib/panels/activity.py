@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import slicer
 from slicer.i18n import tr as _
 
-from temporalbone.errors import explain
+from temporalbone.errors import Cancelled, explain
 
-from .. import dependencies
-from ..child import Task
+from ..installing import Installation
+from ..task import Task
 
 
 def confirm(question: str) -> bool:
@@ -25,7 +26,8 @@ class Activity:
         self.label = label
         self.stop_button = stop_button
         self.start_buttons = start_buttons
-        stop_button.connect("clicked()", stop)
+        self._installation: Installation | None = None
+        stop_button.connect("clicked()", lambda: self._installation.cancel() if self._installation else stop())
         self._show_busy(False)
         self.say("")
 
@@ -49,10 +51,11 @@ class Activity:
             if not recover(error):
                 self.fail(error)
 
+        if not self.install():
+            return None
         self._show_busy(True)
         self._progress(_("Preparing"), 0.0)
         try:
-            dependencies.ensure(confirm)
             task = start()
         except Exception as error:
             ended(failed)(error)
@@ -62,6 +65,22 @@ class Activity:
         task.on_failure = ended(failed)
         task.on_cancel = ended(lambda: self.say(_("Stopped.")))
         return task
+
+    def install(self, wheels: Path | None = None) -> bool:
+        """Whatever is missing, with consent. Returns whether all is there now."""
+        self._installation = Installation(wheels, self._progress)
+        self._show_busy(True)
+        try:
+            self._installation.run(confirm)
+            return True
+        except Cancelled:
+            self.say(_("Stopped."))
+        except Exception as error:
+            self.fail(error)
+        finally:
+            self._installation = None
+            self._show_busy(False)
+        return False
 
     def say(self, text: str, colour: str = "") -> None:
         self.label.text = f'<span style="white-space: pre-wrap; color: {colour}">{escape(text)}</span>'

@@ -1,5 +1,6 @@
 """Place named landmarks, for an ear that is not found or a specimen."""
 
+from html import escape
 from typing import Any
 
 import slicer
@@ -7,14 +8,28 @@ from slicer.i18n import tr as _
 
 from temporalbone.atlas.landmarks import NAMES
 
+from .rich_text import paragraphs
+
 
 class LandmarkPanel:
     def __init__(self, ui: Any) -> None:
         self.ui = ui
         for name in NAMES:
             ui.landmarkBox.addItem(name)
+        ui.landmarkSection.connect("contentsCollapsed(bool)", lambda collapsed: self._show_where())
+        ui.landmarkBox.connect("currentIndexChanged(int)", lambda index: self._show_where())
         ui.placeButton.connect("clicked()", self._place)
         ui.landmarkSelector.connect("currentNodeChanged(vtkMRMLNode*)", self._say_if_used)
+
+    def _show_where(self) -> None:
+        if self.ui.landmarkSection.collapsed:
+            return
+        from temporalbone.reporting.embedding import address_of  # Slicer loads this file at every start.
+        from temporalbone.reporting.landmark_guide import WORDS, landmark_picture
+
+        name = NAMES[self.ui.landmarkBox.currentIndex]
+        picture = f'<img src="{address_of(landmark_picture(name))}">'
+        self.ui.landmarkGuide.text = paragraphs([escape(WORDS[name]), picture])
 
     def _say_if_used(self, node: Any) -> None:
         self.ui.segmentButton.text = _("Segment from landmarks") if node else _("Segment")

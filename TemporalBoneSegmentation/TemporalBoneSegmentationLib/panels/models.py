@@ -7,11 +7,13 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from temporalbone.catalogue import NAMED
+from temporalbone.catalogue import BUNDLED, NAMED
 from temporalbone.release.files import NAME, NOTICE
 
 from ..logic import TemporalBoneSegmentationLogic
 from .activity import Activity, confirm
+
+_TITLES = {BUNDLED: "Built in (recommended)", NAME: "The 2021 paper's own (Nikan et al.)"}
 
 
 def ask_for_folder(title: str) -> Path | None:
@@ -26,7 +28,7 @@ class ModelList:
         self.activity = activity
         self.models = list(NAMED)
         for name in NAMED:
-            self.box.addItem(name)
+            self.box.addItem(_(_TITLES[name]))
         ui.modelFolderButton.connect("clicked()", self._browse)
         ui.getModelButton.connect("clicked()", lambda: self.download(lambda: None))
         ui.getModelOfflineButton.connect("clicked()", self._add_offline)

@@ -19,7 +19,7 @@ from ..logic import TemporalBoneSegmentationLogic
 from ..plan_nodes import ENTRY, PlanNodes
 from .activity import Activity
 from .results import ResultPanel
-from .rich_text import COLOURS, alert, offer, paragraphs
+from .rich_text import COLOURS, alert, link, offer, paragraphs
 from .segmenting import chosen_device
 
 _ANSWER_COLOURS = {True: COLOURS["not drawn"], None: COLOURS["check"], False: COLOURS["good"]}
@@ -35,18 +35,17 @@ class PlanPanel(VTKObservationMixin):
         self.activity = activity
         self.results = results
         self.nodes = PlanNodes()
-        results.on_shown = self._show
+        results.on_shown.append(self._show)
         ui.planButton.connect(
             "clicked()",
             lambda: activity.run(lambda: logic.start_planning(results.node, chosen_device(ui)), results.refresh),
         )
-        ui.checklistLabel.connect("linkActivated(QString)", self._go_to)
+        ui.checklistLabel.connect("linkActivated(QString)", results.go_to)
         ui.arrayBox.connect("activated(int)", lambda index: results.refresh())
         ui.alongButton.connect("clicked()", self._look_along)
         ui.bestPathButton.connect("clicked()", self._back_to_the_best)
 
     def close(self) -> None:
-        self.results.on_shown = lambda ear, out_of_date: None
         self.removeObservers()
         self.nodes.remove()
 
@@ -134,10 +133,6 @@ class PlanPanel(VTKObservationMixin):
             self.logic.choose_entry(self.results.node, None)
             self.activity.run(lambda: self.logic.start_rechecking(self.results.node), self.results.refresh)
 
-    def _go_to(self, number: str) -> None:
-        if ear := self.results.ear:
-            views.go_to(ear, list(ear.entry["findings"].values())[int(number)]["place_lps_mm"])
-
     def _look_along(self) -> None:
         if ear := self.results.ear:
             entry_mm = apply(RAS_TO_LPS, self._entry_ras_mm).tolist()
@@ -145,9 +140,9 @@ class PlanPanel(VTKObservationMixin):
 
 
 def _checklist_rows(findings: Mapping[str, Any]) -> Iterator[str]:
-    for number, (name, finding) in enumerate(findings.items()):
+    for name, finding in findings.items():
         if "threshold" in finding:
-            title = f"<a href='{number}'>{escape(name)}</a>" if finding["place_lps_mm"] else escape(name)
+            title = link(escape(name), finding["place_lps_mm"])
             answer = f"<b style='color: {_ANSWER_COLOURS[finding['present']]}'>{ANSWERS[finding['present']]}</b>"
             threshold = f"<small>{escape(plan_text.threshold_of(finding))}</small>"
             yield f"<tr><td>{title}</td><td>{answer}. {escape(finding['reason'])} {threshold}</td></tr>"

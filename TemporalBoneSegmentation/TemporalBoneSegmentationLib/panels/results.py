@@ -1,5 +1,6 @@
-"""The statuses of the ears, and the buttons that turn the views to one."""
+"""The statuses of the ears. A click on a structure or a finding goes to its place."""
 
+import json
 from collections.abc import Callable
 from html import escape
 from typing import Any
@@ -11,9 +12,9 @@ from slicer.util import VTKObservationMixin
 from temporalbone.reporting.report import by_urgency, status_text
 from temporalbone.structures import BY_NAME
 
-from .. import corrections, extra_nodes, views
+from .. import corrections, extra_nodes, outlines, views
 from ..ear_nodes import EarNode, ears_in_scene
-from .rich_text import COLOURS, alert, offer, paragraphs
+from .rich_text import COLOURS, alert, link, offer, paragraphs
 
 _OUT_OF_DATE: dict[str, Any] = {"status": "out of date", "reason": "", "reviewed": False}
 
@@ -24,18 +25,12 @@ class ResultPanel(VTKObservationMixin):
         self.ui = ui
         self.ears = list[EarNode]()
         self._out_of_date = list[Any]()
-        self.on_shown: Callable[[EarNode | None, bool], None] = lambda ear, out_of_date: None
+        self.on_shown = list[Callable[[EarNode | None, bool], None]]()
+        """Each is given the chosen ear, and whether its statuses are out of date."""
         ui.earBox.connect("activated(int)", lambda index: self._on_ear(self._switch))
         ui.atlasBox.connect("clicked(bool)", lambda shown: extra_nodes.show_atlas(self.ear if shown else None))
         ui.editButton.connect("clicked()", lambda: self._on_ear(_open_editor))
-        for button, view in ((ui.surgicalButton, "surgical"), (ui.lateralButton, "lateral")):
-            button.connect("clicked()", self._action(_look, view))
-        for button, plane in (
-            (ui.poschlButton, "Pöschl"),
-            (ui.stenversButton, "Stenvers"),
-            (ui.cochlearButton, "cochlear"),
-        ):
-            button.connect("clicked()", self._action(views.turn_slices, plane))
+        ui.findingsLabel.connect("linkActivated(QString)", self.go_to)
 
     @property
     def ear(self) -> EarNode | None:
@@ -55,12 +50,13 @@ class ResultPanel(VTKObservationMixin):
             ui.earBox.addItem(ear.node.GetName())
         nodes = [ear.node for ear in self.ears]
         ui.earBox.currentIndex = nodes.index(chosen or before) if (chosen or before) in nodes else len(nodes) - 1
-        ui.resultSection.visible = ui.exportSection.visible = bool(nodes)
+        ui.resultSection.visible = ui.reviewSection.visible = ui.exportSection.visible = bool(nodes)
         ui.addCaseButton.enabled = bool(nodes)
         self.removeObservers()
         for node in nodes:
             for event in (slicer.vtkSegmentation.SourceRepresentationModified, slicer.vtkSegmentation.SegmentRemoved):
                 self.addObserver(node, event, self._edited)
+            self.addObserver(node, node.DisplayModifiedEvent, outlines.follow)
         self._describe()
         if self.node is not before and ui.atlasBox.checked:
             ui.atlasBox.checked = False
@@ -73,7 +69,7 @@ class ResultPanel(VTKObservationMixin):
     def _describe(self, has_changed: Callable[[EarNode], bool] = corrections.is_out_of_date) -> None:
         """The chosen ear in full, and enough of the scan's other ear that its doubts are not missed."""
         if (ear := self.ear) is None:
-            return self.on_shown(None, False)
+            return self._announce(None, False)
         entry = ear.entry
         others = [other for other in self.ears if other.scan is ear.scan and other.side != ear.side][-1:]
         self._out_of_date = [each.node for each in (ear, *others) if has_changed(each)]
@@ -83,7 +79,9 @@ class ResultPanel(VTKObservationMixin):
         }
         findings, absent = by_urgency(headline)
         above = [alert(_("This ear has been edited, so its statuses are out of date. Click Recheck."))] * out_of_date
-        above += [f"{alert(heading)} {escape(evidence)}" for heading, evidence in findings]
+        for heading, evidence in findings:
+            place = headline[heading.rpartition(":")[0]]["place_lps_mm"]
+            above.append(f"{link(alert(heading), place)} {escape(evidence)}")
         above += [*filter(None, [escape(absent)]), *map(alert, entry["warnings"])]
         below = [*ear.report["notes"], *(_summary(other, other.node in self._out_of_date) for other in others)]
         rows = "".join(_row(name, entry, out_of_date) for name in entry["structures"])
@@ -91,15 +89,21 @@ class ResultPanel(VTKObservationMixin):
         self.ui.findingsLabel.text = f"{paragraphs(above)}{table}{paragraphs(list(map(escape, below)))}"
         self.ui.saveButton.visible = corrections.origin_of(ear) is not None
         offer(self.ui.reviewBox, [_("The whole ear"), *entry["structures"]])
-        self.on_shown(ear, out_of_date)
+        if out_of_date or corrections.origin_of(ear):
+            self.ui.reviewSection.collapsed = False
+        self._announce(ear, out_of_date)
+
+    def _announce(self, ear: EarNode | None, out_of_date: bool) -> None:
+        for listener in self.on_shown:
+            listener(ear, out_of_date)
+
+    def go_to(self, address: str) -> None:
+        self._on_ear(lambda ear: views.go_to(ear, json.loads(address)))
 
     def _switch(self, ear: EarNode) -> None:
         self._describe()
         views.show_ear(ear)
         extra_nodes.show_atlas(ear if self.ui.atlasBox.checked else None)
-
-    def _action(self, act: Callable[[EarNode, str], None], name: str) -> Callable[[], None]:
-        return lambda: self._on_ear(lambda ear: act(ear, name))
 
     def _on_ear(self, act: Callable[[EarNode], None]) -> None:
         if self.ear:
@@ -112,7 +116,8 @@ def _row(name: str, entry: dict[str, Any], out_of_date: bool) -> str:
     text = status_text(verdict["status"], not out_of_date and entry.get("edited", {}).get(name), verdict["reviewed"])
     status = f"<b style='color: {COLOURS[verdict['status']]}'>{escape(text)}</b>"
     reason = verdict["reason"] and f": {escape(verdict['reason'])}"
-    cells = f"<td style='color: {swatch}'>&#9632;</td><td style='white-space: nowrap'>{escape(name)}&nbsp;</td>"
+    title = link(escape(name), entry["structures"][name]["place_lps_mm"])
+    cells = f"<td style='color: {swatch}'>&#9632;</td><td style='white-space: nowrap'>{title}&nbsp;</td>"
     return f"<tr>{cells}<td>{status}{reason}</td></tr>"
 
 
@@ -123,11 +128,6 @@ def _summary(ear: EarNode, out_of_date: bool) -> str:
     doubtful += [name for name, verdict in ear.entry["structures"].items() if verdict["status"] != "good"]
     text = _("{ear}: check {names}.") if doubtful else _("{ear}: every structure is good.")
     return str(text.format(ear=ear.node.GetName(), names=", ".join(doubtful)))
-
-
-def _look(ear: EarNode, view: str) -> None:
-    views.see_through_bone(ear)
-    views.look(ear, view)
 
 
 def _open_editor(ear: EarNode) -> None:

@@ -1,5 +1,6 @@
 """What the sections that describe an ear share."""
 
+import json
 from html import escape
 from typing import Any
 
@@ -18,3 +19,8 @@ def alert(text: str) -> str:
 
 def paragraphs(lines: list[str]) -> str:
     return "".join(f"<p>{line}</p>" for line in lines)
+
+
+def link(html: str, place_lps_mm: list[float] | None) -> str:
+    """Its address is the place, as JSON."""
+    return f"<a href='{json.dumps(place_lps_mm)}'>{html}</a>" if place_lps_mm else html

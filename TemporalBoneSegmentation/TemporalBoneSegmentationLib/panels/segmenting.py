@@ -3,6 +3,7 @@
 from typing import Any
 
 import slicer
+from slicer.i18n import tr as _
 
 from temporalbone.errors import ModelMissingError, NoEarError
 from temporalbone.options import DeviceChoice, Options, SideChoice
@@ -11,7 +12,7 @@ from .. import startup, views
 from ..ear_nodes import EarNode
 from ..logic import TemporalBoneSegmentationLogic
 from .activity import Activity
-from .models import ModelList
+from .models import ModelList, ask_for_folder
 from .results import ResultPanel
 
 _SIDES: tuple[SideChoice, ...] = ("both", "left", "right")
@@ -32,6 +33,7 @@ class SegmentPanel:
         self.models = models
         self.results = results
         ui.segmentButton.connect("clicked()", self.segment)
+        ui.wheelsButton.connect("clicked()", self._install_from_a_folder)
         ui.loadFileButton.connect("clicked()", lambda: slicer.util.openAddVolumeDialog())
         ui.loadDicomButton.connect("clicked()", lambda: slicer.util.selectModule("DICOM"))
         ui.sampleButton.connect("clicked()", lambda: ui.volumeSelector.setCurrentNode(startup.load_sample()))
@@ -48,6 +50,10 @@ class SegmentPanel:
         volume = ui.volumeSelector.currentNode()
         landmarks = ui.landmarkSelector.currentNode()
         self.activity.run(lambda: self.logic.start_segmenting(volume, options, landmarks), self._show, self._recover)
+
+    def _install_from_a_folder(self) -> None:
+        if (folder := ask_for_folder(_("The folder of gathered packages"))) and self.activity.install(folder):
+            self.activity.say(_("The packages are installed."))
 
     def _show(self, nodes: dict[str, Any]) -> None:
         first = next(iter(nodes.values()))

@@ -8,7 +8,7 @@ from slicer.i18n import tr as _
 
 from temporalbone.errors import AlreadyThereError, UserError
 
-from ..child import Task
+from ..task import Task
 from ..training_logic import TemporalBoneTrainingLogic
 from .activity import Activity, confirm
 from .curves import curves
@@ -38,8 +38,11 @@ class TrainingPanel:
         ui.curvesLabel.visible = ui.useModelButton.visible = ui.notesLabel.visible = False
 
     def _name_button(self) -> None:
-        begun = bool(self.ui.outputEdit.text) and Path(self.ui.outputEdit.text, "training", "run.json").exists()
-        self.ui.trainButton.text = _("Resume") if begun else _("Start training")
+        output = Path(self.ui.outputEdit.text)
+        if not (output.is_absolute() and (output / "training" / "run.json").exists()):
+            self.ui.trainButton.text = _("Start training")
+        else:
+            self.ui.trainButton.text = _("Train further") if self.logic.has_finished(output) else _("Resume")
 
     def _train(self) -> None:
         def start() -> Task:
@@ -62,7 +65,7 @@ class TrainingPanel:
             self.drawn_at = time.monotonic()
             self.ui.curvesLabel.setPixmap(curves(self.updates))
             self.ui.curvesLabel.visible = True
-            self._name_button()
+            self.ui.trainButton.text = _("Resume")
 
     def _noted(self, text: str) -> None:
         self.ui.notesLabel.text = f"{self.ui.notesLabel.text}\n{text}".strip()
@@ -70,6 +73,7 @@ class TrainingPanel:
 
     def _finished(self, folder: Path) -> None:
         self.trained = str(folder)
+        self._name_button()
         self.ui.useModelButton.visible = True
         self.activity.say(_("The model is trained."))
 

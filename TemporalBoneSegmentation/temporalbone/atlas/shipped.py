@@ -18,8 +18,7 @@ MICRO_CT = "micro-ct.nrrd"
 
 def digest_of(folder: Path) -> str:
     """The SHA-256 of all that a network is given or posed by: the two images and the landmarks."""
-    landmarks = json.loads((folder / DESCRIPTION).read_bytes())["landmarks_lps_mm"]
-    digest = hashlib.sha256(json.dumps(landmarks, sort_keys=True).encode())
+    digest = hashlib.sha256(json.dumps(landmarks_in(folder), sort_keys=True).encode())
     for name in (TEMPLATE, PROBABILITIES):
         digest.update((folder / name).read_bytes())
     return digest.hexdigest()
@@ -38,3 +37,7 @@ def atlas_folder(sha256: str | None = None) -> Path:
 
 def places_in(folder: Path) -> Places:
     return Places.from_dict(json.loads((folder / DESCRIPTION).read_bytes())["places"])
+
+
+def landmarks_in(folder: Path) -> dict[str, list[float]]:
+    return dict(json.loads((folder / DESCRIPTION).read_bytes())["landmarks_lps_mm"])

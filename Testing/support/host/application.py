@@ -118,11 +118,15 @@ def _scene(home):
         application.SetModuleLogic(name, logic)
         setattr(slicer.modules, name.lower(), types.SimpleNamespace(logic=lambda logic=logic: logic))
     slicer.modules.colors.logic().AddDefaultColorNodes()
-    for name in ("Red", "Yellow", "Green"):
-        for node in (slicer.vtkMRMLSliceNode(), slicer.vtkMRMLSliceCompositeNode()):
+    slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene)
+    for name, plane in (("Red", "Axial"), ("Yellow", "Sagittal"), ("Green", "Coronal")):
+        view = scene.CreateNodeByClass("vtkMRMLSliceNode")
+        view.SetDefaultOrientation(plane)
+        view.SetOrientationToDefault()
+        for node in (view, slicer.vtkMRMLSliceCompositeNode()):
             node.SetLayoutName(name)
             scene.AddNode(node)
-        scene.GetSingletonNode(name, "vtkMRMLSliceNode").GetSliceToRAS().SetElement(0, 0, -1)
+        view.UnRegister(None)
     for node in (slicer.vtkMRMLViewNode(), slicer.vtkMRMLCameraNode()):
         node.SetLayoutName("1")
         scene.AddNode(node)
@@ -151,6 +155,9 @@ def click(button):
         QtWidgets.QApplication.processEvents()
     assert button.enabled
     assert button.visible
+    inside = pythonqt.unwrap(button)
+    while inside := inside.parentWidget():
+        assert not inside.property("collapsed"), "a collapsed section hides the button"
     QtTest.QTest.mouseClick(pythonqt.unwrap(button), QtCore.Qt.MouseButton.LeftButton, pos=QtCore.QPoint(8, 8))
 
 

@@ -4,7 +4,7 @@ import slicer
 import vtk
 from vtk.util import numpy_support
 
-_IN_3D = ("Camera", "View", "VolumeRendering")
+_IN_3D = ("Camera", "View", "VolumeRendering", "Model", "Markups")
 
 
 def _group(factory, names, node, size):

@@ -24,7 +24,10 @@ class qMRMLWidget(QtWidgets.QWidget):
 
 
 class ctkCollapsibleButton(QtWidgets.QWidget):
+    contentsCollapsed = QtCore.Signal(bool)
+
     def _fold(self):
+        self.contentsCollapsed.emit(self.collapsed)
         self.setContentsMargins(0, 24, 0, 0)
         self.setMaximumHeight(24 if self.collapsed else 16777215)
         self.setMinimumHeight(24 if self.collapsed else 0)

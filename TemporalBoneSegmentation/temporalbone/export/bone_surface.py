@@ -1,0 +1,64 @@
+"""The temporal bone's outer surface, for looking through. Its cells are filled, since their many walls hide the ear."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from ..findings.bone import BONE_HU
+from ..findings.survey import Survey
+from ..imaging.geometry import Array, Grid, Volume
+from ..imaging.masks import pieces_of
+from ..imaging.resampling import inside, resample, smooth
+from ..imaging.tubes import outside_balls_mm, tube
+
+_SPACING_MM = 0.6
+_WIDEST_CELL_RADIUS_MM = 2.0
+"""The ear canal is wider, and stays open."""
+_SMOOTHING_MM = 0.8
+_ROUNDING_MM = 1.8
+# Model-labelled in the atlas frame: the floor of a mastoidectomy, as balls (x, y, z, radius).
+_FLOOR_MM = (
+    (-6.0, -2.5, -0.5, 5.0),  # The attic.
+    (-5.0, 5.0, 0.0, 6.0),  # The antrum and the lateral canal.
+    (-4.5, 3.0, -5.0, 5.0),  # The facial recess.
+    (-7.0, 8.0, -11.0, 5.5),  # The nerve, down to the foramen.
+    (-9.0, 12.0, -4.0, 6.5),
+    (-14.0, 18.0, -11.0, 7.0),  # The sinus.
+    (-16.0, 19.0, -3.0, 7.0),
+)
+_TO_THE_CORTEX_MM = np.array([-32.0, 6.0, -4.0, 5.0])
+"""From each ball to a wider one outside the head."""
+
+
+@dataclass(frozen=True, eq=False)
+class BoneFields:
+    """Positive inside, in patient space."""
+
+    whole: Volume
+    opened: Volume
+    """With the mastoid cut away. It is the same cut for every ear, and no plan."""
+
+
+def bone_fields(survey: Survey) -> BoneFields:
+    grid = survey.atlas.places.temporal_bone.grid(_SPACING_MM)
+    bone = (resample(survey.hu, grid).array > BONE_HU / 2) & inside(survey.hu.grid, grid).numpy()
+    whole = smooth(Volume(_solid(bone), grid.index_to_mm), _SMOOTHING_MM).array - 0.5
+    opened = np.minimum(whole, _outside_the_cut(grid))
+    to_patient = survey.pose.atlas_to_patient @ grid.index_to_mm
+    return BoneFields(Volume(whole, to_patient), Volume(opened, to_patient))
+
+
+def _solid(bone: Array) -> Array:
+    """The largest block, with every space filled that a ball cannot reach from outside."""
+    narrow = ndimage.distance_transform_edt(~bone, _SPACING_MM) <= _WIDEST_CELL_RADIUS_MM
+    solid = ndimage.distance_transform_edt(ndimage.binary_fill_holes(narrow), _SPACING_MM) > _WIDEST_CELL_RADIUS_MM
+    pieces, counts = pieces_of(solid, connectivity=1)
+    return np.asarray(pieces == counts.argmax() + 1) if len(counts) else solid
+
+
+def _outside_the_cut(grid: Grid) -> Array:
+    ends = [np.array([ball, ball + _TO_THE_CORTEX_MM]) for ball in _FLOOR_MM]
+    balls = np.vstack([tube(each[:, :3], each[:, 3]) for each in ends])
+    outside = Volume(outside_balls_mm(grid, balls) > 0, grid.index_to_mm)
+    return (smooth(outside, _ROUNDING_MM).array - 0.5) * _ROUNDING_MM / _SMOOTHING_MM

@@ -1,0 +1,63 @@
+"""The engine as Slicer's child process. It takes tasks through a mailbox folder, and answers on standard output.
+
+Importing this needs only the standard library, so that the process can give its ID at once. Standard input is not
+used, since not every release of Slicer's launcher passes it on.
+"""
+
+import gc
+import json
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from .errors import Cancelled, explain
+from .process import tune_process
+
+MARK = "@temporalbone "
+NEXT = "next"
+"""The mailbox's one file. It holds the path of a task's folder."""
+REQUEST = "request.json"
+IDLE_S = 300
+"""Slicer lets an idle child go after this long. If Slicer has crashed, the child waits twice as long."""
+_POLL_S = 0.02
+
+Request = dict[str, Any]
+
+
+def say(**message: object) -> None:
+    """Once Slicer has gone, this fails, which ends the work."""
+    print(MARK + json.dumps(message), flush=True)
+
+
+def serve(mailbox: Path, run: Callable[[Path, Request], object]) -> None:
+    """Answer each task with one of `result`, `stopped` and `error`, until the mailbox is gone."""
+    say(pid=os.getpid())
+    tune_process()
+    for folder in _folders(mailbox):
+        tempfile.tempdir = os.environ["TMPDIR"] = str(folder)  # So that nothing outlives a child that is killed.
+        try:
+            request = json.loads((folder / REQUEST).read_bytes())
+            os.chdir(request["working_folder"])
+            say(result=run(folder, request))
+        except Cancelled:
+            say(stopped=True)
+        except Exception as error:
+            say(error=explain(error), kind=type(error).__name__)
+        gc.collect()
+        gc.freeze()  # What is left is libraries, which later collections need not go through.
+
+
+def _folders(mailbox: Path) -> Iterator[Path]:
+    letter = mailbox / NEXT
+    idle_since = time.monotonic()
+    while mailbox.is_dir() and time.monotonic() - idle_since < 2 * IDLE_S:
+        if letter.exists():
+            folder = Path(os.fsdecode(letter.read_bytes()))
+            letter.unlink()
+            yield folder
+            idle_since = time.monotonic()
+        else:
+            time.sleep(_POLL_S)

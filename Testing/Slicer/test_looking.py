@@ -1,0 +1,85 @@
+import json
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import slicer
+
+from support.command import ROOT
+from support.host import pictures, pythonqt, scene
+from support.host.application import click, wait_until
+from temporalbone.atlas.landmarks import NAMES
+from temporalbone.imaging.geometry import RAS_TO_LPS, affine, apply
+
+
+def yellow_pixels():
+    red, green, blue = np.moveaxis(pictures.three_d(200).astype(int), -1, 0)
+    return ((red > blue + 90) & (green > blue + 90)).sum()
+
+
+def test_the_nerve_shows_through_faint_bone_and_in_the_opened_mastoid(ear, panel):
+    ui = panel.ui
+    click(ui.lateralButton)
+    bare = yellow_pixels()
+    wait_until(lambda: not panel.logic.busy)
+    drawing = panel.logic.task
+    assert yellow_pixels() > 0.7 * bare > 20
+    ui.boneSlider.value = 100
+    assert yellow_pixels() < 0.3 * bare
+    click(ui.openMastoidBox)
+    assert ui.boneSlider.value == 100
+    assert yellow_pixels() > 0.7 * bare
+    assert panel.logic.task is drawing
+    slicer.mrmlScene.RemoveNode(ear)
+    assert not panel.looking.bone.node.GetDisplayVisibility()
+
+
+def test_a_click_on_a_flagged_structure_goes_to_the_doubt(ear, volume, panel, result):
+    scene.erase_half(ear, "facial_nerve")
+    motion = affine(None, (30, -20, 10))
+    ear.SetAndObserveTransformNodeID(scene.put_under(volume, motion).GetID())
+    panel.logic.start_rechecking(ear).wait()
+    panel.enter()
+    links = {name: address for address, name in re.findall(r"<a href='([^']*)'>([^<]*)", panel.ui.findingsLabel.text)}
+    pythonqt.unwrap(panel.ui.findingsLabel).linkActivated.emit(links["facial nerve"])
+    centre = slicer.util.arrayFromVTKMatrix(slicer.util.getNodesByClass("vtkMRMLSliceNode")[0].GetSliceToRAS())[:3, 3]
+    foramen_lps_mm = result.ears["left"].landmarks_lps_mm["stylomastoid foramen"]
+    np.testing.assert_allclose(centre, apply(motion @ RAS_TO_LPS, foramen_lps_mm), atol=0.05)
+
+
+def test_a_finding_that_is_not_a_no_is_a_link(ear, panel):
+    findings = panel.results.ear.entry["findings"]
+    findings["electrode"]["present"] = True
+    panel.results.ear.take({"findings": findings})
+    panel.enter()
+    (address,) = re.findall(r"<a href='([^']*)'><b[^>]*>electrode: yes", panel.ui.findingsLabel.text)
+    assert json.loads(address) == panel.results.ear.entry["landmarks_lps_mm"]["cochlea centre"]
+
+
+def test_the_grey_structures_have_coloured_edges_while_they_are_shown(ear, panel):
+    from TemporalBoneSegmentationLib import views
+
+    def green_pixels():
+        red, green, blue = np.moveaxis(pictures.slice_view("Red", 200).astype(int), -1, 0)
+        return ((green > red + 100) & (green > blue + 60)).sum()
+
+    views.show_ear(panel.results.ear)
+    assert green_pixels() > 30
+    ear.GetDisplayNode().SetSegmentVisibility("inner_ear", False)
+    assert green_pixels() == 0
+
+
+def test_each_landmark_has_its_own_words_and_picture(panel):
+    panel.ui.landmarkSection.collapsed = False
+    guides = []
+    for index in range(len(NAMES)):
+        panel.ui.landmarkBox.currentIndex = index
+        guides.append(re.fullmatch(r'<p>(.+)</p><p><img src="(.+)"></p>', panel.ui.landmarkGuide.text).groups())
+    assert len({words for words, _ in guides}) == len({picture for _, picture in guides}) == len(NAMES)
+
+
+def test_every_control_has_a_tooltip():
+    widgets = ElementTree.parse(ROOT / "Resources" / "UI" / "TemporalBoneSegmentation.ui").iter("widget")
+    controls = [each for each in widgets if re.search("Box|PushButton|Slider|Edit", each.get("class"))]
+    assert len(controls) > 40
+    assert [each.get("name") for each in controls if each.find("property[@name='toolTip']") is None] == []
