@@ -55,7 +55,7 @@ def findings(ears: list[dict]) -> None:
 
 def measurements(ears: list[dict]) -> None:
     print("| Measurement | Values | Bias | 95 % within | Worst good value | Limits that held |")
-    for name in METHODS:
+    for name in (name for name, method in METHODS.items() if not method.for_planning):
         pairs = [(ear["measurements"][name], ear["true_values"].get(name), ear) for ear in ears]
         pairs = [(each, true, ear) for each, true, ear in pairs if true is not None and each["value"] is not None]
         good = [(each["value"] - true, ear) for each, true, ear in pairs if each["status"] == "good"]

@@ -43,6 +43,8 @@ class Expectations:
     """On thicker slices it is left empty."""
     tissue: Literal["soft", "bone"] | None = None
     """What the scan shows inside it, if it is thick enough to have an inside."""
+    walled: bool = False
+    """Bone lines most of it. That tells an artery with contrast in it from marrow."""
     touches_mm: dict[str, float] = field(default_factory=dict)
     """The widest normal gap to each of its neighbours."""
     passes_mm: dict[str, float] = field(default_factory=dict)
@@ -177,7 +179,9 @@ CAROTID = Structure(
     colour=(0.6, 0.05, 0.05),
     code=Code("SCT", "86117002", "Internal carotid artery"),
     islands=IslandRule(alone_mm3=100, least_mm3=10),
-    expected=Expectations(volume_mm3=(350, 1900), good_to_mm=2.0, drawn_to_mm=5.0, tissue="soft", strays_mm=5.5),
+    expected=Expectations(
+        volume_mm3=(350, 1900), good_to_mm=2.0, drawn_to_mm=5.0, walled=True, tissue="soft", strays_mm=5.5
+    ),
     picture_mm=40,
 )
 INTERNAL_AUDITORY_CANAL = Structure(

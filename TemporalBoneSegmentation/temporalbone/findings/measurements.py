@@ -192,6 +192,7 @@ def _measurement(
         return replace(untaken, reason="the place where it is taken was not found, or lies outside the scan")
     limit_mm = _limit_mm(reading, view) if method.gap else None
     doubts = [f"it does not hold with the finding: {name}" for name in method.voided_by if findings[name].present]
+    doubts += [f"the scan cannot rule out: {name}" for name in method.voided_by if findings[name].present is None]
     doubts += ["it is less than this scan resolves"] if limit_mm else _out_of_range(reading.value, *method.normal_range)
     doubts += filter(None, [reading.doubt])
     doubts += _of_its_place(reading, view)

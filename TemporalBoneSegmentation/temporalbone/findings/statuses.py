@@ -32,6 +32,7 @@ _OF_THE_OUTLINE = (
     _source,
     tissue.wrong_filling,
     tissue.no_bone,
+    tissue.no_wall,
     nerve.wrong_tissue,
     nerve.second_canal,
     shape.size,

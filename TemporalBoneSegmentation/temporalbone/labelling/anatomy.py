@@ -7,7 +7,8 @@ from ..doubt import Doubt
 from ..imaging.geometry import Volume
 from ..network.devices import CPU
 from ..network.prediction import EarImage, ProbabilityMap
-from ..structures import BY_LABEL, FACIAL_NERVE, INCUS, STAPES, Structure
+from ..structures import BY_LABEL, FACIAL_NERVE, INCUS, INNER_EAR, STAPES, Structure
+from .canals import with_canals_closed
 from .chain import joined_to_stapes
 from .mending import Mended
 from .nerve import traced
@@ -23,11 +24,13 @@ def with_anatomy(
     seen = {
         BY_LABEL[each.label]: Volume(each.values.cpu().numpy(), each.grid.index_to_mm).padded(_ROOM_VOXELS)
         for each in maps
-        if BY_LABEL[each.label] in (FACIAL_NERVE, INCUS, STAPES)
+        if BY_LABEL[each.label] in (FACIAL_NERVE, INNER_EAR, INCUS, STAPES)
     }
     mended = {}
     if nerve := seen.get(FACIAL_NERVE):
         mended[FACIAL_NERVE] = traced(nerve, nerve.having(image.hu_on(nerve.grid, CPU)[0].numpy()), atlas)
+    if inner_ear := seen.get(INNER_EAR):
+        mended[INNER_EAR] = with_canals_closed(inner_ear, inner_ear.having(image.hu_on(inner_ear.grid, CPU)[0].numpy()))
     if STAPES in seen:
         mended[STAPES] = with_closed_arch(seen[STAPES])
     if STAPES in seen and INCUS in seen:

@@ -7,6 +7,9 @@ import numpy as np
 from ..imaging.geometry import Array, Point, Volume
 from ..imaging.tubes import outside_balls_mm
 
+SOLID_BONE_HU = 1400.0
+"""A canal, however narrow or blurred, darkens its voxels below this."""
+
 
 @dataclass(frozen=True, eq=False)
 class Mended:

@@ -15,11 +15,9 @@ from ..imaging.paths import Paths
 from ..imaging.resampling import at_points, smooth
 from ..imaging.tubes import evenly_spaced, outside_balls_mm
 from ..structures import FACIAL_NERVE
-from .mending import Mended, with_balls
+from .mending import SOLID_BONE_HU, Mended, with_balls
 
 _AIR_HU = -550.0
-_SOLID_BONE_HU = 1400.0
-"""A canal, however narrow or blurred, darkens its voxels below this."""
 _CENTRING_BLUR_MM = 0.3
 _IMPASSABLE = 0.002
 """Where the network gives the nerve less than this, there is no canal to follow."""
@@ -56,7 +54,7 @@ def traced(probability: Volume, hu: Volume, atlas: Atlas) -> Mended:
         return Mended(seen)
 
     unseen = at_points(seen, line_mm) < _UNSEEN
-    if (unseen & (at_points(hu, line_mm) > _SOLID_BONE_HU)).sum() * _STEP_MM > _LONGEST_UNREMARKED_MM:
+    if (unseen & (at_points(hu, line_mm) > SOLID_BONE_HU)).sum() * _STEP_MM > _LONGEST_UNREMARKED_MM:
         return Mended(seen)
     course = np.c_[line_mm, np.full(len(line_mm), _WIDEST_RADIUS_MM)][::4]
     along_course = seen.having(seen.array * (outside_balls_mm(seen.grid, course) < 0))

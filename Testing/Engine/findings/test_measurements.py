@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from support.views import edited, with_values
 from support.volumes import turns
 from temporalbone.atlas.labyrinth import LANDMARKS, LabyrinthModel
-from temporalbone.ear import Verdict
+from temporalbone.ear import Finding, Verdict
 from temporalbone.findings import bone
 from temporalbone.findings.cochlea import Cochlea
 from temporalbone.findings.measurements import measure
@@ -167,3 +167,10 @@ def test_the_page_is_self_contained_and_text_stays_text(result):
     assert all(source.startswith("data:image/") for source in sources)
     assert "script" not in dict(tags)
     assert all(words in page for words in ("Left ear", "cochlear A", "Not a medical device", "simulated"))
+
+
+def test_a_finding_that_cannot_be_ruled_out_flags_what_it_would_void(view, result):
+    ear = result.ears["left"]
+    found = measure(view, ear.structures, ear.findings | {"cochlear ossification": Finding(None, "")})
+    assert found["cochlear B"].reason == "the scan cannot rule out: cochlear ossification"
+    assert found["facial nerve length"].status == "good"

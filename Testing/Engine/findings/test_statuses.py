@@ -123,3 +123,10 @@ def test_clipped_bone_keeps_its_scale_and_is_flagged(view, sample):
 def test_what_thick_slices_leave_out(view, sample, slice_mm, left_out):
     survey = with_values(view, sample.array, thickness_mm=slice_mm).survey
     assert set(filter(survey.is_too_coarse_for, CORE_STRUCTURES)) == left_out
+
+
+def test_a_carotid_in_marrow_is_flagged_and_one_with_contrast_is_not(view):
+    points_mm = view.outlines[CAROTID].samples_mm[::4]
+    with_contrast, in_marrow = (painted(view, np.c_[points_mm, np.full(len(points_mm), r)], 350) for r in (0.3, 2.5))
+    assert CAROTID.name not in doubts(with_contrast)
+    assert "no bony wall" in doubts(in_marrow)[CAROTID.name]

@@ -7,6 +7,7 @@ import numpy as np
 from ...doubt import Doubt
 from ...imaging.resampling import at_points
 from ...structures import Structure
+from ..outline import AXES, some_of
 from ..view import EarView
 from .places import where
 
@@ -18,6 +19,9 @@ _DEPTH_PER_THICKNESS = 0.8
 _MOST_SHARE_WRONG = 0.04
 _OSSICLE_PERCENTILE = 90
 _FAINTEST_OSSICLE_HU = 200.0
+_WALL_REACH_MM = 1.2
+_FAINTEST_WALL_HU = 300.0
+"""Above what is inside. Real carotid canals have 500 or more."""
 
 
 def wrong_filling(structure: Structure, view: EarView) -> Iterator[Doubt]:
@@ -40,3 +44,12 @@ def no_bone(structure: Structure, view: EarView) -> Iterator[Doubt]:
         densest_hu = np.percentile(at_points(view.survey.hu, view.outlines[structure].samples_mm), _OSSICLE_PERCENTILE)
         if densest_hu < _FAINTEST_OSSICLE_HU:
             yield Doubt(f"the scan shows little bone inside it ({densest_hu:,.0f} HU)")
+
+
+def no_wall(structure: Structure, view: EarView) -> Iterator[Doubt]:
+    if structure.expected.walled:
+        outline = view.outlines[structure]
+        inside_hu = np.median(at_points(view.survey.hu, outline.samples_mm))
+        wall_hu = at_points(view.survey.hu, some_of(outline.surface_mm)[:, None] + _WALL_REACH_MM * AXES).max(1)
+        if np.median(wall_hu) < inside_hu + _FAINTEST_WALL_HU:
+            yield Doubt("the scan shows no bony wall around most of it")
