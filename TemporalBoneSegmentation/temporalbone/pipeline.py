@@ -1,10 +1,12 @@
 """The steps from a scan to its segmented ears. The command line, batches and Slicer all run these."""
 
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from .atlas.finder import find_ears
 from .atlas.locating import locate
@@ -30,10 +32,21 @@ from .planning.further import with_further_structures
 from .progress import Progress, portion, silent
 from .scans.reading import Candidate, candidates
 from .scans.scan import Scan, check_grid
-from .structures import BY_LABEL, EAR_CANAL, FURTHER_STRUCTURES, Side, Structure
+from .structures import BY_LABEL, EAR_CANAL, FURTHER_STRUCTURES, SIDES, Side, Structure
 
 _FINDING_SHARE = 0.3
+_SEEN_SHARE = 0.75
 """Of the progress bar."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Seen:
+    """What the networks made of one ear."""
+
+    survey: Survey
+    image: EarImage
+    maps: list[ProbabilityMap]
+    registered: bool
 
 
 class Segmenter:
@@ -64,36 +77,41 @@ class Segmenter:
         scans = [Candidate(lambda: source)] if isinstance(source, Scan) else candidates(source, series)
         sides = self.options.sides
         found = locate(scans, sides, landmarks_mm, self.atlas, self.find, portion(progress, 0, _FINDING_SHARE))
-        stages = np.linspace(_FINDING_SHARE, 1, len(sides) + 1).tolist()
-        ears: dict[Side, Ear] = {}
-        for n, (scan, pose) in enumerate(found):
-            ears[pose.side] = self.segment_ear(scan, pose, portion(progress, stages[n], stages[n + 1]))
+        stages = np.linspace(_FINDING_SHARE, _SEEN_SHARE, len(sides) + 1).tolist()
+        seen = [self._see(*each, portion(progress, *stages[n : n + 2])) for n, each in enumerate(found)]
+        progress("Labelling and planning" if self.options.plan else "Labelling", _SEEN_SHARE)
+        # Unlike the networks, what follows keeps only one core busy for each ear.
+        with ThreadPoolExecutor(min(len(SIDES), torch.get_num_threads())) as threads:
+            ears = {ear.pose.side: ear for ear in threads.map(self._drawn, seen)}
         progress("Done", 1.0)
         notes = notes_on(ears, self.options, len(scans), bool(landmarks_mm)) + self.devices.notes
         return Result(ears, self.options, self.model.weights_sha256, notes)
 
-    def segment_ear(self, scan: Scan, pose: Pose, progress: Progress = silent) -> Ear:
+    def _see(self, scan: Scan, pose: Pose, progress: Progress) -> _Seen:
         refined = self.micro_ct[pose.side].refine(scan.volume, pose) if self.micro_ct else pose
         survey = Survey(scan, refined or pose, self.atlas)
-        to_patient = survey.pose.atlas_to_patient
-        field = scan.volume.grid
 
         def report(stage: str, share: float) -> None:
-            progress(f"{stage}, {pose.side} ear", 0.8 * share)
+            progress(f"{stage}, {pose.side} ear", share)
 
         calibration = survey.calibration
         network_axes = self.conventions.network_axes.get(pose.side)
         image = EarImage(survey.in_atlas, calibration.gain, calibration.offset, network_axes)
         maps = self.devices.run(lambda device: self.predictor(device)(image, report))
-        maps = [each for each in maps if not survey.is_too_coarse_for(BY_LABEL[each.label])]
+        return _Seen(survey, image, maps, registered=refined is not None)
+
+    def _drawn(self, seen: _Seen) -> Ear:
+        survey = seen.survey
+        to_patient = survey.pose.atlas_to_patient
+        field = survey.scan.volume.grid
+        maps = [each for each in seen.maps if not survey.is_too_coarse_for(BY_LABEL[each.label])]
         further = [each for each in maps if each.label in self.model.spec.further_labels]
         canal = next((each for each in further if each.label == EAR_CANAL.label), None)
         maps = [each for each in maps if each.label not in self.model.spec.further_labels]
 
-        report("Labelling", 1.0)
         inferred: dict[Structure, Doubt] = {}
         if self.conventions.mends_anatomy and self.options.remove_islands:
-            maps, inferred = with_anatomy(maps, image, self.atlas)
+            maps, inferred = with_anatomy(maps, seen.image, self.atlas)
         grid = self._output_grid(maps, survey.pose, field)
         drawn = self.devices.run(partial(voxels.label_voxels, maps, to_patient, grid, field))
         labels = voxels.without_padding(drawn.labels, survey.field, survey.patient_to_atlas)
@@ -108,9 +126,8 @@ class Segmenter:
             ear_canal_wall_mm=back_wall_mm(canal, self.atlas.places.bony_ear_canal) if canal else None,
         )
         if self.options.plan:
-            report("Planning", 1.0)
             view = self._with_further_structures(view, further)
-        ear = assemble_and_plan(view, ear_warnings(survey, registered=refined is not None))
+        ear = assemble_and_plan(view, ear_warnings(survey, registered=seen.registered))
         return replace(ear, whole_grid=field) if self.options.grid == "scan" else ear
 
     def _with_further_structures(self, view: EarView, maps: list[ProbabilityMap]) -> EarView:

@@ -13,6 +13,7 @@ from .serving import Request, say
 
 if TYPE_CHECKING:
     from .ear import Ear
+    from .pipeline import Segmenter
     from .scans.scan import Scan
 
 STOP = "stop"
@@ -20,6 +21,7 @@ RESULT = "result"
 ADDED = "added.seg.nrrd"
 MESHES = "meshes.npz"
 """For each name, the arrays `NAME_vertices`, in LPS, and `NAME_faces`."""
+_kept: dict[Options, "Segmenter"] = {}
 
 
 class TaskName(StrEnum):
@@ -64,15 +66,25 @@ def _ears(folder: Path, request: Request) -> list["Ear"]:
     return reopen(folder / RESULT, source, SIDES, marks=marks)
 
 
+def _segmenter(options: Options) -> "Segmenter":
+    """Only the bundled files are sure to be the same at the next task. A GPU that was given up is tried again."""
+    from .catalogue import BUNDLED
+    from .pipeline import Segmenter
+
+    if options not in _kept or _kept[options].devices.notes or (options.model, options.atlas) != (BUNDLED, None):
+        _kept.clear()
+        _kept[options] = Segmenter(options)
+    return _kept[options]
+
+
 def _run_segment(folder: Path, request: Request) -> None:
     _progress("Starting", 0.0)
     import numpy as np
 
-    from .pipeline import Segmenter
     from .results.folder import write_result
 
     landmarks_mm = {name: np.array(point) for name, point in request["landmarks"].items()}
-    result = Segmenter(Options(**request["options"])).segment(_scan(folder, request), landmarks_mm, None, _progress)
+    result = _segmenter(Options(**request["options"])).segment(_scan(folder, request), landmarks_mm, None, _progress)
     write_result(result, folder / RESULT, page=False)
 
 

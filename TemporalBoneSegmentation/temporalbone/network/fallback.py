@@ -16,13 +16,14 @@ class GpuOrCpu:
         self.notes: list[str] = []
 
     def run(self, work: Callable[[torch.device], T]) -> T:
+        device = self.device  # Another thread may give the GPU up meanwhile.
         try:
-            return work(self.device)
+            return work(device)
         except (RuntimeError, TypeError) as error:  # MPS reports some of what it lacks as a TypeError.
-            if self.device == CPU:
+            if device == CPU:
                 raise
             full = isinstance(error, torch.cuda.OutOfMemoryError) or "out of memory" in str(error)
         cause = "has too little free memory" if full else "is not supported by the installed PyTorch"
-        self.notes.append(f"The GPU {cause}, so the CPU was used. This changes only the speed.")
+        self.notes[:] = [f"The GPU {cause}, so the CPU was used. This changes only the speed."]
         self.device = CPU
         return work(CPU)

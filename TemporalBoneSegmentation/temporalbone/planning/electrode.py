@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, signal
+from scipy import ndimage
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
@@ -124,7 +124,9 @@ def _to_the_tip(line_mm: Array, metal_mm: Array) -> Array:
 
 def _contacts_mm(line_mm: Array, values_hu: Array) -> Array:
     """The peaks along the line, if they are clear and evenly spaced."""
-    peaks = signal.find_peaks(np.r_[0, values_hu, 0], prominence=_DIP_BETWEEN_CONTACTS * values_hu.max())[0] - 1
+    from scipy.signal import find_peaks  # Importing it would cost every scan half a second.
+
+    peaks = find_peaks(np.r_[0, values_hu, 0], prominence=_DIP_BETWEEN_CONTACTS * values_hu.max())[0] - 1
     if len(peaks) < _FEWEST_CONTACTS:
         return line_mm[:0]
     gaps = np.diff(peaks) / np.median(np.diff(peaks))
