@@ -25,7 +25,8 @@ _FAINTEST_SEEN = 0.1
 _AIR_HU = -550.0
 _COST_PER_MM_OF_AIR = 3.0
 _REWARD_PER_MM_OF_DESCENT = 3.5
-_REWARD_PER_MM_OF_ASCENT = 2.0
+_REWARD_PER_MM_FORWARDS = 2.0
+"""At its upper end, where it turns towards the eardrum."""
 _SHORTEST_MM = 3.0
 _SEEN = 0.25
 _LONGEST_UNSEEN_MM = 2.5
@@ -67,7 +68,8 @@ def _cheapest_route_mm(seen: Volume, hu: Volume, nerve_mm: Array) -> Array | Non
     at_the_nerve = np.isfinite(KDTree(nerve_mm).query(points_mm, distance_upper_bound=_AT_THE_NERVE_MM)[0])
 
     upwards = Paths.through(index, cost, seen.grid.spacing_mm, seed)
-    top = int(np.where(from_exit_mm < _EXIT_REACH_MM, upwards.costs - _REWARD_PER_MM_OF_ASCENT * z_mm, np.inf).argmin())
+    worth = upwards.costs + _REWARD_PER_MM_FORWARDS * points_mm[:, 1]
+    top = int(np.where(from_exit_mm < _EXIT_REACH_MM, worth, np.inf).argmin())
     downwards = Paths.through(index, cost, seen.grid.spacing_mm, top)
     above_foramen_mm = z_mm - nerve_mm[:, 2].min()
     too_high = 0.5 * ((above_foramen_mm - BRANCH_MEAN_MM).clip(0) / BRANCH_DEVIATION_MM) ** 2

@@ -60,9 +60,9 @@ def test_a_bulb_in_the_middle_ear_with_and_without_a_wall(planned_view, ear, wal
 
 
 def test_a_dura_that_is_lowered_is_low(planned_view, ear):
-    height = ear.findings["low tegmen"].value
+    height = ear.findings["low tegmen"].value + 1
     finding = look("low tegmen", edited(planned_view, DURA.label, lambda p: p - (0, 0, height) * (p[:, :1] < -8)), ear)
-    assert (finding.present, finding.value) == (True, pytest.approx(0, abs=0.3))
+    assert (finding.present, finding.value) == (True, pytest.approx(-1, abs=0.3))
 
 
 @pytest.mark.parametrize(("width", "present"), [(2.5, False), (8, True)])
@@ -109,10 +109,12 @@ def test_a_canal_of_known_width(planned_view, ear):
     assert (finding.present, finding.value) == (True, pytest.approx(1.35, abs=0.15))
 
 
-@pytest.mark.parametrize(("width", "present"), [(1.2, True), (2.4, False)])
-def test_an_aperture_of_known_width(planned_view, ear, width, present):
+@pytest.mark.parametrize(
+    ("width", "hu", "present"), [(0.9, 40, True), (1.6, 40, None), (2.6, 40, False), (2.4, -1000, False)]
+)
+def test_an_aperture_of_known_width_wet_or_drained(planned_view, ear, width, hu, present):
     axis = apply(cochlear_frame(planned_view.labyrinth.landmarks_mm), [(0, 0, -1.5), (0, 0, -1), (0, 0, -3), (0, 0, 1)])
-    view = painted(painted(planned_view, tube(axis[:2], 2.2), 2000), tube(axis[2:], width / 2), 40)
+    view = painted(painted(planned_view, tube(axis[:2], 2.2), 2000), tube(axis[2:], width / 2), hu)
     finding = look("narrow cochlear aperture", view, ear)
     assert (finding.present, finding.value) == (present, pytest.approx(width, abs=0.35))
 
@@ -133,3 +135,10 @@ def test_an_answer_needs_its_outlines_and_thin_enough_slices(planned_view, sampl
     assert {(each.present, each.value) for each in ear.findings.values() if each.criterion} == {(None, None)}
     assert "chorda tympani is not drawn" in ear.findings["narrow facial recess"].reason
     assert (ear.plan.implant.path, ear.plan.implant.arrays, len(ear.plan.implant.notes)) == (None, {}, 2)
+
+
+def test_a_wide_aqueduct_in_pieces_may_be_a_wet_cell(planned_view, ear):
+    line = np.linspace((0.5, 5, 1), (-1, 12, -1), 50)
+    view = edited(planned_view, VESTIBULAR_AQUEDUCT.label, lambda p: np.vstack([line[:5], line[15:]]))
+    view = painted(painted(view, tube(line, 2.6), 1800), tube(line, 1.2), 40)
+    assert "wet cell" in look("large vestibular aqueduct", view, ear).reason

@@ -12,7 +12,7 @@ from ...structures import INTERNAL_AUDITORY_CANAL, JUGULAR_BULB
 from .answers import Threshold, doubted
 from .channels import canals_middle_mm
 
-HIGH_BULB = Threshold(yes_if="over", value=0.0, error=0.7, thickest_mm=2.0)
+HIGH_BULB = Threshold(yes_if="over", value=0.0, error=1.1, thickest_mm=2.0)
 BARE_BULB = Threshold(yes_if="over", value=2.0, error=1.0, thickest_mm=0.8)
 ANTERIOR_SINUS = Threshold(yes_if="under", value=6.9, error=1.0, thickest_mm=2.0)
 
