@@ -19,6 +19,8 @@ _DEPTH_PER_THICKNESS = 0.8
 _MOST_SHARE_WRONG = 0.04
 _OSSICLE_PERCENTILE = 90
 _FAINTEST_OSSICLE_HU = 200.0
+_DENSEST_BLOOD_HU = 200.0
+"""Without contrast, and with the blur of its walls."""
 _WALL_REACH_MM = 1.2
 _FAINTEST_WALL_HU = 300.0
 """Above what is inside. Real carotid canals have 500 or more."""
@@ -51,5 +53,5 @@ def no_wall(structure: Structure, view: EarView) -> Iterator[Doubt]:
         outline = view.outlines[structure]
         inside_hu = np.median(at_points(view.survey.hu, outline.samples_mm))
         wall_hu = at_points(view.survey.hu, some_of(outline.surface_mm)[:, None] + _WALL_REACH_MM * AXES).max(1)
-        if np.median(wall_hu) < inside_hu + _FAINTEST_WALL_HU:
-            yield Doubt("the scan shows no bony wall around most of it")
+        if inside_hu > _DENSEST_BLOOD_HU and np.median(wall_hu) < inside_hu + _FAINTEST_WALL_HU:
+            yield Doubt("it is as dense as marrow, and the scan shows no bony wall around most of it")
