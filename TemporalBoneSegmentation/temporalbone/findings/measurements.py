@@ -93,7 +93,7 @@ METHODS = {
         take=lambda view: _along(view.cochlea.a_mm()),
         rests_on=(INNER_EAR,),
         normal_range=(8.4, 9.8),
-        error=0.4,
+        error=0.6,
         voided_by=NO_NORMAL_SPIRAL,
     ),
     "cochlear B": Method(
@@ -107,35 +107,35 @@ METHODS = {
         take=lambda view: _along(view.cochlea.h_mm()),
         rests_on=(INNER_EAR,),
         normal_range=(2.6, 3.6),
-        error=0.3,
+        error=0.5,
         voided_by=NO_NORMAL_SPIRAL,
     ),
     "facial nerve length": Method(
         take=lambda view: _along(view.nerve_line_mm),
         rests_on=(FACIAL_NERVE,),
         normal_range=(24.8, 30.2),
-        error=2.0,
+        error=1.2,
         markup="curve",
     ),
     "facial nerve to cochlea": Method(
         take=_from_cochlea_to(FACIAL_NERVE),
         rests_on=(FACIAL_NERVE, INNER_EAR),
         normal_range=(0.2, 1.0),
-        error=0.4,
+        error=0.5,
         gap=True,
     ),
     "facial nerve to stapes": Method(
-        take=_from_nerve_to(STAPES), rests_on=(FACIAL_NERVE, STAPES), normal_range=(0.2, 1.1), error=0.4, gap=True
+        take=_from_nerve_to(STAPES), rests_on=(FACIAL_NERVE, STAPES), normal_range=(0.2, 1.1), error=0.2, gap=True
     ),
     "facial nerve to sigmoid sinus": Method(
         take=_from_nerve_to(SIGMOID_SINUS),
         rests_on=(FACIAL_NERVE, SIGMOID_SINUS),
         normal_range=(3.5, 12.7),
-        error=1.0,
+        error=0.7,
         gap=True,
     ),
     "cochlea to carotid": Method(
-        take=_from_cochlea_to(CAROTID), rests_on=(INNER_EAR, CAROTID), normal_range=(0.2, 6.0), error=0.4, gap=True
+        take=_from_cochlea_to(CAROTID), rests_on=(INNER_EAR, CAROTID), normal_range=(0.2, 6.0), error=0.3, gap=True
     ),
     "ear canal to sigmoid sinus": Method(
         take=ear_canal_to_sinus, rests_on=(SIGMOID_SINUS,), normal_range=(6.9, 20.7), error=1.0, gap=True
@@ -152,7 +152,7 @@ METHODS = {
         take=cochlear_duct_length,
         rests_on=(INNER_EAR,),
         normal_range=(30.9, 36.8),
-        error=1.7,
+        error=2.5,
         voided_by=NO_NORMAL_SPIRAL,
     ),
     "facial recess width": Method(
