@@ -174,10 +174,12 @@ def add_segments(ear: EarNode, path: Path) -> None:
     _read(path, holder)
     source, target = holder.GetSegmentation(), ear.node.GetSegmentation()
     geometry = slicer.vtkSegmentationConverter.GetReferenceImageGeometryParameterName()
+    segments = {name: source.GetSegment(name) for name in source.GetSegmentIDs()}
+    source.RemoveAllSegments()  # Later, this would count as an edit of the ear, and discard its surfaces.
     with slicer.util.NodeModify(ear.node):
         target.SetConversionParameter(geometry, source.GetConversionParameter(geometry))
-        for name in source.GetSegmentIDs():
-            target.AddSegment(source.GetSegment(name), name)
+        for name, segment in segments.items():
+            target.AddSegment(segment, name)
     _fade_the_walls(ear.node)
 
 

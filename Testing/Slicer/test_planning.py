@@ -39,12 +39,14 @@ def test_plan_adds_to_the_corrected_ear_and_an_edit_takes_the_plan_away(ear, pan
     ui = panel.ui
     assert (ui.planSection.visible, ui.planDetails.visible) == (True, False)
     scene.erase_half(ear, "sigmoid_sinus")
+    ear.CreateClosedSurfaceRepresentation()
     before = scene.labels_of(ear)
     do(panel, ui.planButton)
     assert ui.planDetails.visible, ui.statusLabel.text
     after = resample(scene.labels_of(ear), before.grid, "nearest", "zeros").array
     np.testing.assert_array_equal(after[before.array > 0], before.array[before.array > 0])
     assert np.unique(after).tolist() == list(range(14))
+    assert ear.GetSegmentation().GetSegment("chorda_tympani").GetRepresentation("Closed surface").GetNumberOfCells()
     assert [name for name, changed in entry_of(panel)["edited"].items() if changed] == ["sigmoid sinus"]
     assert not corrections.state_of(panel.results.ear).out_of_date
     assert panel.planning.nodes.path.GetDisplayVisibility()

@@ -58,6 +58,8 @@ class ResultPanel(VTKObservationMixin):
                 self.addObserver(node, event, self._edited)
             self.addObserver(node, node.DisplayModifiedEvent, outlines.follow)
         self._describe()
+        if (chosen_ear := self.ear) and (chosen_ear.node in self._out_of_date or corrections.origin_of(chosen_ear)):
+            ui.reviewSection.collapsed = False
         if self.node is not before and ui.atlasBox.checked:
             ui.atlasBox.checked = False
             extra_nodes.show_atlas(None)
@@ -89,8 +91,6 @@ class ResultPanel(VTKObservationMixin):
         self.ui.findingsLabel.text = f"{paragraphs(above)}{table}{paragraphs(list(map(escape, below)))}"
         self.ui.saveButton.visible = corrections.origin_of(ear) is not None
         offer(self.ui.reviewBox, [_("The whole ear"), *entry["structures"]])
-        if out_of_date or corrections.origin_of(ear):
-            self.ui.reviewSection.collapsed = False
         self._announce(ear, out_of_date)
 
     def _announce(self, ear: EarNode | None, out_of_date: bool) -> None:

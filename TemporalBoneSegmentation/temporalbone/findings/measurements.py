@@ -159,7 +159,7 @@ METHODS = {
         take=facial_recess_width,
         rests_on=(FACIAL_NERVE, CHORDA_TYMPANI),
         normal_range=(1.5, 3.6),
-        error=1.0,
+        error=1.3,
         gap=True,
         for_planning=True,
     ),

@@ -139,6 +139,6 @@ def test_an_answer_needs_its_outlines_and_thin_enough_slices(planned_view, sampl
 
 def test_a_wide_aqueduct_in_pieces_may_be_a_wet_cell(planned_view, ear):
     line = np.linspace((0.5, 5, 1), (-1, 12, -1), 50)
-    view = edited(planned_view, VESTIBULAR_AQUEDUCT.label, lambda p: np.vstack([line[:5], line[15:]]))
+    view = edited(planned_view, VESTIBULAR_AQUEDUCT.label, lambda p: np.vstack([line[:15], line[22:]]))
     view = painted(painted(view, tube(line, 2.6), 1800), tube(line, 1.2), 40)
     assert "wet cell" in look("large vestibular aqueduct", view, ear).reason

@@ -22,6 +22,7 @@ _WALL = 0.4
 _AQUEDUCTS_MOUTH_MM = np.array([0.8, 2.8, 1.0])
 """In the vestibule's wall, before the common crus. Model-labelled on the atlas."""
 _MIDDLE_MM = 0.8
+_MOSTLY_ONE_PIECE = 0.8
 _MOST_CHORDS = 150
 _SECTION_MM = 0.4
 _BELOW_THE_BASAL_TURN_MM = np.arange(-1.6, -0.19, 0.2)
@@ -52,7 +53,8 @@ def large_aqueduct(view: EarView, ear: Ear) -> Finding:
     if widths_mm[widest] < view.survey.voxel_mm[1]:
         words = "At its midpoint it is narrower than the scan resolves."
     finding = LARGE_AQUEDUCT.answer(view, widths_mm[widest], middle_mm[widest], words)
-    if finding.present and len(view.outlines[VESTIBULAR_AQUEDUCT].counts) > 1:
+    counts = view.outlines[VESTIBULAR_AQUEDUCT].counts
+    if finding.present and counts.max() < _MOSTLY_ONE_PIECE * counts.sum():
         return doubted(finding, "But it is drawn in pieces, and this one may be a wet cell.")
     if finding.present is False and view.labyrinth.fluid_hu < _AIR_HU:
         return doubted(finding, "But in a drained specimen it cannot be told from a cell.")

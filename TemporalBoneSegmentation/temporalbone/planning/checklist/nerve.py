@@ -10,7 +10,7 @@ from ...imaging.geometry import apply
 from ...structures import FACIAL_NERVE
 from .answers import Threshold
 
-NARROW_RECESS = Threshold(yes_if="under", value=1.8, error=1.0, thickest_mm=0.8)
+NARROW_RECESS = Threshold(yes_if="under", value=1.8, error=1.3, thickest_mm=0.8)
 OVERHANG = Threshold(yes_if="over", value=50, error=20, unit="%", thickest_mm=0.8)
 
 _FOOTPLATE_MM = (2.71, 1.23)
