@@ -61,6 +61,7 @@ def record_of(simulated: AbnormalEar, ear: Ear | None) -> dict:
         true.outlines[INNER_EAR].body,
         simulated.roof_hu.moved(survey.patient_to_atlas),
         ear.atlas.landmarks_mm["top of superior canal"],
+        leeway_mm=0,
     )
     true_values = {
         name: (reading := method.take(true)) and reading.value

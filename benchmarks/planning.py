@@ -27,12 +27,13 @@ from temporalbone.planning.insertion import insertion_of
 from temporalbone.planning.spiral import Spiral
 from temporalbone.scans.reading import read_scan
 from temporalbone.simulation.library import Library
-from temporalbone.structures import FURTHER_STRUCTURES, INNER_EAR
+from temporalbone.structures import CHORDA_TYMPANI, FURTHER_STRUCTURES, INNER_EAR
 
 _EARS = 216
 _IMPLANTED = 24
 _FINE_MM = 0.7
 _NEAR_MM = 5.0
+_RECESS = "narrow facial recess"
 
 
 def _errors(values: list[float]) -> str:
@@ -54,6 +55,9 @@ def simulated(work: Path, shared: Path) -> None:
     for name in dict.fromkeys(name for ear in ears for name in ear["true_numbers"]):
         pairs = [(ear["numbers"].get(name), ear["true_numbers"].get(name)) for ear in ears]
         print(f"{name}:", _errors([ours - true for ours, true in pairs if None not in (ours, true)]))
+    trusted = [ear for ear in ears if ear["outlines"][CHORDA_TYMPANI.name]["status"] == "good"]
+    pairs = [(ear["numbers"].get(_RECESS), ear["true_numbers"].get(_RECESS)) for ear in trusted]
+    print("With a good chorda:", _errors([ours - true for ours, true in pairs if None not in (ours, true)]))
     for name, item in FURTHER_CHECKLIST.items():
         true = [(ear["true_numbers"].get(name), ear["answers"][name]) for ear in everything]
         under = item.threshold.yes_if == "under"

@@ -17,6 +17,8 @@ _NEAR_THE_AXIS_MM = 2.5
 _AROUND_THE_ARCH_MM = box_corners((-5, -5, -4), (5, 5, 3))
 """About the atlas's top of the superior canal."""
 _RAY_MM = np.arange(0, 10, 0.05)
+_OUTLINE_ERROR_MM = 0.2
+"""One voxel of the network."""
 _LEAST_IN_VIEW_MM = 2.0
 _FEWEST_RAYS = 10
 _SHARE_OF_NOISY_RAYS = 0.02
@@ -53,7 +55,8 @@ class Roof:
     """The same for the faintest patch, of about a square millimetre."""
 
     @staticmethod
-    def over(inner_ear: Volume, hu: Volume, top_mm: Array) -> "Roof | None":
+    def over(inner_ear: Volume, hu: Volume, top_mm: Array, leeway_mm: float = _OUTLINE_ERROR_MM) -> "Roof | None":
+        """What lies within the leeway of the outline may be the canal's own blurred edge, and is no roof."""
         rays_mm = _rays_mm(inner_ear, top_mm)
         rays_mm = rays_mm[hu.grid.contains(rays_mm[:, np.searchsorted(_RAY_MM, _LEAST_IN_VIEW_MM)])]
         if len(rays_mm) < _FEWEST_RAYS:
@@ -61,7 +64,8 @@ class Roof:
         values = at_points(hu, rays_mm)
         ends = np.array([_end_of_bone(profile) for profile in values])
         ray = np.argsort(ends)[int(len(ends) * _SHARE_OF_NOISY_RAYS)]
-        faintest_hu, patch_hu = np.quantile(values.max(1), (_SHARE_OF_NOISY_RAYS, _SHARE_OF_A_PATCH)).tolist()
+        densest_hu = values[:, leeway_mm <= _RAY_MM].max(1)
+        faintest_hu, patch_hu = np.quantile(densest_hu, (_SHARE_OF_NOISY_RAYS, _SHARE_OF_A_PATCH)).tolist()
         return Roof(rays_mm[ray, [0, ends[ray]]], faintest_hu, patch_hu)
 
 

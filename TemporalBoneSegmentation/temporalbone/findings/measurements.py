@@ -113,7 +113,7 @@ METHODS = {
     "facial nerve length": Method(
         take=lambda view: _along(view.nerve_line_mm),
         rests_on=(FACIAL_NERVE,),
-        normal_range=(24.8, 30.2),
+        normal_range=(24.8, 37.3),
         error=1.2,
         markup="curve",
     ),
