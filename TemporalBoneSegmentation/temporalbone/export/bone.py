@@ -1,6 +1,7 @@
 """The temporal bone around the structures, with its air cells."""
 
 import numpy as np
+from scipy import ndimage
 
 from ..ear import Ear
 from ..findings.bone import BONE_HU
@@ -61,6 +62,9 @@ def bone_field(ear: Ear, grid: Grid, clear: bool = True) -> Volume:
     for mask in (*ear.masks.values(), *(segment.mask for segment in ear.own_segments)):
         rim = np.ceil(3 * _CLEARANCE_MM / mask.grid.spacing_mm).astype(int)
         near = smooth(mask.padded(rim), _CLEARANCE_MM if clear else 0.0)
+        if clear:  # The blur alone leaves no room around a part that is one voxel thick.
+            beside = ndimage.binary_dilation(mask.padded(rim).array, iterations=2)
+            near = near.having(np.maximum(near.array, 0.2 * beside))
         box = grid.box_around(near.grid.corners_mm)
         if field[box].size:
             share = resample(near, grid.crop(box), padding="zeros").array

@@ -6,6 +6,7 @@ from ..doubt import Doubt, middle_of
 from ..ear import Finding, Verdict
 from ..imaging.fingerprint import EMPTY
 from ..imaging.geometry import Array, apply
+from ..imaging.masks import voxels_mm
 from ..structures import Structure
 from .checklist.table import CHECKLIST
 from .doubts import labyrinth, nerve, scan, shape, tissue
@@ -62,7 +63,7 @@ def _verdict(structure: Structure, view: EarView, findings: Mapping[str, Finding
         )
     checks = _OF_THE_SCAN if reviewed else _OF_THE_SCAN + _OF_THE_OUTLINE
     why = Doubt.joined(found + [doubt for check in checks for doubt in check(structure, view)])
-    place_lps_mm = _place_lps_mm(why, view.outlines[structure].samples_mm, view)
+    place_lps_mm = _place_lps_mm(why, voxels_mm(view.outlines[structure].mask), view)
     return Verdict(view.volumes_mm3[structure], "check" if why.text else "good", why.text, reviewed, place_lps_mm)
 
 
