@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..doubt import Doubt, middle_of
+import numpy as np
+
+from ..doubt import Doubt
 from ..ear import Finding, Verdict
 from ..imaging.fingerprint import EMPTY
 from ..imaging.geometry import Array, apply
@@ -68,7 +70,9 @@ def _verdict(structure: Structure, view: EarView, findings: Mapping[str, Finding
 
 
 def _place_lps_mm(doubt: Doubt, structure_mm: Array | None, view: EarView) -> list[float] | None:
-    place_mm = doubt.place_mm or (None if structure_mm is None else middle_of(structure_mm))
+    place_mm = doubt.place_mm
+    if place_mm is None and structure_mm is not None:  # Unlike the median, the mean leaves no tie between voxels.
+        place_mm = structure_mm[np.linalg.norm(structure_mm - structure_mm.mean(0), axis=1).argmin()]
     return None if place_mm is None else list(apply(view.survey.pose.atlas_to_patient, place_mm).round(2).tolist())
 
 
