@@ -73,7 +73,7 @@ def _place_lps_mm(doubt: Doubt, structure_mm: Array | None, view: EarView) -> li
     place_mm = doubt.place_mm
     if place_mm is None and structure_mm is not None:  # Unlike the median, the mean leaves no tie between voxels.
         place_mm = structure_mm[np.linalg.norm(structure_mm - structure_mm.mean(0), axis=1).argmin()]
-    return None if place_mm is None else list(apply(view.survey.pose.atlas_to_patient, place_mm).round(2).tolist())
+    return None if place_mm is None else list(apply(view.survey.pose.atlas_to_patient, place_mm).round(3).tolist())
 
 
 def _why_empty(structure: Structure, view: EarView) -> str:
