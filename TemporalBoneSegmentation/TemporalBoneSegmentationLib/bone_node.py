@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import slicer
 import vtk
 from vtk.util import numpy_support
 
 from temporalbone.imaging.geometry import RAS_TO_LPS, apply
+from temporalbone.structures import BONE_COLOUR
 
 from .ear_nodes import EarNode
-from .volumes import nodes_of
+from .passing_nodes import is_there, new_passing_node
+from .volumes import nodes_of, remove_with_displays
 
-BONE_COLOUR = (0.95, 0.89, 0.76)
 _STORED_RENDERING = "TemporalBone.SeeThrough"
 """Scenes of the first release hold the bone as a volume rendering with this attribute."""
 
@@ -45,7 +45,7 @@ class BoneNode:
         self.node: Any = None
 
     def show(self, ear: EarNode, surface: Any, opacity: float) -> None:
-        if not self._is_there:
+        if not is_there(self.node):
             self.node = _new_model()
             for display in nodes_of("vtkMRMLVolumeRenderingDisplayNode"):
                 if display.GetAttribute(_STORED_RENDERING):
@@ -56,28 +56,17 @@ class BoneNode:
         self.node.SetDisplayVisibility(opacity > 0)
 
     def hide(self) -> None:
-        if self._is_there:
+        if is_there(self.node):
             self.node.SetDisplayVisibility(False)
 
     def remove(self) -> None:
-        if self._is_there:
-            slicer.mrmlScene.RemoveNode(self.node)
-
-    @property
-    def _is_there(self) -> bool:
-        return self.node is not None and bool(slicer.mrmlScene.IsNodePresent(self.node))
+        if is_there(self.node):
+            remove_with_displays(self.node)
 
 
 def _new_model() -> Any:
-    node = slicer.vtkMRMLModelNode()
-    node.SetName("Bone")
-    node.SetHideFromEditors(True)
-    node.SetSaveWithScene(False)
+    node = new_passing_node("vtkMRMLModelNode", "Bone")
     node.SetSelectable(False)  # A point that is dragged in 3D would stick to it.
-    slicer.mrmlScene.AddNode(node)
-    node.CreateDefaultDisplayNodes()
-    display = node.GetDisplayNode()
-    display.SetSaveWithScene(False)
-    display.SetColor(BONE_COLOUR)
-    display.SetBackfaceCulling(True)
+    node.GetDisplayNode().SetColor(BONE_COLOUR)
+    node.GetDisplayNode().SetBackfaceCulling(True)
     return node

@@ -9,8 +9,8 @@ import vtk
 from temporalbone.atlas.shipped import TEMPLATE
 from temporalbone.imaging.geometry import Volume, apply
 from temporalbone.reporting.report import ANSWERS
+from temporalbone.structures import BONE_COLOUR
 
-from .bone_node import BONE_COLOUR
 from .ear_nodes import EarNode, all_or_nothing
 from .volumes import RAS_TO_LPS, add_volume, nodes_of, remove_with_displays
 

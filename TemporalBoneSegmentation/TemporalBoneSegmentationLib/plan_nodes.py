@@ -8,6 +8,8 @@ import slicer
 from temporalbone.imaging.geometry import RAS_TO_LPS, apply
 
 from .ear_nodes import EarNode
+from .passing_nodes import is_there, new_passing_node
+from .volumes import remove_with_displays
 
 ENTRY = 0
 TARGET = 1
@@ -35,27 +37,17 @@ class PlanNodes:
         self.array.GetDisplayNode().SetOccludedOpacity(0.8)
 
     def hide(self) -> None:
-        for node in filter(_is_there, (self.path, self.array)):
+        for node in filter(is_there, (self.path, self.array)):
             node.SetDisplayVisibility(False)
 
     def remove(self) -> None:
-        for node in filter(_is_there, (self.path, self.array)):
-            slicer.mrmlScene.RemoveNode(node)
-
-
-def _is_there(node: Any) -> bool:
-    return node is not None and bool(slicer.mrmlScene.IsNodePresent(node))
+        for node in filter(is_there, (self.path, self.array)):
+            remove_with_displays(node)
 
 
 def _placed(node: Any, class_name: str, name: str, ear: EarNode, points_lps_mm: list[list[float]]) -> Any:
-    if not _is_there(node):
-        node = getattr(slicer, class_name)()
-        node.SetName(name)
-        node.SetHideFromEditors(True)
-        node.SetSaveWithScene(False)
-        slicer.mrmlScene.AddNode(node)
-        node.CreateDefaultDisplayNodes()
-        node.GetDisplayNode().SetSaveWithScene(False)
+    if not is_there(node):
+        node = new_passing_node(class_name, name)
     node.SetFixedNumberOfControlPoints(False)
     node.SetAndObserveTransformNodeID(ear.node.GetTransformNodeID())
     slicer.util.updateMarkupsControlPointsFromArray(node, apply(RAS_TO_LPS, np.array(points_lps_mm)))

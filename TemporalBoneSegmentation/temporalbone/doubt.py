@@ -26,6 +26,9 @@ class Doubt:
         return Doubt("; ".join(doubt.text for doubt in doubts if doubt.text), next(places_mm, None))
 
 
+NO_DOUBT = Doubt("")
+
+
 def middle_of(points_mm: Array) -> Array:
     """One of the points, so that it lies on the structure however that is curved."""
     return np.asarray(points_mm[np.linalg.norm(points_mm - np.median(points_mm, 0), axis=1).argmin()])

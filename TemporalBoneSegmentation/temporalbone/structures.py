@@ -253,6 +253,8 @@ OSSICLES = (MALLEUS, INCUS, STAPES)
 BY_NAME = {structure.name: structure for structure in STRUCTURES}
 BY_LABEL = {structure.label: structure for structure in STRUCTURES}
 
+BONE_COLOUR = (0.95, 0.89, 0.76)
+
 CATEGORY = Code("SCT", "123037004", "Anatomical Structure")
 SIDE_CODES: dict[Side, Code] = {"right": Code("SCT", "24028007", "Right"), "left": Code("SCT", "7771000", "Left")}
 TERMINOLOGY = "Temporal bone"

@@ -1,12 +1,10 @@
 """The buttons that turn the views to the chosen ear, and its bone in 3D."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from .. import views
 from ..bone_node import BoneNode
-from ..ear_nodes import EarNode
 from ..logic import TemporalBoneSegmentationLogic
 from .activity import Activity
 from .results import ResultPanel
@@ -30,21 +28,17 @@ class ViewPanel:
         ui.lateralButton.connect("clicked()", lambda: self._look("lateral"))
         ui.openMastoidBox.connect("clicked(bool)", lambda opened: self._open_or_close())
         ui.boneSlider.connect("valueChanged(int)", self._fade)
-        ui.axialButton.connect("clicked()", lambda: self._on_ear(views.turn_back))
-        ui.poschlButton.connect("clicked()", lambda: self._on_ear(partial(views.turn_slices, name="Pöschl")))
-        ui.stenversButton.connect("clicked()", lambda: self._on_ear(partial(views.turn_slices, name="Stenvers")))
-        ui.cochlearButton.connect("clicked()", lambda: self._on_ear(partial(views.turn_slices, name="cochlear")))
+        ui.axialButton.connect("clicked()", lambda: results.on_ear(views.turn_back))
+        ui.poschlButton.connect("clicked()", lambda: results.on_ear(partial(views.turn_slices, name="Pöschl")))
+        ui.stenversButton.connect("clicked()", lambda: results.on_ear(partial(views.turn_slices, name="Stenvers")))
+        ui.cochlearButton.connect("clicked()", lambda: results.on_ear(partial(views.turn_slices, name="cochlear")))
 
     @property
     def _kind(self) -> str:
         return "opened" if self.ui.openMastoidBox.checked else "whole"
 
-    def _on_ear(self, act: Callable[[EarNode], None]) -> None:
-        if self.results.ear:
-            act(self.results.ear)
-
     def _look(self, view: str) -> None:
-        self._on_ear(partial(views.look, view=view))
+        self.results.on_ear(partial(views.look, view=view))
         self._draw_bone()
 
     def _open_or_close(self) -> None:

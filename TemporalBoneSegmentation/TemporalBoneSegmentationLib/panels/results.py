@@ -27,9 +27,9 @@ class ResultPanel(VTKObservationMixin):
         self._out_of_date = list[Any]()
         self.on_shown = list[Callable[[EarNode | None, bool], None]]()
         """Each is given the chosen ear, and whether its statuses are out of date."""
-        ui.earBox.connect("activated(int)", lambda index: self._on_ear(self._switch))
+        ui.earBox.connect("activated(int)", lambda index: self.on_ear(self._switch))
         ui.atlasBox.connect("clicked(bool)", lambda shown: extra_nodes.show_atlas(self.ear if shown else None))
-        ui.editButton.connect("clicked()", lambda: self._on_ear(_open_editor))
+        ui.editButton.connect("clicked()", lambda: self.on_ear(_open_editor))
         ui.findingsLabel.connect("linkActivated(QString)", self.go_to)
 
     @property
@@ -81,9 +81,8 @@ class ResultPanel(VTKObservationMixin):
         }
         findings, absent = by_urgency(headline)
         above = [alert(_("This ear has been edited, so its statuses are out of date. Click Recheck."))] * out_of_date
-        for heading, evidence in findings:
-            place = headline[heading.rpartition(":")[0]]["place_lps_mm"]
-            above.append(f"{link(alert(heading), place)} {escape(evidence)}")
+        for name, heading, evidence in findings:
+            above.append(f"{link(alert(heading), headline[name]['place_lps_mm'])} {escape(evidence)}")
         above += [*filter(None, [escape(absent)]), *map(alert, entry["warnings"])]
         below = [*ear.report["notes"], *(_summary(other, other.node in self._out_of_date) for other in others)]
         rows = "".join(_row(name, entry, out_of_date) for name in entry["structures"])
@@ -98,14 +97,14 @@ class ResultPanel(VTKObservationMixin):
             listener(ear, out_of_date)
 
     def go_to(self, address: str) -> None:
-        self._on_ear(lambda ear: views.go_to(ear, json.loads(address)))
+        self.on_ear(lambda ear: views.go_to(ear, json.loads(address)))
 
     def _switch(self, ear: EarNode) -> None:
         self._describe()
         views.show_ear(ear)
         extra_nodes.show_atlas(ear if self.ui.atlasBox.checked else None)
 
-    def _on_ear(self, act: Callable[[EarNode], None]) -> None:
+    def on_ear(self, act: Callable[[EarNode], None]) -> None:
         if self.ear:
             act(self.ear)
 

@@ -121,7 +121,7 @@ def _plan(ear: Mapping[str, Any]) -> Row:
 
 
 def _findings(findings: Mapping[str, Any]) -> Row:
-    headings = " ".join(heading for heading, _ in by_urgency(findings)[0])
+    headings = " ".join(line.heading for line in by_urgency(findings)[0])
     answers = {_word(name): ANSWERS[finding["present"]] for name, finding in findings.items()}
     return {"findings": headings or ("none" if findings else "not looked for"), **answers}
 

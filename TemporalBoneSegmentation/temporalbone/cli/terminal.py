@@ -42,8 +42,8 @@ def show(result: "Result") -> None:
 def show_ear(ear: "Ear") -> None:
     say(f"{ear.pose.side.capitalize()} ear", "bold")
     lines, absent = by_urgency(assessment_of(ear)["findings"])
-    for heading, evidence in lines:
-        say(f"{heading} {evidence}", "yellow")
+    for line in lines:
+        say(f"{line.heading} {line.evidence}", "yellow")
     if absent:
         say(absent)
     for warning in ear.warnings:

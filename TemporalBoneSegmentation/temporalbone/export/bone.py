@@ -10,7 +10,6 @@ from ..imaging.masks import pieces_of, voxels_mm
 from ..imaging.resampling import inside, resample, smooth
 from ..scans.reduction import HIGHEST_HU
 
-BONE_COLOUR = (0.95, 0.89, 0.76)
 SPACING_MM = 0.3
 _CLEARANCE_MM = 0.25
 

@@ -12,7 +12,8 @@ from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 from ..ear import Ear
 from ..imaging.geometry import Array, Volume, apply
 from ..imaging.resampling import smooth
-from .bone import BONE_COLOUR, SPACING_MM, bone_field, region_grid
+from ..structures import BONE_COLOUR
+from .bone import SPACING_MM, bone_field, region_grid
 from .names import BONE_NAME, own_stems
 
 _OFF_ZERO = 0.02

@@ -20,6 +20,7 @@ _SATURATED_HU = 3000.0
 """Most scans store nothing above 3,071 HU, however dense the metal."""
 _DENSEST_FLUID_HU = 150.0
 _LEAST_CONTRAST_HU = 200.0
+_DRAINED_HU = -400.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,11 @@ class Labyrinth:
         """In a drained specimen it is that of air."""
         within = at_points(self.hu, self.parts_mm[WALL] - _INTO_THE_LUMEN_MM * LabyrinthModel.shipped().normals)
         return min(float(np.percentile(within, 15)), _DENSEST_FLUID_HU)
+
+    @property
+    def is_drained(self) -> bool:
+        """It holds air, as a specimen's may."""
+        return self.fluid_hu < _DRAINED_HU
 
     @property
     def _contrast_hu(self) -> float:

@@ -65,7 +65,7 @@ def _verdict(structure: Structure, view: EarView, findings: Mapping[str, Finding
         )
     checks = _OF_THE_SCAN if reviewed else _OF_THE_SCAN + _OF_THE_OUTLINE
     why = Doubt.joined(found + [doubt for check in checks for doubt in check(structure, view)])
-    place_lps_mm = _place_lps_mm(why, voxels_mm(view.outlines[structure].mask), view)
+    place_lps_mm = _place_lps_mm(why, None if why.place_mm else voxels_mm(view.outlines[structure].mask), view)
     return Verdict(view.volumes_mm3[structure], "check" if why.text else "good", why.text, reviewed, place_lps_mm)
 
 

@@ -37,12 +37,12 @@ def with_anatomy(
         stapes = mended[STAPES]
         incus = joined_to_stapes(seen[INCUS], stapes.probability)
         mended[INCUS] = Mended(incus.probability)
-        mended[STAPES] = Mended(stapes.probability, "; ".join(filter(None, (stapes.inferred, incus.inferred))))
+        mended[STAPES] = Mended(stapes.probability, Doubt.joined([stapes.inferred, incus.inferred]))
 
     untouched = [each for each in maps if BY_LABEL[each.label] not in mended]
     new = [
         ProbabilityMap(structure.label, torch.from_numpy(each.probability.array), each.probability.grid, weight=1.0)
         for structure, each in mended.items()
     ]
-    doubts = {structure: Doubt(each.inferred, each.place_mm) for structure, each in mended.items() if each.inferred}
+    doubts = {structure: each.inferred for structure, each in mended.items() if each.inferred.text}
     return untouched + new, doubts

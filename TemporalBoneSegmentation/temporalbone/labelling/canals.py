@@ -28,10 +28,11 @@ def with_canals_closed(probability: Volume, hu: Volume) -> Mended:
     if sure is None or loops_of(sure.array) >= len(CANALS):
         return Mended(probability)
     normal = LabyrinthModel.shipped().fitted(surface_mm(sure))
+    centred = smooth(probability, _CENTRING_BLUR_MM)
     mended = probability
     doubts = []
     for name in CANALS:
-        line_mm = _cheapest_line_mm(probability, normal[name])
+        line_mm = _cheapest_line_mm(probability, centred, normal[name])
         if line_mm is None:
             continue
         seen = at_points(probability, line_mm)
@@ -41,11 +42,10 @@ def with_canals_closed(probability: Volume, hu: Volume) -> Mended:
         if (unseen_mm := (seen < _UNSEEN).sum() * _STEP_MM) > _LONGEST_UNREMARKED_MM:
             text = f"{unseen_mm:.1f} mm of its {name} canal was barely seen and is inferred"
             doubts.append(Doubt.at(line_mm[seen < _UNSEEN], text))
-    doubt = Doubt.joined(doubts)
-    return Mended(mended, doubt.text, doubt.place_mm)
+    return Mended(mended, Doubt.joined(doubts))
 
 
-def _cheapest_line_mm(probability: Volume, usual_mm: Array) -> Array | None:
+def _cheapest_line_mm(probability: Volume, centred: Volume, usual_mm: Array) -> Array | None:
     """Along a canal's usual course, from what is sure at one end to what is sure at the other."""
     corridor = outside_balls_mm(probability.grid, np.c_[usual_mm, np.full(len(usual_mm), _CORRIDOR_MM)]) < 0
     index = indices_of(corridor & (probability.array > _IMPASSABLE))
@@ -57,8 +57,8 @@ def _cheapest_line_mm(probability: Volume, usual_mm: Array) -> Array | None:
         int(np.where(values > _SURE, np.linalg.norm(points_mm - point, axis=1), np.inf).argmin())
         for point in usual_mm[[0, -1]]
     )
-    centred = smooth(probability, _CENTRING_BLUR_MM).array[tuple(index.T)]
-    paths = Paths.through(index, _COST_PER_MM - np.log(centred.clip(max=1)), probability.grid.spacing_mm, start)
+    cost_per_mm = _COST_PER_MM - np.log(centred.array[tuple(index.T)].clip(max=1))
+    paths = Paths.through(index, cost_per_mm, probability.grid.spacing_mm, start)
     if start == end or np.isinf(paths.costs[end]):
         return None
     return evenly_spaced(points_mm[paths.to(end)], _STEP_MM)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..doubt import Doubt
 from ..imaging.geometry import Volume, length_mm
 from ..imaging.masks import nearest_pair_mm, voxels_mm
 from ..imaging.resampling import at_points
@@ -27,4 +28,4 @@ def joined_to_stapes(incus: Volume, stapes: Volume) -> Mended:
     if not _TOUCHING_MM < length_mm(ends_mm) <= _LONGEST_PROCESS_MM or evidence < _ABSENT:
         return Mended(incus)
     inferred = "its joint with the incus was barely seen and is inferred" if evidence < _INFERRED else ""
-    return Mended(with_balls(incus, line_mm[2:], _RADIUS_MM), inferred)
+    return Mended(with_balls(incus, line_mm[2:], _RADIUS_MM), Doubt(inferred))

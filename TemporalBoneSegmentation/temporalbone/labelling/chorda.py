@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..atlas.chorda import BRANCH_DEVIATION_MM, BRANCH_MEAN_MM, EXIT_MM, course_mm
+from ..doubt import Doubt
 from ..imaging.geometry import Array, Bounds, Volume, apply, length_mm
 from ..imaging.masks import indices_of
 from ..imaging.paths import Paths
@@ -44,7 +45,7 @@ def traced_chorda(probability: Volume, hu: Volume, nerve_mm: Array) -> Mended | 
         return None
     line_mm = _smoothed_mm(route_mm, at_points(seen, route_mm))
     drawn = with_balls(seen.having(np.zeros_like(seen.array)), line_mm, _RADIUS_MM)
-    return Mended(drawn, _what_was_inferred(at_points(seen, route_mm) < _SEEN, length_mm(line_mm)))
+    return Mended(drawn, Doubt(_what_was_inferred(at_points(seen, route_mm) < _SEEN, length_mm(line_mm))))
 
 
 def _usual_course_mm(nerve_mm: Array) -> Array:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..imaging.geometry import Array, Point, Volume
+from ..doubt import NO_DOUBT, Doubt
+from ..imaging.geometry import Array, Volume
 from ..imaging.tubes import outside_balls_mm
 
 SOLID_BONE_HU = 1400.0
@@ -14,9 +15,8 @@ SOLID_BONE_HU = 1400.0
 @dataclass(frozen=True, eq=False)
 class Mended:
     probability: Volume
-    inferred: str = ""
+    inferred: Doubt = NO_DOUBT
     """What was drawn against the evidence, and where."""
-    place_mm: Point | None = None
 
 
 def with_balls(probability: Volume, centres_mm: Array, radius_mm: float) -> Volume:

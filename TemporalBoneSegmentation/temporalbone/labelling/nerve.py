@@ -64,7 +64,7 @@ def traced(probability: Volume, hu: Volume, atlas: Atlas) -> Mended:
     )
     bridges = stretches(line_mm, unseen, _LONGEST_UNREMARKED_MM, atlas, "was not seen and is inferred")
     doubt = Doubt.joined([*bridges, *_rival(seen, line_mm, atlas)])
-    return Mended(widened.having(widened.array * ~air), doubt.text, doubt.place_mm)
+    return Mended(widened.having(widened.array * ~air), doubt)
 
 
 def _cheapest_line_mm(seen: Volume, blurred: Volume, air: Array, atlas: Atlas) -> Array | None:

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..atlas.stapes import Stapes
+from ..doubt import Doubt
 from ..imaging.geometry import Array, Grid, Volume, apply
 from ..imaging.masks import indices_of, voxels_mm
 from ..imaging.resampling import at_points
@@ -48,7 +49,7 @@ def with_closed_arch(probability: Volume) -> Mended:
     for name in present:
         mended = with_balls(mended, lines_mm[name], _CORE_RADIUS_MM)
     inferred = [name for name in present if evidence[name] < _INFERRED]
-    return Mended(mended, "; ".join(f"its {name} was barely seen and is inferred" for name in inferred))
+    return Mended(mended, Doubt("; ".join(f"its {name} was barely seen and is inferred" for name in inferred)))
 
 
 def _fitted_mm(points_mm: Array, seen_mm: Array, weights: Array) -> Array:

@@ -76,7 +76,7 @@ def _with_chorda_traced(
     if chorda is None:
         return others, {}
     line = ProbabilityMap(seen.label, torch.from_numpy(chorda.probability.array), chorda.probability.grid, weight=1.0)
-    return [*others, line], {CHORDA_TYMPANI: Doubt(chorda.inferred)} if chorda.inferred else {}
+    return [*others, line], {CHORDA_TYMPANI: chorda.inferred} if chorda.inferred.text else {}
 
 
 def _enlarged(labels: Volume, points_mm: Array, field: Grid) -> Volume:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import __version__
 from ..imaging.geometry import apply
@@ -16,10 +16,16 @@ ANSWERS = {True: "yes", False: "no", None: "cannot tell"}
 """How a finding's `present` is shown to a reader."""
 
 
-def by_urgency(findings: Mapping[str, Mapping[str, Any]]) -> tuple[list[tuple[str, str]], str]:
-    """A heading and the evidence for each yes and then each cannot tell, and one line for the rest."""
+class Attention(NamedTuple):
+    name: str
+    heading: str
+    evidence: str
+
+
+def by_urgency(findings: Mapping[str, Mapping[str, Any]]) -> tuple[list[Attention], str]:
+    """Each yes and then each cannot tell, and one line for the rest."""
     lines = [
-        (f"{name}: {ANSWERS[present]}.", finding["reason"])
+        Attention(name, f"{name}: {ANSWERS[present]}.", finding["reason"])
         for present in (True, None)
         for name, finding in findings.items()
         if finding["present"] is present

@@ -159,6 +159,11 @@ ROUNDS = (
         WIDE.name: Schedule(5000, learning_rate=0.0025),
         OVAL_WINDOW.name: Schedule(6000, learning_rate=0.0025),
     },
+    {
+        FINE.name: Schedule(19000, learning_rate=0.002, thin_cores=0.06),
+        WIDE.name: Schedule(6000, learning_rate=0.002),
+        OVAL_WINDOW.name: Schedule(10000, learning_rate=0.002),
+    },
 )
 """Each round starts from the float16 weights that the one before ended with, and the first from the first release's."""
 

@@ -23,5 +23,5 @@ def test_a_faint_canal_is_closed_but_not_through_bone_or_without_evidence(view, 
     assert loops_of(seen > 0.5) == 2
     mended = with_canals_closed(*(Volume(each.astype(np.float32), GRID.index_to_mm) for each in (seen, hu * gap)))
     assert loops_of(mended.probability.array > 0.5) == loops
-    assert ("posterior canal" in mended.inferred) == said
+    assert ("posterior canal" in mended.inferred.text) == said
     assert ((mended.probability.array > 0.5) & (whole == 0)).sum() < 10

@@ -18,4 +18,4 @@ def test_only_a_short_gap_with_some_evidence_is_closed(gap_mm, evidence, pieces,
     stapes, incus = 0.9 * (ROD & (X > 0)), ROD * np.select([X + gap_mm < 0, X < 0], [0.9, evidence])
     mended = joined_to_stapes(Volume(incus, GRID.index_to_mm), Volume(stapes, GRID.index_to_mm))
     assert len(pieces_of((mended.probability.array > 0.5) | (stapes > 0.5))[1]) == pieces
-    assert bool(mended.inferred) == remarked
+    assert bool(mended.inferred.text) == remarked

@@ -30,12 +30,12 @@ def test_it_is_one_line_on_what_was_seen_and_says_what_was_not(parts, inferred):
     assert len(pieces_of(drawn.array)[1]) == 1
     assert KDTree(voxels_mm(drawn)).query(COURSE)[0].mean() < (0.3 if inferred else 0.15)
     assert KDTree(COURSE).query(voxels_mm(drawn))[0].max() < 1.3
-    assert inferred in chorda.inferred
-    assert bool(inferred) == bool(chorda.inferred)
+    assert inferred in chorda.inferred.text
+    assert bool(inferred) == bool(chorda.inferred.text)
 
 
 def test_from_its_exit_alone_it_is_inferred_down_to_the_nerve_and_from_nothing_it_is_not_drawn():
     chorda = traced_chorda(seen(COURSE[-8:]), BONE, NERVE)
-    assert "inferred more than seen" in chorda.inferred
+    assert "inferred more than seen" in chorda.inferred.text
     assert KDTree(NERVE).query(voxels_mm(chorda.probability.having(chorda.probability.array > 0.5)))[0].min() < 0.3
     assert traced_chorda(BONE.having(np.full(GRID.shape, 0.02)), BONE, NERVE) is None

@@ -20,7 +20,7 @@ def trace(segmenter):
     def run(probability, hu=CANAL_HU):
         volumes = (Volume(array.astype(np.float32), GRID.index_to_mm) for array in (probability, hu))
         mended = traced(*volumes, segmenter.atlas)
-        return mended.probability.array > 0.5, mended.inferred
+        return mended.probability.array > 0.5, mended.inferred.text
 
     return run
 

@@ -29,7 +29,7 @@ def mended(stapes, strengths):
     parts = [strengths.get(name, 0.9) * (outside_balls_mm(GRID, balls) < 0) for name, balls in stapes.parts().items()]
     found = with_closed_arch(Volume(np.max(parts, 0).astype(np.float32), GRID.index_to_mm))
     mask = resample(found.probability, RESULT_GRID).array > 0.5
-    return mask, len(pieces_of(mask)[1]) - euler_number(mask, 3), found.inferred
+    return mask, len(pieces_of(mask)[1]) - euler_number(mask, 3), found.inferred.text
 
 
 @settings(max_examples=10)

@@ -23,7 +23,6 @@ _THICKEST_FOR_A_ROOF_MM = 1.3
 _NO_ROOF = 0.15
 _CLEAR_ROOF = 0.22
 """The density of the thinnest part of the roof, against the otic capsule's."""
-_DRAINED_HU = -500.0
 
 
 def absence(view: EarView) -> Finding:
@@ -83,7 +82,7 @@ def dehiscence(view: EarView) -> Finding:
     no_roof_hu, clear_hu = (view.labyrinth.hu_of(density) for density in (_NO_ROOF, _CLEAR_ROOF))
     if roof.faintest_hu > clear_hu:
         return Finding(False, f"Bone of {roof.faintest_hu:,.0f} HU or more covers the whole arch.")
-    if view.labyrinth.fluid_hu < _DRAINED_HU:
+    if view.labyrinth.is_drained:
         return Finding(None, "Little or no bone shows over the arch, but a drained specimen's roof may have broken.")
     if roof.faintest_hu < no_roof_hu and roof.faint_patch_hu < clear_hu and is_fine(view, top_mm):
         return Finding(

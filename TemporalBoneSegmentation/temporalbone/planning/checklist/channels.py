@@ -56,7 +56,7 @@ def large_aqueduct(view: EarView, ear: Ear) -> Finding:
     counts = view.outlines[VESTIBULAR_AQUEDUCT].counts
     if finding.present and counts.max() < _MOSTLY_ONE_PIECE * counts.sum():
         return doubted(finding, "But it is drawn in pieces, and this one may be a wet cell.")
-    if finding.present is False and view.labyrinth.fluid_hu < _AIR_HU:
+    if finding.present is False and view.labyrinth.is_drained:
         return doubted(finding, "But in a drained specimen it cannot be told from a cell.")
     return doubted(finding, "The scan's highest values are cut off.") if _is_clipped(view) else finding
 
