@@ -11,9 +11,11 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
 from temporalbone.atlas.landmarks import named_landmarks
 from temporalbone.errors import UserError
-from temporalbone.export.formats import FORMATS
+from temporalbone.export.formats import FORMATS, check_export
+from temporalbone.export.processes import FILAMENT
 from temporalbone.imaging.geometry import RAS_TO_LPS, apply
 from temporalbone.options import Options
+from temporalbone.reporting.report import checked_label
 from temporalbone.scans.scan import Scan
 from temporalbone.structures import Side
 from temporalbone.tasks import MESHES, RESULT, TaskName
@@ -104,11 +106,19 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
         return self._launch(prepare, lambda folder, _: read_surfaces(folder / MESHES))
 
     def start_exporting(
-        self, ear: Any, file_format: str, output: Path, scale: float = 1.0, overwrite: bool = False
+        self,
+        ear: Any,
+        file_format: str,
+        output: Path,
+        scale: float = 1.0,
+        overwrite: bool = False,
+        process: str = FILAMENT.name,
     ) -> Task:
         """As `temporalbone export`, for an ear's segmentation as it is now."""
+        check_export(file_format, scale, process)
         request = {
             "task": TaskName.EXPORT,
+            "process": process,
             "format": file_format,
             "output": output,
             "scale": scale,
@@ -116,11 +126,11 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
         }
         return self._on_ear(ear, request, lambda folder, _: output)
 
-    def start_report(self, ear: Any, path: Path, overwrite: bool = False) -> Task:
-        """Write the one-page report of an ear's segmentation as it is now."""
+    def start_report(self, ear: Any, path: Path, overwrite: bool = False, label: str = "") -> Task:
+        """Write the report of an ear's segmentation as it is now."""
         if Path(path).exists() and not overwrite:
             raise UserError("A file of that name already exists. Choose another name.")
-        request = {"task": TaskName.REPORT, "path": path}
+        request = {"task": TaskName.REPORT, "path": path, "label": checked_label(label)}
         return self._on_ear(ear, request, lambda folder, _: path)
 
     def start_adding_model(self, source: Path | None = None) -> Task:

@@ -9,7 +9,8 @@ from packaging.version import Version
 
 REQUIREMENTS = (
     "google-crc32c>=1.5",
-    "highdicom>=0.25",
+    "highdicom>=0.27",
+    "manifold3d>=4",
     "nibabel>=5.2",
     "pillow>=10.1",
     "platformdirs>=4",

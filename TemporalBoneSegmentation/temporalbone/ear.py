@@ -89,6 +89,7 @@ class Ear:
     voxel_mm: Array
     """The scan's true voxel size at this ear, smallest first."""
     series: str | None
+    scan_digest: str
     landmarks_lps_mm: dict[str, Array]
     structures: dict[str, Verdict]
     measurements: dict[str, Measurement]
@@ -126,6 +127,8 @@ class Result:
     options: Options
     weights_sha256: str | None
     notes: list[str] = field(default_factory=list)
+    label: str = ""
+    """The user's own words for the report's head."""
 
 
 def masks_of(labels: Volume) -> dict[Structure, Volume]:

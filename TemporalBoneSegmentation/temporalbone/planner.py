@@ -7,6 +7,8 @@ from pathlib import Path
 
 from .atlas.atlas import Atlas
 from .ear import Ear
+from .findings.assembly import assemble
+from .findings.survey import Survey
 from .findings.view import EarView
 from .imaging.geometry import Volume
 from .loading import load_model
@@ -57,3 +59,17 @@ def plan_result(
         planned = planner.with_further_structures(view, [segment.mask for segment in own], progress)
         ears.append((replace(assemble_and_plan(planned, stored.entry["warnings"]), own_segments=own), lacking(view)))
     return ears
+
+
+def with_every_structure(ear: Ear) -> Ear:
+    """With those of the further structures that it lacks. What is said of the others stays as it is."""
+    scan = Scan(ear.hu, thickness_mm=ear.voxel_mm[2])
+    view = EarView(
+        survey=Survey(scan, ear.pose, ear.atlas), labels=ear.labels, sought=frozenset(ear.judged), unsure=frozenset()
+    )
+    if not lacking(view):
+        return ear
+    planner = Planner(GpuOrCpu(choose_device("auto")))
+    view = planner.with_further_structures(view, [each.mask for each in ear.own_segments])
+    drawn = assemble(replace(view, planned=False), [])
+    return replace(ear, labels=drawn.labels, structures=drawn.structures | ear.structures)

@@ -182,6 +182,7 @@ def _run_export(folder: Path, request: Request) -> None:
         request["scale"],
         request["overwrite"],
         _progress,
+        request["process"],
     )
 
 
@@ -192,7 +193,9 @@ def _run_report(folder: Path, request: Request) -> None:
 
     _progress("Drawing the report", 0.2)
     with replacing(Path(request["path"])) as path:
-        path.write_text(page_of(_ears(folder, request), read_report(folder / RESULT)), "utf-8")
+        path.write_text(
+            page_of(_ears(folder, request), read_report(folder / RESULT) | {"label": request["label"]}), "utf-8"
+        )
 
 
 def _run_add_model(folder: Path, request: Request) -> None:

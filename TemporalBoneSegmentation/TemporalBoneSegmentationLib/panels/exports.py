@@ -9,6 +9,7 @@ from slicer.i18n import tr as _
 
 from temporalbone.errors import AlreadyThereError
 from temporalbone.export.formats import FORMATS
+from temporalbone.export.processes import FILAMENT, PROCESSES
 
 from ..logic import TemporalBoneSegmentationLogic
 from .activity import Activity, confirm
@@ -34,9 +35,15 @@ class ExportPanel:
         )
         ui.reportButton.connect("clicked()", self._report)
         ui.exportButton.connect("clicked()", self._ask_and_export)
-        ui.formatBox.connect(
-            "currentIndexChanged(int)", lambda index: ui.scaleBox.setEnabled(FORMATS[_FORMAT_NAMES[index]].scalable)
-        )
+        for name in PROCESSES:
+            ui.processBox.addItem(name)
+        ui.formatBox.connect("currentIndexChanged(int)", lambda index: self._offer_options())
+        self._offer_options()
+
+    def _offer_options(self) -> None:
+        chosen = FORMATS[_FORMAT_NAMES[self.ui.formatBox.currentIndex]]
+        self.ui.scaleBox.enabled = chosen.scalable
+        self.ui.processBox.enabled = chosen.for_drilling
 
     def _added(self, node: Any) -> None:
         self.activity.say(_("Added to the scene: {name}.").format(name=node.GetName()))
@@ -55,26 +62,29 @@ class ExportPanel:
         # The dialog itself asks before a file is replaced.
         if name := qt.QFileDialog.getSaveFileName(None, _("Save the report"), "report.html", "HTML (*.html)"):
             self.activity.run(
-                lambda: self.logic.start_report(self.results.node, Path(name), overwrite=True), self._saved
+                lambda: self.logic.start_report(self.results.node, Path(name), True, self.ui.labelEdit.text),
+                self._saved,
             )
 
     def _ask_and_export(self) -> None:
         if folder := ask_for_folder(_("Export into this folder")):
             file_format = _FORMAT_NAMES[self.ui.formatBox.currentIndex]
-            self._export(
-                self.results.node, file_format, folder, self.ui.scaleBox.value if FORMATS[file_format].scalable else 1.0
-            )
+            scale = self.ui.scaleBox.value if FORMATS[file_format].scalable else 1.0
+            process = self.ui.processBox.currentText if FORMATS[file_format].for_drilling else FILAMENT.name
+            self._export(self.results.node, file_format, folder, scale, process)
 
-    def _export(self, node: Any, file_format: str, folder: Path, scale: float, overwrite: bool = False) -> None:
+    def _export(
+        self, node: Any, file_format: str, folder: Path, scale: float, process: str, overwrite: bool = False
+    ) -> None:
         def replace_if_wanted(error: Exception) -> bool:
             if again := isinstance(error, AlreadyThereError) and confirm(
                 _("The folder already holds this export. Replace it?")
             ):
-                self._export(node, file_format, folder, scale, overwrite=True)
+                self._export(node, file_format, folder, scale, process, overwrite=True)
             return again
 
         self.activity.run(
-            lambda: self.logic.start_exporting(node, file_format, folder, scale, overwrite),
+            lambda: self.logic.start_exporting(node, file_format, folder, scale, overwrite, process),
             self._saved,
             replace_if_wanted,
         )

@@ -16,6 +16,7 @@ _VALUES = {
     "sideBox": _INDEX,
     "deviceBox": _INDEX,
     "formatBox": _INDEX,
+    "processBox": _INDEX,
     "overlapBox": _NUMBER,
     "stepsBox": _NUMBER,
     "scaleBox": ("value", "valueChanged(double)"),

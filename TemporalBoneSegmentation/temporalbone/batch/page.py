@@ -2,13 +2,15 @@
 
 from html import escape
 from pathlib import Path
+from typing import cast
 from urllib.parse import quote
 
 from ..errors import UserError
 from ..files import replacing
+from ..reporting.figures import NERVE, SOLID
 from ..reporting.report import PURPOSE
-from ..reporting.sections import pictures_in
-from ..results.folder import PAGE, read_sections
+from ..results.folder import PAGE, read_figures
+from ..structures import Side
 from .listing import Row, doubtful_first, findings_in, flagged_in
 
 BATCH_PAGE = "summary.html"
@@ -50,8 +52,8 @@ def write_page(output: Path, rows: list[Row]) -> None:
 
 
 def _section(output: Path, row: Row) -> str:
-    pictures = pictures_in(read_sections(output / row["case"]).get(row["side"], ""))
-    shown = pictures[:1] + [each for each in pictures if each[1].startswith("Facial nerve")][:1]
+    figures = read_figures(output / row["case"])[cast(Side, row["side"])].by_subject
+    shown = [figures[subject] for subject in (SOLID, NERVE) if subject in figures]
     tag = "strong" if findings_in(row) else "b"
     flags = [f"<{tag}>Findings: {escape(row['findings'])}</{tag}>"] if row.get("findings", "none") != "none" else []
     flags += [escape(row["warnings"])] if row["warnings"] else []
@@ -65,7 +67,7 @@ def _section(output: Path, row: Row) -> str:
     link = f'<a href="{quote(row["case"])}/{PAGE}">{escape(row["case"])}</a>'
     return (
         "<section>"
-        + "".join(f'<img src="{source}" alt="{caption}">' for source, caption in shown)
+        + "".join(f'<img src="{each.address}" alt="{escape(each.caption)}">' for each in shown)
         + f"<div><h2>{link}, {escape(row['side'])} ear</h2><ul>{''.join(f'<li>{flag}' for flag in flags)}</ul></div>"
         + "</section>"
     )

@@ -35,6 +35,10 @@ Device = Annotated[DeviceChoice, Option(help="Where the network runs.")]
 Plan = Annotated[
     bool, Option("--plan", help="Add five further structures, the pre-operative checklist and the plan of an implant.")
 ]
+Label = Annotated[
+    str | None,
+    Option(metavar="TEXT", help="Words of your own to head the report. They are stored, so name no patient."),
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result.")]
 Result = Annotated[Path, Argument(metavar="DIR", help="A folder that 'segment' wrote, edited or not.", readable=False)]
 SegmentedScan = Annotated[Path, Option(help="The scan that was segmented.", readable=False)]

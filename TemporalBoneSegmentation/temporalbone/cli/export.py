@@ -3,11 +3,14 @@ from typing import Annotated
 
 from typer import Option
 
-from ..export.formats import FORMATS
+from ..export.formats import FORMATS, check_export
+from ..export.processes import FILAMENT, PROCESSES
 from ..options import Options
 from . import arguments, terminal
 
 FormatName = StrEnum("FormatName", {name: name for name in FORMATS})  # type: ignore[misc]
+ProcessName = StrEnum("ProcessName", {name: name for name in PROCESSES})  # type: ignore[misc]
+_FILAMENT = ProcessName(FILAMENT.name)
 
 
 def export(
@@ -18,14 +21,16 @@ def export(
     side: arguments.Side = "both",
     series: arguments.SegmentedSeries = None,
     scale: Annotated[float, Option(help="Enlarge the meshes, for printing.")] = 1.0,
+    process: Annotated[ProcessName, Option(help="How the format 'print' will be printed.")] = _FILAMENT,
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Write models for printing, simulator files or DICOM SEG, into a folder for each side."""
+    check_export(file_format.value, scale, process.value)
     from ..export.exporting import export_ears
     from ..results.reopening import reopen
 
     with terminal.progress_bar() as progress:
         ears = reopen(result, scan, Options(side).sides, series)
-        export_ears(ears, file_format.value, output, scan, scale, overwrite, progress)
+        export_ears(ears, file_format.value, output, scan, scale, overwrite, progress, process.value)
     sides = " and ".join(ear.pose.side for ear in ears)
     terminal.say(f"Exported: {sides}. The .json file beside each export holds its flags and measurements.")

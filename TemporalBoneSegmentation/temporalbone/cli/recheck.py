@@ -16,9 +16,10 @@ def recheck(
     scan: arguments.SegmentedScan,
     side: Annotated[SideChoice, Option(help="Which ears to judge.")] = "both",
     series: arguments.SegmentedSeries = None,
+    label: arguments.Label = None,
 ) -> None:
     """Judge and measure a result as you have edited it, and rewrite its reports. No segmentation is changed."""
-    _recheck(result, scan, side, series, {})
+    _recheck(result, scan, side, series, {}, label)
 
 
 def review(
@@ -38,10 +39,17 @@ def review(
     )
 
 
-def _recheck(result: Path, scan: Path, side: SideChoice, series: str | None, marks: dict[Structure, bool]) -> None:
+def _recheck(
+    result: Path,
+    scan: Path,
+    side: SideChoice,
+    series: str | None,
+    marks: dict[Structure, bool],
+    label: str | None = None,
+) -> None:
     from ..batch.running import follow_case
     from ..results import rechecking
 
-    for ear in rechecking.recheck(result, scan, series, Options(side).sides, marks):
+    for ear in rechecking.recheck(result, scan, series, Options(side).sides, marks, label):
         terminal.show_ear(ear)
     follow_case(result)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -21,12 +22,15 @@ def segment(
     series: arguments.Series = None,
     device: arguments.Device = "auto",
     plan: arguments.Plan = False,
+    label: arguments.Label = None,
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Find the ears in a CT, and write a segmentation of each and a report."""
     from ..atlas.landmarks import read_landmarks
+    from ..reporting.report import checked_label
     from ..results.folder import REPORT, check_destination, write_result
 
+    label = checked_label(label or "")
     check_destination(output, overwrite)
     landmarks_mm = read_landmarks(landmarks) if landmarks else None
     with terminal.progress_bar() as progress:
@@ -41,5 +45,5 @@ def segment(
                     f"{error}\nThe output folder still holds its earlier result, which is not of this run."
                 ) from error
             raise
-    write_result(result, output, overwrite)
+    write_result(replace(result, label=label), output, overwrite)
     terminal.show(result)

@@ -3,18 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from ..findings.bone import BONE_HU
 from ..findings.survey import Survey
 from ..imaging.geometry import Array, Grid, Volume
-from ..imaging.masks import pieces_of
+from ..imaging.masks import envelope_of
 from ..imaging.resampling import inside, resample, smooth
 from ..imaging.tubes import outside_balls_mm, tube
 
 _SPACING_MM = 0.6
-_WIDEST_CELL_RADIUS_MM = 2.0
-"""The ear canal is wider, and stays open."""
 _SMOOTHING_MM = 0.8
 _ROUNDING_MM = 1.8
 # Model-labelled in the atlas frame: the floor of a mastoidectomy, as balls (x, y, z, radius).
@@ -43,18 +40,10 @@ class BoneFields:
 def bone_fields(survey: Survey) -> BoneFields:
     grid = survey.atlas.places.temporal_bone.grid(_SPACING_MM)
     bone = (resample(survey.hu, grid).array > BONE_HU / 2) & inside(survey.hu.grid, grid).numpy()
-    whole = smooth(Volume(_solid(bone), grid.index_to_mm), _SMOOTHING_MM).array - 0.5
+    whole = smooth(envelope_of(Volume(bone, grid.index_to_mm)), _SMOOTHING_MM).array - 0.5
     opened = np.minimum(whole, _outside_the_cut(grid))
     to_patient = survey.pose.atlas_to_patient @ grid.index_to_mm
     return BoneFields(Volume(whole, to_patient), Volume(opened, to_patient))
-
-
-def _solid(bone: Array) -> Array:
-    """The largest block, with every space filled that a ball cannot reach from outside."""
-    narrow = ndimage.distance_transform_edt(~bone, _SPACING_MM) <= _WIDEST_CELL_RADIUS_MM
-    solid = ndimage.distance_transform_edt(ndimage.binary_fill_holes(narrow), _SPACING_MM) > _WIDEST_CELL_RADIUS_MM
-    pieces, counts = pieces_of(solid, connectivity=1)
-    return np.asarray(pieces == counts.argmax() + 1) if len(counts) else solid
 
 
 def _outside_the_cut(grid: Grid) -> Array:

@@ -5,10 +5,12 @@ import tempfile
 from pathlib import Path
 
 from ..ear import Ear
-from ..errors import AlreadyThereError, UserError
+from ..errors import AlreadyThereError
+from ..planner import with_every_structure
 from ..progress import Progress, silent
 from ..reporting.report import FORMAT, PURPOSE, assessment_of
-from .formats import FORMATS, Export
+from .formats import FORMATS, Export, check_export
+from .processes import FILAMENT, PROCESSES
 
 
 def export_ears(
@@ -19,28 +21,26 @@ def export_ears(
     scale: float = 1.0,
     overwrite: bool = False,
     progress: Progress = silent,
+    process: str = FILAMENT.name,
 ) -> None:
     """Write into `output/left` and `output/right`, beside any other formats there. Only DICOM SEG needs `scan`."""
-    if not 0.01 <= scale <= 100:
-        raise UserError("The scale must be from 0.01 to 100.")
-    if file_format not in FORMATS:
-        raise UserError(f"The format must be one of: {', '.join(FORMATS)}.")
-    if scale != 1 and not FORMATS[file_format].scalable:
-        scalable = [name for name, each in FORMATS.items() if each.scalable]
-        raise UserError(f"A scale applies only to the mesh formats: {', '.join(scalable)}.")
+    check_export(file_format, scale, process)
+    chosen = FORMATS[file_format]
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".export.", dir=output) as staging:
         for n, ear in enumerate(ears):
             side = ear.pose.side
             progress(f"Exporting the {side} ear", (n + 0.5) / (len(ears) + 0.5))
             (folder := Path(staging, side)).mkdir()
-            FORMATS[file_format].write(Export(ear, folder, scale, scan))
+            ear = with_every_structure(ear) if chosen.for_drilling else ear
+            chosen.write(Export(ear, folder, scale, scan, PROCESSES[process]))
             files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
             flags = {
                 "format": FORMAT,
                 "purpose": PURPOSE,
                 "side": side,
                 "scale": scale,
+                **({"process": process} if chosen.for_drilling else {}),
                 **assessment_of(ear),
                 "own_segments": [segment.name for segment in ear.own_segments],
                 "files": files,

@@ -5,6 +5,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from ..errors import UserError
+from .processes import FILAMENT, PRINT_SCALES, PROCESSES, Process
+
 if TYPE_CHECKING:
     from ..ear import Ear
 
@@ -17,6 +20,7 @@ class Export:
     folder: Path
     scale: float
     scan: Path | None
+    process: Process
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +32,8 @@ class Format:
     scalable: bool = False
     needs_dicom: bool = False
     """It refers to the files of the source series."""
+    for_drilling: bool = False
+    """It depends on the process, and needs the further structures."""
 
     def write(self, export: Export) -> None:
         resolve_name(f"{__package__}.{self.writer}")(export)
@@ -42,4 +48,23 @@ FORMATS = {
     "cardinalsim": Format(title="CardinalSim", writer="cardinalsim:write_cardinalsim"),
     "fivrs": Format(title="FIVRS", writer="fivrs:write_fivrs"),
     "dicom-seg": Format(title="DICOM SEG", writer="dicom_seg:write_dicom_seg", needs_dicom=True),
+    "print": Format(
+        title="Print for drilling", writer="printing.writing:write_print", scalable=True, for_drilling=True
+    ),
 }
+
+
+def check_export(file_format: str, scale: float, process: str) -> None:
+    if file_format not in FORMATS:
+        raise UserError(f"The format must be one of: {', '.join(FORMATS)}.")
+    chosen = FORMATS[file_format]
+    low, high = PRINT_SCALES if chosen.for_drilling else (0.01, 100)
+    if not low <= scale <= high:
+        raise UserError(f"The scale must be from {low:g} to {high:g}.")
+    if scale != 1 and not chosen.scalable:
+        scalable = [name for name, each in FORMATS.items() if each.scalable]
+        raise UserError(f"A scale applies only to the mesh formats: {', '.join(scalable)}.")
+    if process not in PROCESSES:
+        raise UserError(f"The process must be one of: {', '.join(PROCESSES)}.")
+    if process != FILAMENT.name and not chosen.for_drilling:
+        raise UserError("A process applies only to the format print.")

@@ -3,11 +3,14 @@
 import io
 import zipfile
 from html import escape
+from pathlib import Path
 
 import numpy as np
 
+from ..imaging.geometry import Array, apply
+from ..structures import Side
 from .formats import Export
-from .meshes import parts_of
+from .meshes import Part, parts_of
 
 _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 _TYPES = (
@@ -23,10 +26,13 @@ _XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
 def write_3mf(export: Export) -> None:
-    parts = parts_of(export.ear, export.scale)
     side = export.ear.pose.side
-    origin = np.min([part.mesh.vertices.min(0) for part in parts], 0)
-    with zipfile.ZipFile(export.folder / f"{side}.3mf", "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive:
+    save_3mf(parts_of(export.ear, export.scale), side, export.folder / f"{side}.3mf", np.eye(4))
+
+
+def save_3mf(parts: list[Part], side: Side, path: Path, to_the_bed: Array) -> None:
+    origin = np.min([apply(to_the_bed, part.mesh.vertices).min(0) for part in parts], 0)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive:
         archive.writestr("[Content_Types].xml", _XML + _TYPES)
         archive.writestr("_rels/.rels", _XML + _RELATIONSHIPS)
         with io.TextIOWrapper(archive.open("3D/3dmodel.model", "w"), "utf-8") as model:
@@ -42,7 +48,9 @@ def write_3mf(export: Export) -> None:
                 model.write(
                     f'<object id="{n + 2}" name="{side} {escape(part.name)}" pid="1" pindex="{n}"><mesh><vertices>'
                 )
-                np.savetxt(model, part.mesh.vertices - origin, '<vertex x="%.8g" y="%.8g" z="%.8g"/>')
+                np.savetxt(
+                    model, apply(to_the_bed, part.mesh.vertices) - origin, '<vertex x="%.8g" y="%.8g" z="%.8g"/>'
+                )
                 model.write("</vertices><triangles>")
                 np.savetxt(model, part.mesh.faces, '<triangle v1="%d" v2="%d" v3="%d"/>')
                 model.write("</triangles></mesh></object>")

@@ -21,6 +21,7 @@ def assemble(view: EarView, warnings: list[str]) -> Ear:
         calibration=survey.calibration,
         voxel_mm=survey.voxel_mm,
         series=survey.scan.series,
+        scan_digest=survey.scan.digest,
         landmarks_lps_mm={name: apply(to_patient, point) for name, point in view.atlas.landmarks_mm.items()},
         structures=verdicts,
         measurements=measure(view, verdicts, findings),

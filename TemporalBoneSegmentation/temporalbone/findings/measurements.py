@@ -32,6 +32,9 @@ class Reading:
 class Method:
     take: Callable[[EarView], Reading | None]
     """Called only if all that it rests on is drawn. None means that the place was not found."""
+    definition: str
+    plane: Literal["cochlear", "modiolar", "Pöschl"] | None = None
+    """The one that it is read in, if it has one of its own."""
     rests_on: tuple[Structure, ...]
     normal_range: tuple[float, float]
     error: float
@@ -90,6 +93,8 @@ NO_NORMAL_SPIRAL = (OSSIFICATION, MALFORMED_COCHLEA, ELECTRODE)
 
 METHODS = {
     "cochlear A": Method(
+        definition="From the round window, through the modiolus, to the far wall of the basal turn.",
+        plane="cochlear",
         take=lambda view: _along(view.cochlea.a_mm()),
         rests_on=(INNER_EAR,),
         normal_range=(8.4, 9.8),
@@ -97,6 +102,8 @@ METHODS = {
         voided_by=NO_NORMAL_SPIRAL,
     ),
     "cochlear B": Method(
+        definition="The basal turn's width, at right angles to A.",
+        plane="cochlear",
         take=lambda view: _along(view.cochlea.b_mm()),
         rests_on=(INNER_EAR,),
         normal_range=(5.9, 7.4),
@@ -104,6 +111,8 @@ METHODS = {
         voided_by=NO_NORMAL_SPIRAL,
     ),
     "cochlear H": Method(
+        definition="From the middle of the basal turn to the apex, along the modiolus.",
+        plane="modiolar",
         take=lambda view: _along(view.cochlea.h_mm()),
         rests_on=(INNER_EAR,),
         normal_range=(2.6, 3.6),
@@ -111,6 +120,7 @@ METHODS = {
         voided_by=NO_NORMAL_SPIRAL,
     ),
     "facial nerve length": Method(
+        definition="Along its centre, from the fundus to the stylomastoid foramen.",
         take=lambda view: _along(view.nerve_line_mm),
         rests_on=(FACIAL_NERVE,),
         normal_range=(24.8, 37.3),
@@ -118,6 +128,7 @@ METHODS = {
         markup="curve",
     ),
     "facial nerve to cochlea": Method(
+        definition="The least gap between the nerve and the cochlea's wall.",
         take=_from_cochlea_to(FACIAL_NERVE),
         rests_on=(FACIAL_NERVE, INNER_EAR),
         normal_range=(0.2, 1.0),
@@ -125,9 +136,15 @@ METHODS = {
         gap=True,
     ),
     "facial nerve to stapes": Method(
-        take=_from_nerve_to(STAPES), rests_on=(FACIAL_NERVE, STAPES), normal_range=(0.2, 1.1), error=0.2, gap=True
+        definition="The least gap between the nerve and the stapes.",
+        take=_from_nerve_to(STAPES),
+        rests_on=(FACIAL_NERVE, STAPES),
+        normal_range=(0.2, 1.1),
+        error=0.2,
+        gap=True,
     ),
     "facial nerve to sigmoid sinus": Method(
+        definition="The least gap between the nerve and the sinus.",
         take=_from_nerve_to(SIGMOID_SINUS),
         rests_on=(FACIAL_NERVE, SIGMOID_SINUS),
         normal_range=(3.5, 12.7),
@@ -135,12 +152,24 @@ METHODS = {
         gap=True,
     ),
     "cochlea to carotid": Method(
-        take=_from_cochlea_to(CAROTID), rests_on=(INNER_EAR, CAROTID), normal_range=(0.2, 6.0), error=0.3, gap=True
+        definition="The least gap between the cochlea's wall and the artery.",
+        take=_from_cochlea_to(CAROTID),
+        rests_on=(INNER_EAR, CAROTID),
+        normal_range=(0.2, 6.0),
+        error=0.3,
+        gap=True,
     ),
     "ear canal to sigmoid sinus": Method(
-        take=ear_canal_to_sinus, rests_on=(SIGMOID_SINUS,), normal_range=(6.9, 20.7), error=1.0, gap=True
+        definition="The least gap between the bony ear canal's wall and the sinus.",
+        take=ear_canal_to_sinus,
+        rests_on=(SIGMOID_SINUS,),
+        normal_range=(6.9, 20.7),
+        error=1.0,
+        gap=True,
     ),
     "bone over superior canal": Method(
+        definition="The shortest way from the top of the arch to the skull's cavity, cells included.",
+        plane="Pöschl",
         take=lambda view: _along(view.roof.thinnest_mm) if view.roof else None,
         rests_on=(INNER_EAR,),
         normal_range=(0.0, 1.7),
@@ -149,6 +178,7 @@ METHODS = {
         voided_by=(ABSENT_CANAL, DEHISCENCE),
     ),
     "cochlear duct length": Method(
+        definition="Along the organ of Corti. It is not traced, but estimated as 4.16 A - 4 mm.",
         take=cochlear_duct_length,
         rests_on=(INNER_EAR,),
         normal_range=(30.9, 36.8),
@@ -156,6 +186,7 @@ METHODS = {
         voided_by=NO_NORMAL_SPIRAL,
     ),
     "facial recess width": Method(
+        definition="From the nerve to the chorda tympani, at the round window's level.",
         take=facial_recess_width,
         rests_on=(FACIAL_NERVE, CHORDA_TYMPANI),
         normal_range=(1.5, 3.6),

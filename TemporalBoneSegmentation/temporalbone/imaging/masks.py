@@ -6,6 +6,8 @@ from scipy.spatial import KDTree
 
 from .geometry import Array, Volume, apply, cell_keys
 
+_WIDEST_CELL_MM = 2.0
+"""A radius. The ear canal is wider, and stays open."""
 _CELL_MM = 0.5
 _CELL_DIAGONAL_MM = _CELL_MM * 3**0.5
 
@@ -69,3 +71,12 @@ def loops_of(mask: Array) -> int:
 
     solid = ndimage.binary_fill_holes(mask)
     return len(pieces_of(solid)[1]) - int(euler_number(solid, connectivity=3))
+
+
+def envelope_of(bone: Volume) -> Volume:
+    """The largest block, with every space filled that a ball cannot reach from outside."""
+    spacing_mm = bone.grid.spacing_mm
+    narrow = ndimage.distance_transform_edt(~bone.array, spacing_mm) <= _WIDEST_CELL_MM
+    solid = ndimage.distance_transform_edt(ndimage.binary_fill_holes(narrow), spacing_mm) > _WIDEST_CELL_MM
+    pieces, counts = pieces_of(solid, connectivity=1)
+    return bone.having(pieces == counts.argmax() + 1 if len(counts) else solid)

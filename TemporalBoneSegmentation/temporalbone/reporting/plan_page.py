@@ -1,69 +1,48 @@
 """A planned ear's part of `report.html`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from html import escape
 
-import numpy as np
-
-from ..ear import Ear
-from ..imaging.geometry import apply
-from . import pictures, plan_text
-from .embedding import figure_of
-from .implant_plot import implant_plot
-from .plan_text import Part
-from .report import ANSWERS, assessment_of
-
-ANSWER_STYLES = {True: "not", None: "check", False: ""}
-_PLACE_MM = 24
+from . import plan_text
+from .embedding import table_of
+from .gallery import ARRAYS, ELECTRODE, PATH
+from .shown import Shown, answer_html
 
 
-def plan_of(ear: Ear) -> str:
-    entry = assessment_of(ear)
-    return "".join([*_checklist(ear, entry), *_implant(ear, entry)])
+def plan_of(ear: Shown) -> Iterator[str]:
+    yield from _checklist(ear)
+    yield from _implant(ear)
+    yield from _way_in(ear)
+    yield f"<p><small>{escape(plan_text.CAVEAT)}</small></p>"
 
 
-def _checklist(ear: Ear, entry: Part) -> Iterator[str]:
-    findings = {name: finding for name, finding in ear.findings.items() if finding.criterion}
-    yield f"<h3>Pre-operative checklist, {ear.pose.side} ear</h3><table><tr><th>Finding<th>Number<th>Answer<th>Evidence"
+def _checklist(ear: Shown) -> Iterator[str]:
+    findings = {name: finding for name, finding in ear.entry["findings"].items() if "threshold" in finding}
+    yield f'<h2>{ear.title}: pre-operative checklist</h2><div class="flags">'
     for name, finding in findings.items():
-        stored = entry["findings"][name]
-        yield f"<tr><td>{escape(name)}<td>{escape(plan_text.number_of(stored))}"
-        yield f'<td class="{ANSWER_STYLES[finding.present]}">{ANSWERS[finding.present]}'
-        yield f"<td>{escape(finding.reason)} <small>{escape(plan_text.threshold_of(stored))}</small>"
-    yield '</table><div class="pictures even">'
-    for name, finding in findings.items():
-        if finding.criterion and finding.place_mm is not None:
-            place_mm = apply(ear.pose.atlas_to_patient, finding.place_mm)
-            picture = pictures.place_slice(ear, place_mm, finding.criterion.plane, _PLACE_MM)
-            yield figure_of(f"{name.capitalize()}: {ANSWERS[finding.present]}", picture)
+        number = plan_text.number_of(finding)
+        yield f"<div>{ear.figures.html(name)}"
+        yield f"<p><b>{escape(name)}</b>: {answer_html(finding)} {escape(number and f'({number})')}<br>"
+        yield f"{escape(finding['reason'])} <small>{escape(plan_text.threshold_of(finding))}</small></p></div>"
     yield "</div>"
 
 
-def _implant(ear: Ear, entry: Part) -> Iterator[str]:
-    implant = entry["implant"]
-    yield f"<h3>Implant, {ear.pose.side} ear</h3>"
-    yield from (f"<p>{escape(line)}</p>" for line in plan_text.summary_of(entry))
-    if electrode := entry["electrode"]:
-        picture = pictures.electrode_picture(ear, np.array(electrode["line_lps_mm"]))
-        yield f'<div class="pictures even wide">{figure_of("The electrode, along the modiolus", picture)}</div>'
-    if implant["arrays"]:
-        yield _table(plan_text.ARRAY_HEADINGS, (plan_text.array_cells(*each) for each in implant["arrays"].items()))
-        yield figure_of("A dot for each contact, and a band where the deepest may lie", implant_plot(implant))
-    if path := implant["path"]:
-        yield f'<h3>The way in, {ear.pose.side} ear</h3><p class="{"" if path["feasible"] else "warning"}">'
-        yield f"{escape(plan_text.verdict_on(path))} {escape(plan_text.course_of(path))}</p>"
+def _implant(ear: Shown) -> Iterator[str]:
+    arrays = ear.entry["implant"]["arrays"]
+    yield f"<h2>{ear.title}: implant</h2>"
+    yield from (f"<p>{escape(line)}</p>" for line in plan_text.summary_of(ear.entry))
+    yield f'<div class="columns">{ear.figures.html(ELECTRODE)}'
+    if arrays:
+        yield table_of(plan_text.ARRAY_HEADINGS, (plan_text.array_cells(*each) for each in arrays.items()))
+    yield f"{ear.figures.html(ARRAYS)}</div>"
+
+
+def _way_in(ear: Shown) -> Iterator[str]:
+    if path := ear.entry["implant"]["path"]:
+        yield f'<h3>{ear.title}: the way in</h3><p class="{"" if path["feasible"] else "warning"}">'
+        yield f'{escape(plan_text.verdict_on(path))} {escape(plan_text.course_of(path))}</p><div class="columns">'
         rows = (
             (name, f"{value:.2f}", f"{path['needed_mm'][name]:.2f}") for name, value in path["clearance_mm"].items()
         )
-        yield _table(("Structure", "Clearance, mm", "Needed, mm"), rows)
-        views = pictures.path_slices(
-            ear, np.array(path["entry_lps_mm"]), np.array(path["target_lps_mm"]), path["drill_mm"]
-        )
-        yield f'<div class="pictures even wide">{"".join(figure_of(*view) for view in views)}</div>'
-    yield f"<p>{escape(plan_text.CAVEAT)}</p>"
-
-
-def _table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    head = "".join(f"<th>{escape(heading)}" for heading in headings)
-    body = "".join("<tr>" + "".join(f"<td>{escape(cell)}" for cell in row) for row in rows)
-    return f'<table class="plain"><tr>{head}{body}</table>'
+        yield table_of(("Structure", "Clearance, mm", "Needed, mm"), rows)
+        yield f'<div class="pair">{"".join(map(ear.figures.html, PATH))}</div></div>'

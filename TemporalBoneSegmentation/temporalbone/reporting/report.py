@@ -1,16 +1,19 @@
 """The content of `report.json`. It holds no patient identifier and no path."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import __version__
+from ..errors import UserError
 from ..imaging.geometry import apply
 
 if TYPE_CHECKING:
     from ..ear import Ear, Finding, Measurement, Result
 
 FORMAT = 1
+LONGEST_LABEL = 80
 PURPOSE = "For research and teaching. Not a medical device."
 ANSWERS = {True: "yes", False: "no", None: "cannot tell"}
 """How a finding's `present` is shown to a reader."""
@@ -40,11 +43,19 @@ def status_text(status: str, edited: bool | None, reviewed: bool) -> str:
     return f"{status} ({', '.join(done)})" if done else status
 
 
+def checked_label(label: str) -> str:
+    label = " ".join(label.split())
+    if len(label) > LONGEST_LABEL or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in label):
+        raise UserError(f"The label must be plain text of at most {LONGEST_LABEL} characters.")
+    return label
+
+
 def report_of(result: "Result") -> dict[str, Any]:
     return {
         "format": FORMAT,
         "software": __version__,
         "purpose": PURPOSE,
+        "label": checked_label(result.label),
         "options": result.options.for_report(),
         "weights_sha256": result.weights_sha256,
         "notes": result.notes,
@@ -58,6 +69,7 @@ def assessment_of(ear: "Ear") -> dict[str, Any]:
         "structures": {name: asdict(verdict) for name, verdict in ear.structures.items()},
         "edited": {structure.name: changed for structure, changed in ear.edits.items()},
         "judged": {structure.name: asdict(fingerprint) for structure, fingerprint in ear.judged.items()},
+        "scan_digest": ear.scan_digest,
         "warnings": ear.warnings,
         "measurements": {name: _measurement(measurement) for name, measurement in ear.measurements.items()},
         "findings": {name: _finding(finding, ear) for name, finding in ear.findings.items()},

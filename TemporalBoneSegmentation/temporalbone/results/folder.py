@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import UserError
 from ..files import replacing
+from ..reporting.figures import Figures, figures_in
 from ..reporting.report import FORMAT, report_of
-from ..reporting.sections import sections_of
 from ..structures import BY_NAME, SIDES, Side
 from .migration import upgraded
 from .seg_nrrd import write_segmentation
@@ -50,17 +50,17 @@ def write_result(result: "Result", folder: Path, overwrite: bool = False, page: 
 
 
 def rewrite_reports(folder: Path, ears: list["Ear"], report: dict[str, Any]) -> None:
-    """An ear that is not given keeps its part of the page."""
+    """An ear that is not given keeps its figures."""
     with ExitStack() as stack:
-        _stage_reports(stack, folder, report, _page(ears, report, read_sections(folder)))
+        _stage_reports(stack, folder, report, _page(ears, report, read_figures(folder)))
 
 
-def read_sections(folder: Path) -> dict[Side, str]:
-    """Each ear's part of the page, if there is one."""
-    return sections_of((folder / PAGE).read_text("utf-8", "replace")) if (folder / PAGE).is_file() else {}
+def read_figures(folder: Path) -> dict[Side, Figures]:
+    """Each ear's figures in the page. There are none if there is no page."""
+    return figures_in((folder / PAGE).read_text("utf-8", "replace") if (folder / PAGE).is_file() else "")
 
 
-def _page(ears: list["Ear"], report: dict[str, Any], earlier: dict[Side, str]) -> str:
+def _page(ears: list["Ear"], report: dict[str, Any], earlier: dict[Side, Figures]) -> str:
     from ..reporting.page import page_of  # It needs torch, which reading a result does not.
 
     return page_of(ears, report, earlier)

@@ -9,7 +9,11 @@ def upgraded(report: dict[str, Any]) -> dict[str, Any]:
     """A key that the report has always wins."""
     weights_sha256 = first_release.WEIGHTS_SHA256 if report["options"]["model"] == "bundled" else None
     ears = {side: _upgraded_ear(ear) for side, ear in report["ears"].items()}
-    return {"weights_sha256": weights_sha256} | report | {"options": {"plan": False} | report["options"], "ears": ears}
+    return (
+        {"weights_sha256": weights_sha256, "label": ""}
+        | report
+        | {"options": {"plan": False} | report["options"], "ears": ears}
+    )
 
 
 def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
@@ -20,6 +24,7 @@ def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
         "inferred": {},
         "inferred_at_mm": {},
         "ear_canal_wall_mm": None,
+        "scan_digest": None,
         "implant": None,
         "electrode": None,
         "chosen_entry_mm": None,

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..ear import Ear
 from ..errors import AlreadyThereError
 from ..files import digest_of_file, replacing
-from ..reporting.report import assessment_of
+from ..reporting.report import assessment_of, checked_label
 from ..scans.scan import Scan
 from ..structures import SIDES, Side, Structure
 from .folder import REPORT, check_destination, read_report, rewrite_reports
@@ -22,9 +22,12 @@ def recheck(
     series: str | None = None,
     sides: tuple[Side, ...] = SIDES,
     marks: Mapping[Structure, bool] | None = None,
+    label: str | None = None,
 ) -> list[Ear]:
     """No segmentation is written to. What the report says of the model's own work stays as it is."""
     report = read_report(folder)
+    if label is not None:
+        report["label"] = checked_label(label)
     check_destination(folder, overwrite=True)
     ears = reopen(folder, source, sides, series, marks)
     for ear in ears:

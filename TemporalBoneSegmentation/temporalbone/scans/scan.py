@@ -1,6 +1,8 @@
 """A scan as read, and the limits on what is read."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,12 @@ class Scan:
     """For a stack that was evened out: the true distance between the slices around each of its own."""
     thickness_mm: float = 0.0
     """Of a slice, if the header states it. Slices that overlap are thicker than the distance between them."""
+
+    @cached_property
+    def digest(self) -> str:
+        """Tells scans apart. It is taken of the slices' sums, which is quick and the same in every file format."""
+        sums = np.sort(self.volume.array.sum((1, 2), np.float64).round())
+        return hashlib.sha256((sums + 0.0).astype("<f8").tobytes()).hexdigest()[:8]
 
     def voxel_mm(self, points_mm: Array) -> Array:
         """The voxel size at each point, smallest first, as far as the header tells it."""

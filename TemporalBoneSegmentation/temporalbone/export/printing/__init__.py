@@ -1,0 +1,1 @@
+"""One solid for the drilling lab, made from an ear and its scan."""

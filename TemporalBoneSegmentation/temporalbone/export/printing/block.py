@@ -1,0 +1,119 @@
+"""The block that is cut from the scan: its bone without the jaw, and the walls too thin to pass the threshold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from skimage.segmentation import watershed
+
+from ...ear import Ear
+from ...errors import UserError
+from ...findings.bone import BONE_HU
+from ...imaging.geometry import Array, Bounds, Grid, Volume, apply
+from ...imaging.masks import envelope_of, pieces_of, voxels_mm
+from ...imaging.resampling import at_points, inside, resample, smooth
+from ...scans.reduction import HIGHEST_HU
+from .fields import OUTSIDE_MM, around, crests_mm
+
+SPACING_MM = 0.25
+_AIR_HU = -300.0
+_COARSE_MM = 0.6
+_HU_PER_MM = 1500.0
+"""How steeply the values rise at a bone's edge."""
+_BLUR_MM = 0.15
+_WALL_BLUR_MM = 0.25
+_LEAST_WALL_BEND = 700.0
+"""In HU for each mm². A wall of 0.15 mm between air cells bends by about this much on clinical CT."""
+_FAINTEST_WALL_HU = -600.0
+_MARROW_HU = 100.0
+_BEYOND_THE_ENVELOPE_MM = 0.6
+# Model-labelled in the atlas frame.
+_JAW_JOINT = Bounds((-30, -26, -33), (12, 0, 0))
+_JAW_NECK = Bounds((-20, -26, -33), (3, -9, -17))
+_SURELY_SKULL_MM = 3.0
+"""From the joint's box's top, back and inner side."""
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """In the atlas frame."""
+
+    hu: Volume
+    depth_mm: Volume
+    """Below the bone's outer surface, on a coarser grid."""
+
+    @staticmethod
+    def of(ear: Ear) -> "Block":
+        region = ear.atlas.places.temporal_bone
+        to_atlas = np.linalg.inv(ear.pose.atlas_to_patient)
+        scan = ear.hu.having(np.minimum(ear.hu.array, HIGHEST_HU)).moved(to_atlas)
+        coarse = _sampled(scan, region.grid(_COARSE_MM))
+        jaw = _jaw(coarse)
+        envelope = envelope_of(coarse.having((coarse.array > BONE_HU / 2) & ~jaw.array))
+        if not envelope.array.any():
+            raise UserError("The scan shows no bone around this ear, so there is nothing to print.")
+        within, beyond = (
+            ndimage.distance_transform_edt(side, _COARSE_MM) for side in (envelope.array, ~envelope.array)
+        )
+        reached_mm = np.vstack(
+            [voxels_mm(envelope), *(apply(to_atlas, voxels_mm(mask)[::7]) for mask in ear.masks.values())]
+        )
+        grid = Grid.over(
+            np.maximum(reached_mm.min(0) - 2, region.low_mm),
+            np.minimum(reached_mm.max(0) + 2, region.high_mm),
+            SPACING_MM,
+        )
+        hu = smooth(_sampled(scan, grid), _BLUR_MM)
+        hu.array[resample(jaw, grid).array > 0.5] = 0
+        return Block(hu, coarse.having((within - beyond).astype(np.float32)))
+
+    @property
+    def grid(self) -> Grid:
+        return self.hu.grid
+
+    def within_bone(self) -> Array:
+        """The field of the bone with all that it encloses."""
+        return resample(self.depth_mm, self.grid).array + _BEYOND_THE_ENVELOPE_MM / 2
+
+    def seen_bone(self) -> Array:
+        return ((self.hu.array - BONE_HU) / _HU_PER_MM).clip(OUTSIDE_MM)
+
+    def tissue(self) -> Array:
+        """All that is not air."""
+        return ((self.hu.array - _AIR_HU) / _HU_PER_MM).clip(OUTSIDE_MM)
+
+    def marrow(self) -> Array:
+        """The spaces within the bone that are denser than fluid on the whole."""
+        spaces, counts = pieces_of(self.hu.array <= BONE_HU, connectivity=1)
+        means_hu = np.bincount(spaces.ravel(), self.hu.array.ravel())[1:] / counts
+        is_marrow = (means_hu > _MARROW_HU) & (counts < counts.max())
+        return np.where(np.r_[False, is_marrow][spaces], np.float32(-OUTSIDE_MM), np.float32(OUTSIDE_MM))
+
+    def walls(self, thinnest_mm: float, kept_free: Array) -> Array:
+        """Each sheet that is denser than both its sides, at that thickness, unless its middle is in `kept_free`."""
+        blurred = smooth(self.hu, _WALL_BLUR_MM)
+        middles_mm = crests_mm(blurred, _LEAST_WALL_BEND)
+        wanted = at_points(blurred, middles_mm) > _FAINTEST_WALL_HU
+        wanted &= at_points(self.depth_mm, middles_mm) > -_BEYOND_THE_ENVELOPE_MM
+        wanted &= at_points(self.hu.having(kept_free), middles_mm) < 0
+        return around(middles_mm[wanted], self.grid, thinnest_mm / 2)
+
+
+def _sampled(scan: Volume, grid: Grid) -> Volume:
+    """With air beyond the scan."""
+    values = np.where(inside(scan.grid, grid).numpy(), resample(scan, grid).array, np.float32(-1000))
+    return Volume(values, grid.index_to_mm)
+
+
+def _jaw(hu: Volume) -> Volume:
+    """The bone that hangs on the jaw's neck more firmly than on the skull, with a rim. Blur may join the two."""
+    box = hu.grid.box_around(_JAW_JOINT.corners_mm)
+    joint = hu.crop(box)
+    points_mm = joint.grid.points_mm()
+    seeds = np.zeros(joint.grid.shape, np.int32)
+    seeds[(points_mm > np.subtract(_JAW_JOINT.high_mm, _SURELY_SKULL_MM)).any(-1)] = 1
+    seeds[_JAW_NECK.grid(1.0).contains(points_mm)] = 2
+    owner = watershed(-joint.array, seeds * (joint.array > BONE_HU), mask=joint.array > BONE_HU / 2)
+    jaw = np.zeros(hu.grid.shape, bool)
+    jaw[box] = ndimage.binary_dilation(owner == 2, iterations=2) & (owner != 1)
+    return hu.having(jaw)

@@ -1,0 +1,90 @@
+"""Holes that are bored through the solid: to drain resin from closed cells, and to open the ends of a channel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from ...imaging.geometry import Array, Grid, Volume, apply, thin
+from ...imaging.masks import indices_of, pieces_of, voxels_mm
+from ...imaging.resampling import at_points
+from ...imaging.tubes import outside_balls_mm, tube
+from .fields import OUTSIDE_MM
+
+DRAIN_MM = 1.0
+MAIN_DRAIN_MM = 2.0
+"""As they are printed."""
+_MAIN_CAVITY_MM3 = 300.0
+_SMALLEST_DRAINED_MM3 = 1.5
+_TRIES = 200
+_SPREAD_MM = 0.6
+_STATIONS = np.linspace(0, 1, 40)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Drains:
+    holes: Array
+    """Their field."""
+    count: int
+
+
+def drains_of(solid: Volume, spared: Volume, scale: float) -> Drains:
+    """From each closed cell to the nearest open space, past all that is spared. A neck of one voxel drains nothing."""
+    grid = solid.grid
+    wide = ndimage.binary_erosion(solid.array <= 0, border_value=1)
+    spaces, counts = pieces_of(wide, connectivity=1)
+    is_open = _open(spaces)[spaces]
+    shore = is_open & ~ndimage.binary_erosion(is_open, border_value=1)
+    open_mm = KDTree(voxels_mm(solid.having(shore)), balanced_tree=False)
+    index = indices_of(wide & ~is_open)
+    cell_of = spaces[*index.T]
+    balls = []
+    for cell in np.unique(cell_of):
+        cell_mm3 = counts[cell - 1] * grid.voxel_mm3
+        if cell_mm3 < _SMALLEST_DRAINED_MM3:
+            continue
+        ends_mm = _shortest_way_mm(thin(apply(grid.index_to_mm, index[cell_of == cell]), _SPREAD_MM), open_mm, spared)
+        if ends_mm is not None:
+            width_mm = (MAIN_DRAIN_MM if cell_mm3 > _MAIN_CAVITY_MM3 else DRAIN_MM) / scale
+            balls.append(tube(ends_mm, max(width_mm / 2, 1.6 * grid.spacing_mm[0])))
+    return Drains(_holes(grid, balls), len(balls))
+
+
+def _shortest_way_mm(cell_mm: Array, open_mm: KDTree, spared: Volume) -> Array | None:
+    gaps_mm, nearest = open_mm.query(cell_mm)
+    order = gaps_mm.argsort()
+    order = order[:: len(order) // (20 * _TRIES) + 1]
+    starts_mm, ends_mm = cell_mm[order, None], open_mm.data[nearest[order], None]
+    clear = (at_points(spared, starts_mm + _STATIONS * (ends_mm - starts_mm)) < 0).all(1)
+    return np.vstack([starts_mm[clear][0], ends_mm[clear][0]]) if clear.any() else None
+
+
+def closed_cells(solid: Array) -> Array:
+    """Their field."""
+    spaces, _ = pieces_of(solid <= 0, connectivity=1)
+    return np.where((spaces > 0) & ~_open(spaces)[spaces], np.float32(-OUTSIDE_MM), np.float32(OUTSIDE_MM))
+
+
+def _open(spaces: Array) -> Array:
+    """For each number, whether its space reaches a face of the block, other than the one that stands on the base."""
+    is_open = np.zeros(spaces.max() + 1, bool)
+    for face in (spaces[0], spaces[-1], spaces[:, 0], spaces[:, -1], spaces[:, :, 0]):
+        is_open[face] = True
+    is_open[0] = False
+    return is_open
+
+
+def mouths_of(channel: Volume, outside_mm: KDTree, grid: Grid, width_mm: float) -> Array:
+    """The field of a hole from each end of a channel to the nearest point outside the bone."""
+    points_mm = voxels_mm(channel.having(channel.array > 0))
+    along_mm = points_mm @ np.linalg.eigh(np.cov(points_mm.T))[1][:, -1]
+    balls = []
+    for end in (along_mm < along_mm.min() + width_mm, along_mm > along_mm.max() - width_mm):
+        start_mm = points_mm[end].mean(0)
+        balls.append(tube([start_mm, outside_mm.data[outside_mm.query(start_mm)[1]]], width_mm / 2))
+    return _holes(grid, balls)
+
+
+def _holes(grid: Grid, balls: list[Array]) -> Array:
+    return -outside_balls_mm(grid, np.vstack([np.empty((0, 4)), *balls]), -OUTSIDE_MM)

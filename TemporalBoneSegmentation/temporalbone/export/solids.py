@@ -1,0 +1,43 @@
+"""Meshes as solids, which stay closed when they are simplified or joined."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import trimesh
+from manifold3d import Manifold, Mesh64
+
+_COARSER = 1.3
+_APART_MM = 0.002
+
+
+def solid_of(mesh: trimesh.Trimesh) -> Manifold:
+    return Manifold(Mesh64(np.array(mesh.vertices, np.float64), np.array(mesh.faces, np.uint64)))
+
+
+def mesh_of(solid: Manifold) -> trimesh.Trimesh:
+    """Vertices that share a place are drawn apart, since a reader of STL would merge them and pinch the surface."""
+    data = solid.to_mesh64()
+    vertices = np.array(data.vert_properties)
+    faces = np.array(data.tri_verts, np.int64)
+    _, place, counts = np.unique(vertices.round(4), axis=0, return_inverse=True, return_counts=True)
+    shared = counts[place.ravel()] > 1
+    towards = np.zeros_like(vertices)
+    np.add.at(towards, faces, vertices[faces].mean(1, keepdims=True) - vertices[faces])
+    vertices[shared] += _APART_MM * trimesh.unitize(towards[shared])
+    return trimesh.Trimesh(vertices, faces, process=False)
+
+
+def without_specks(mesh: trimesh.Trimesh, least_mm3: float) -> Manifold:
+    """With neither the pieces nor the hollows that are smaller than that."""
+    shell = trimesh.graph.connected_component_labels(mesh.edges, len(mesh.vertices))[mesh.faces[:, 0]]
+    volumes_mm3 = np.bincount(shell, np.linalg.det(mesh.triangles)) / 6
+    return solid_of(trimesh.Trimesh(mesh.vertices, mesh.faces[np.abs(volumes_mm3[shell]) >= least_mm3], process=False))
+
+
+def simplified(solids: Sequence[Manifold], most_triangles: int, tolerance_mm: float) -> list[Manifold]:
+    """To the tolerance, or to a coarser one if they would have more triangles than that between them."""
+    while True:
+        solids = [solid.simplify(tolerance_mm) for solid in solids]
+        if sum(solid.num_tri() for solid in solids) <= most_triangles:
+            return solids
+        tolerance_mm *= _COARSER

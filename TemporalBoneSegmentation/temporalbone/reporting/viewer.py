@@ -1,0 +1,145 @@
+"""What the page's viewer needs: an ear's surfaces, the scan around it, and three.js from the trimesh package."""
+
+import base64
+import json
+import re
+import zipfile
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from skimage.measure import marching_cubes
+
+from ..ear import Ear
+from ..files import bundled
+from ..findings.bone import BONE_HU
+from ..imaging.geometry import Array, Bounds, Volume, apply, rotation
+from ..imaging.masks import envelope_of
+from ..imaging.resampling import inside, resample, smooth
+from ..structures import BONE_COLOUR, DURA, EAR_CANAL
+from .embedding import address_of
+from .plan_text import Part
+from .slices import WINDOW_HU
+
+_SLICED = Bounds((-30, -18, -25), (22, 36, 15))
+"""In the atlas frame. The scan beyond it, with the pinna and the face, stays out of the page."""
+_MOST_VOXELS = 3_000_000
+_COARSENESSES = (1, 2, 4)
+_STEPS_PER_MM = 200
+_BONE_SPACING_MM = 1.1
+_SPACINGS_MM = ((25, 0.16), (500, 0.32), (np.inf, 0.63))
+"""For a structure of up to so many mm³."""
+_MOST_VERTICES = 40_000
+_LEVEL = 0.46
+"""A little under one half, since blurring shrinks what is thin."""
+
+
+def viewer_json(ear: Ear, entry: Part, most_bytes: int) -> str:
+    """As fine as fits. A noisy scan or a large dura takes more room."""
+    for coarseness in _COARSENESSES:
+        text = json.dumps(_data(ear, entry, coarseness), separators=(",", ":"))
+        if len(text) <= most_bytes:
+            return text
+    return ""
+
+
+def _data(ear: Ear, entry: Part, coarseness: float) -> dict[str, Any]:
+    """All places are in mm from the middle of the ear, along the patient's axes."""
+    pose = ear.pose.atlas_to_patient
+    middle_mm = apply(pose, _SLICED.centre_mm)
+    parts = [{"name": "bone", "colour": BONE_COLOUR, "opacity": 0.25, **_surface(_bone(ear), middle_mm, _MOST_VERTICES / coarseness)}]
+    for structure, mask in ear.masks.items():
+        verdict = ear.structures[structure.name]
+        spacing_mm = next(spacing for most_mm3, spacing in _SPACINGS_MM if verdict.volume_mm3 < most_mm3)
+        parts.append(
+            {
+                "name": structure.name,
+                "colour": structure.colour,
+                "hidden": structure in (DURA, EAR_CANAL),
+                "flagged": verdict.status != "good",
+                "place": (np.array(verdict.place_lps_mm or middle_mm) - middle_mm).round(2).tolist(),
+                **_surface(_blurred(mask, spacing_mm), middle_mm, _MOST_VERTICES / coarseness**2),
+            }
+        )
+    data = {
+        "parts": [part for part in parts if "faces" in part],
+        "stepsPerMm": _STEPS_PER_MM,
+        "eye": (pose[:3, :3] @ rotation((0, 12, -8)) @ (-1, 0, 0)).round(3).tolist(),
+        "start": (apply(pose, ear.atlas.landmarks_mm["oval window"]) - middle_mm).round(2).tolist(),
+        "scan": _scan(ear, middle_mm, _MOST_VOXELS / coarseness**2),
+    }
+    if path := (entry.get("implant") or {}).get("path"):
+        ends_mm = np.array([path["entry_lps_mm"], path["target_lps_mm"]]) - middle_mm
+        data["path"] = {"ends": ends_mm.round(2).tolist(), "width": path["drill_mm"], "feasible": path["feasible"]}
+    return data
+
+
+def _blurred(mask: Volume, spacing_mm: float) -> Volume:
+    steps = np.maximum(1, spacing_mm / 2 // mask.grid.spacing_mm).astype(int).tolist()
+    fewer = mask.crop(tuple(slice(None, None, step) for step in steps))
+    return smooth(fewer.padded(4), np.maximum(spacing_mm / 2, 0.7 * fewer.grid.spacing_mm), spacing_mm)
+
+
+def _bone(ear: Ear) -> Volume:
+    grid = _SLICED.grid(_BONE_SPACING_MM).moved(ear.pose.atlas_to_patient)
+    bone = (resample(ear.hu, grid).array > BONE_HU / 2) & inside(ear.hu.grid, grid).numpy()
+    return smooth(envelope_of(Volume(bone, grid.index_to_mm)).padded(2), 0.9 * _BONE_SPACING_MM)
+
+
+def _surface(field: Volume, middle_mm: Array, most_vertices: float) -> dict[str, Any]:
+    """Empty if it is too small to have one. One that is too large for the page is taken more coarsely."""
+    if not field.array.min() < _LEVEL < field.array.max():
+        return {}
+    vertices, faces, *_ = marching_cubes(field.array, _LEVEL)
+    if len(vertices) > most_vertices:
+        return _surface(_halved(field), middle_mm, most_vertices)
+    steps = ((apply(field.index_to_mm, vertices) - middle_mm) * _STEPS_PER_MM).round().clip(-32768, 32767)
+    faces = faces[:, ::-1] if np.linalg.det(field.index_to_mm) > 0 else faces
+    return {"vertices": _text(steps.astype("<i2")), "faces": _text(faces.astype("<u2"))}
+
+
+def _halved(volume: Volume) -> Volume:
+    """Along its finest axes."""
+    finest_mm = volume.grid.spacing_mm.min()
+    return smooth(volume, 0.6 * finest_mm, 2.01 * finest_mm)
+
+
+def _text(array: Array) -> str:
+    return base64.b64encode(array.tobytes()).decode()
+
+
+def _scan(ear: Ear, middle_mm: Array, most_voxels: float) -> dict[str, Any]:
+    """Its own voxels, as one picture with the slices in rows."""
+    region = _SLICED.grid(1.0).moved(ear.pose.atlas_to_patient)
+    hu = ear.hu.crop(ear.hu.grid.box_around(region.corners_mm))
+    while hu.array.size > most_voxels:
+        hu = _halved(hu)
+    low, high = WINDOW_HU
+    grey = ((hu.array.clip(low, high) - low) * (255 / (high - low))).astype(np.uint8) * inside(region, hu.grid).numpy()
+    count, rows, columns = grey.shape
+    across = int(np.ceil(np.sqrt(count)))
+    tiles = np.pad(grey, ((0, -count % across), (0, 0), (0, 0))).reshape(-1, across, rows, columns)
+    to_index = hu.grid.mm_to_index
+    return {
+        "picture": address_of(Image.fromarray(tiles.swapaxes(1, 2).reshape(-1, across * columns))),
+        "shape": grey.shape,
+        "toIndex": np.c_[to_index[:3, :3], apply(to_index, middle_mm)].round(6).tolist(),
+        "reach": np.abs(region.corners_mm - middle_mm).max(0).round().tolist(),
+    }
+
+
+@cache
+def viewer_scripts() -> str:
+    """trimesh is found but not imported, which would take longer than the whole page."""
+    spec = find_spec("trimesh")
+    if spec is None or spec.origin is None:
+        raise ImportError(name="trimesh")
+    with zipfile.ZipFile(Path(spec.origin).parent / "resources" / "templates" / "viewer.zip") as archive:
+        template = archive.read("viewer.html.template").decode()
+    # Its page goes on with a loader and a viewer of its own, which are left out.
+    library = re.search(r"<script>(.*THREE\.TrackballControls ?= ?TrackballControls;\s*\}\s*\)\(\);)", template, re.S)
+    own = bundled("Resources", "Report", "viewer.js").read_text("utf-8")
+    return f"<script>{library[1] if library else ''}</script><script>{own}</script>"
