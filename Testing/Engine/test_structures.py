@@ -60,7 +60,7 @@ def test_a_structure_added_in_one_place_is_labelled_reported_summed_up_and_expor
     verdict = json.loads((case / "report.json").read_text())["ears"]["left"]["structures"]["made up vessel"]
     assert verdict["volume_mm3"] == carotid.volume_mm3
     assert "unusually large" in verdict["reason"]
-    assert "Made up vessel, axial" in (case / "report.html").read_text("utf-8")
+    assert 'data-of="made up vessel"' in (case / "report.html").read_text("utf-8")
     (row,) = csv.DictReader((tmp_path / "batch" / "summary.csv").read_text("utf-8-sig").splitlines())
     assert (float(row["made_up_vessel_mm3"]), row["internal_carotid_artery_mm3"]) == (carotid.volume_mm3, "")
 

@@ -50,7 +50,14 @@ def _data(ear: Ear, entry: Part, coarseness: float) -> dict[str, Any]:
     """All places are in mm from the middle of the ear, along the patient's axes."""
     pose = ear.pose.atlas_to_patient
     middle_mm = apply(pose, _SLICED.centre_mm)
-    parts = [{"name": "bone", "colour": BONE_COLOUR, "opacity": 0.25, **_surface(_bone(ear), middle_mm, _MOST_VERTICES / coarseness)}]
+    parts = [
+        {
+            "name": "bone",
+            "colour": BONE_COLOUR,
+            "opacity": 0.25,
+            **_surface(_bone(ear), middle_mm, _MOST_VERTICES / coarseness),
+        }
+    ]
     for structure, mask in ear.masks.items():
         verdict = ear.structures[structure.name]
         spacing_mm = next(spacing for most_mm3, spacing in _SPACINGS_MM if verdict.volume_mm3 < most_mm3)

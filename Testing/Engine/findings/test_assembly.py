@@ -53,7 +53,9 @@ def test_findings_head_the_report_page_and_terminal_with_a_yes_first(result, tmp
     stored = json.loads((tmp_path / "report.json").read_text())["ears"]["left"]["findings"]
     assert stored["b"] == {"present": None, "reason": "<too> coarse", "place_lps_mm": None}
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert page.index("yes<td>12,000 HU") < page.index("cannot tell<td>&lt;too&gt;") < page.index("sigmoid sinus")
+    assert (
+        page.index("yes</span><br>12,000 HU") < page.index("tell</span><br>&lt;too&gt;") < page.index("sigmoid sinus")
+    )
     terminal.show(found)
     assert capsys.readouterr().out.splitlines()[:4] == [
         "Left ear",

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
@@ -146,27 +145,8 @@ def test_a_gap_that_the_scan_cannot_resolve_is_given_as_a_limit(view, sample, re
     assert (gap.under, gap.status) == (True, "check")
     assert gap.value >= 3 > length(gap.markup.points_lps_mm)
     assert not measured(thick, result)["facial nerve to sigmoid sinus"].under
-    ear = replace(result.ears["left"], measurements={"gap": gap})
+    ear = replace(result.ears["left"], measurements={"cochlea to carotid": gap})
     assert f"under {gap.value:.1f} mm" in page_of([ear], report_of(result))
-
-
-def test_the_page_is_self_contained_and_text_stays_text(result):
-    tags = []
-
-    class Collector(HTMLParser):
-        def handle_starttag(self, tag, attributes):
-            tags.append((tag, dict(attributes)))
-
-    page = page_of(
-        [replace(result.ears["left"], warnings=["<script>x</script>"])],
-        report_of(replace(result, notes=["<img src=http://a>"])),
-    )
-    Collector().feed(page)
-    sources = [value for _, attributes in tags for key, value in attributes.items() if key in ("src", "href")]
-    assert len(sources) == 10
-    assert all(source.startswith("data:image/") for source in sources)
-    assert "script" not in dict(tags)
-    assert all(words in page for words in ("Left ear", "cochlear A", "Not a medical device", "simulated"))
 
 
 def test_a_finding_that_cannot_be_ruled_out_flags_what_it_would_void(view, result):

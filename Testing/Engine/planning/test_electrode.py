@@ -11,7 +11,8 @@ from temporalbone.imaging.tubes import evenly_spaced
 from temporalbone.planning.assembly import assemble_and_plan
 from temporalbone.planning.electrode import track_of
 from temporalbone.planning.spiral import Course
-from temporalbone.reporting.plan_page import plan_of
+from temporalbone.reporting.page import page_of
+from temporalbone.reporting.report import report_of
 
 
 @pytest.fixture(scope="module")
@@ -34,14 +35,15 @@ def test_the_line_its_angle_and_the_contacts_that_can_be_told_apart(view, wall, 
 
 
 @pytest.mark.parametrize("apart_mm", [0.5, 1.2])
-def test_a_folded_tip_is_never_denied_and_nothing_is_predicted(view, wall, apart_mm):
+def test_a_folded_tip_is_never_denied_and_nothing_is_predicted(view, wall, apart_mm, result):
     line_mm = np.vstack([wall.at_mm(np.linspace(15, 220, 60)), wall.inwards(apart_mm).at_mm(np.linspace(220, 120, 20))])
     ear = assemble_and_plan(replace(implanted(view, line_mm, 0.5)[0], planned=True), [])
     electrode = ear.plan.electrode
     assert (electrode.folded is not False, electrode.status) == (True, "check")
     assert electrode.angle_deg == pytest.approx(220, abs=15)
     assert (ear.plan.implant.arrays, ear.plan.implant.path) == ({}, None)
-    assert "The electrode reaches" in plan_of(ear)
+    page = page_of([ear], report_of(result))
+    assert all(words in page for words in ("The electrode reaches", "The electrode, along the modiolus"))
 
 
 def test_a_wide_fold_turns_back(view, wall):

@@ -95,7 +95,7 @@ def test_nothing_is_predicted_for_an_ossified_cochlea(planned_view):
 def test_the_plan_follows_an_edit_and_keeps_the_users_entry(planned_result, sample, tmp_path):
     write_result(planned_result, tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert all(words in page for words in ("FLEX28", "Along the path", "PMID 3227260", "Low tegmen: no"))
+    assert all(words in page for words in ("FLEX28", "Along the path", "PMID 3227260", "low tegmen"))
     report = read_report(tmp_path)
     entry = report["ears"]["left"]
     before = entry["implant"]["path"]

@@ -13,7 +13,7 @@ from temporalbone.files import digest_of_file
 from temporalbone.findings.statuses import judge
 from temporalbone.imaging.geometry import MIRROR
 from temporalbone.imaging.itk import read_volume
-from temporalbone.results.folder import read_report, read_sections, write_result
+from temporalbone.results.folder import read_figures, read_report, write_result
 from temporalbone.results.rechecking import copy_rechecked, recheck, save_back
 from temporalbone.results.seg_nrrd import write_segmentation
 from temporalbone.scans.scan import Scan
@@ -79,13 +79,14 @@ def test_saving_one_ear_keeps_the_other_and_spares_a_file_that_changed_meanwhile
         hu=left.hu.moved(MIRROR),
     )
     write_result(replace(result, ears={"right": right, "left": left}), folder)
-    before = read_report(folder)["ears"]["right"], read_sections(folder)["right"]
+    before = read_report(folder)["ears"]["right"], read_figures(folder)["right"]
     copy_rechecked(folder, Scan(sample), ("right", "left"), tmp_path / "copy")
     assert list(read_report(tmp_path / "copy")["ears"]) == ["left"]
     opened = digest_of_file(folder / "left.seg.nrrd")
     erase(tmp_path / "copy" / "left.seg.nrrd", STAPES, 1.0)
     save_back(tmp_path / "copy", Scan(sample), folder, opened)
-    assert (read_report(folder)["ears"]["right"], read_sections(folder)["right"]) == before
-    assert "removed by the user" in read_sections(folder)["left"]
+    assert (read_report(folder)["ears"]["right"], read_figures(folder)["right"]) == before
+    assert "removed by the user" in (folder / "report.html").read_text("utf-8")
+    assert before[1].viewer_json
     with pytest.raises(AlreadyThereError):
         save_back(tmp_path / "copy", Scan(sample), folder, opened)

@@ -48,7 +48,7 @@ class Block:
         to_atlas = np.linalg.inv(ear.pose.atlas_to_patient)
         scan = ear.hu.having(np.minimum(ear.hu.array, HIGHEST_HU)).moved(to_atlas)
         coarse = _sampled(scan, region.grid(_COARSE_MM))
-        jaw = _jaw(coarse)
+        jaw = jaw_in(coarse)
         envelope = envelope_of(coarse.having((coarse.array > BONE_HU / 2) & ~jaw.array))
         if not envelope.array.any():
             raise UserError("The scan shows no bone around this ear, so there is nothing to print.")
@@ -105,7 +105,7 @@ def _sampled(scan: Volume, grid: Grid) -> Volume:
     return Volume(values, grid.index_to_mm)
 
 
-def _jaw(hu: Volume) -> Volume:
+def jaw_in(hu: Volume) -> Volume:
     """The bone that hangs on the jaw's neck more firmly than on the skull, with a rim. Blur may join the two."""
     box = hu.grid.box_around(_JAW_JOINT.corners_mm)
     joint = hu.crop(box)

@@ -3,7 +3,7 @@
 from ...reporting.report import assessment_of
 from ..formats import Export
 from ..stl import save_stl
-from ..three_mf import save_3mf
+from ..three_mf import save_as_one_mesh
 from .model import print_model
 from .sheet import sheet_of
 
@@ -17,9 +17,9 @@ def write_print(export: Export) -> None:
     model = print_model(ear, export.process, export.scale)
     for part in model.parts:
         save_stl(part, side, export.folder / f"{side}_print_{part.stem}.stl")
-    save_3mf(model.parts, side, export.folder / f"{side}_print.3mf", model.to_the_bed)
+    save_as_one_mesh(model.parts, side, export.folder / f"{side}_print.3mf", model.to_the_bed)
     (export.folder / _SUBFOLDER).mkdir()
     save_stl(model.whole, side, export.folder / _SUBFOLDER / f"{side}_print.stl")
-    save_3mf([model.whole], side, export.folder / _SUBFOLDER / f"{side}_print.3mf", model.to_the_bed)
+    save_as_one_mesh([model.whole], side, export.folder / _SUBFOLDER / f"{side}_print.3mf", model.to_the_bed)
     sheet = sheet_of(model, ear, export.process, assessment_of(ear)["findings"])
     (export.folder / f"{side}_print.html").write_text(sheet, "utf-8")
