@@ -8,6 +8,7 @@ from pathlib import Path
 from packaging.version import Version
 
 REQUIREMENTS = (
+    "filelock>=3.15",
     "google-crc32c>=1.5",
     "highdicom>=0.27",
     "manifold3d>=4",

@@ -71,11 +71,11 @@ def dicom_files(node: Any) -> list[Path]:
 
 def _thickness_mm(node: Any) -> float:
     """A volume node knows only the distance between its slices."""
-    from temporalbone.scans.dicom_index import read_header
+    from temporalbone.scans.dicom_header import read_header
 
     files = dicom_files(node)
     headers = filter(None, map(read_header, files[:1] + files[-1:]))
-    return min((one.thickness_mm for _, slices in headers for one in slices), default=0.0)
+    return min((one.thickness_mm for header in headers for one in header.slices), default=0.0)
 
 
 def source_file(node: Any) -> Path | None:

@@ -1,6 +1,10 @@
 """Errors whose text is meant for the user."""
 
+import re
 import traceback
+
+_NO_MEMORY = "(?i)(can't|cannot|failed to) allocate memory|bad_alloc|not enough memory"
+"""In the words of torch, ITK and the system."""
 
 
 class UserError(Exception):
@@ -27,7 +31,7 @@ def explain(error: BaseException) -> str:
     """Any failure as a message that is safe to show and to store: other errors' own text may hold a path."""
     if isinstance(error, UserError):
         return str(error)
-    if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
+    if isinstance(error, MemoryError) or re.search(_NO_MEMORY, str(error)):
         return "There is not enough free memory. Close other programs, or crop the scan to the head."
     if isinstance(error, OSError) and error.strerror:
         return (

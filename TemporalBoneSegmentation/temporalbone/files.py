@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import Any, Literal, Protocol
 
 from .errors import UserError
 
@@ -36,7 +37,11 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def digest_of_file(path: Path) -> str:
+class Readable(Protocol):
+    def open(self, mode: Literal["rb"], /) -> Any: ...
+
+
+def digest_of_file(path: Readable) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from .atlas.finder import find_ears
-from .atlas.locating import locate
+from .atlas.locating import Locator
 from .atlas.pose import Pose
 from .doubt import Doubt
 from .ear import Ear, Result
@@ -76,7 +76,8 @@ class Segmenter:
             check_grid(source.volume.grid)
         scans = [Candidate(lambda: source)] if isinstance(source, Scan) else candidates(source, series)
         sides = self.options.sides
-        found = locate(scans, sides, landmarks_mm, self.atlas, self.find, portion(progress, 0, _FINDING_SHARE))
+        locator = Locator(sides, landmarks_mm, self.atlas, self.find)
+        found = locator.ears_in(scans, portion(progress, 0, _FINDING_SHARE))
         stages = np.linspace(_FINDING_SHARE, _SEEN_SHARE, len(sides) + 1).tolist()
         seen = [self._see(*each, portion(progress, *stages[n : n + 2])) for n, each in enumerate(found)]
         progress("Labelling and planning" if self.options.plan else "Labelling", _SEEN_SHARE)
@@ -84,7 +85,7 @@ class Segmenter:
         with ThreadPoolExecutor(min(len(SIDES), torch.get_num_threads())) as threads:
             ears = {ear.pose.side: ear for ear in threads.map(self._drawn, seen)}
         progress("Done", 1.0)
-        notes = notes_on(ears, self.options, len(scans), bool(landmarks_mm)) + self.devices.notes
+        notes = notes_on(ears, self.options, len(scans), bool(landmarks_mm)) + locator.notes + self.devices.notes
         return Result(ears, self.options, self.model.weights_sha256, notes)
 
     def _see(self, scan: Scan, pose: Pose, progress: Progress) -> _Seen:

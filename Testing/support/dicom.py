@@ -2,7 +2,10 @@
 
 import numpy as np
 import pydicom
+from pydicom.datadict import dictionary_VR
+from pydicom.dataelem import RawDataElement
 from pydicom.dataset import Dataset, FileMetaDataset
+from pydicom.tag import Tag
 from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, ExplicitVRLittleEndian, generate_uid
 
 from temporalbone.imaging.geometry import apply
@@ -107,3 +110,32 @@ for path in sys.argv[1:]:
         assert data.file_meta.TransferSyntaxUID.is_compressed
         data.save_as(path)
         recoded.unlink()
+
+
+def rewrite(paths, change=lambda data, n: None, **tags):
+    """Change files in place. A tag given as None goes, and one given as bytes is stored as it is, however wrong."""
+    for n, path in enumerate(paths):
+        data = pydicom.dcmread(path)
+        change(data, n)
+        for key, value in tags.items():
+            value = value(data, n) if callable(value) else value
+            if value is None:
+                data.pop(key, None)
+            elif isinstance(value, bytes):
+                tag, value = Tag(key), value.ljust(len(value) + len(value) % 2)
+                data[tag] = RawDataElement(tag, dictionary_VR(tag), len(value), value, 0, False, True)
+            else:
+                setattr(data, key, value)
+        data.save_as(path)
+    return paths
+
+
+def write_stacked(path, volume, **tags):
+    """Every frame in one CT file, with one position, as cone-beam scanners export."""
+    data = _image((volume.array + 1024).astype(np.uint16), 4, CTImageStorage, {})
+    data.ImageOrientationPatient, data.PixelSpacing, data.SliceThickness = _plane(volume)
+    data.ImagePositionPatient, data.NumberOfFrames = _text(volume.index_to_mm[:3, 3]), len(volume.array)
+    data.RescaleSlope, data.RescaleIntercept = 1, -1024
+    data.update(tags)
+    pydicom.dcmwrite(path, data, enforce_file_format=True)
+    return path

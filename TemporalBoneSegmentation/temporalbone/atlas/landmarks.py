@@ -24,6 +24,8 @@ NAMES = (
 _OTHER_NAMES = {"cochlea center": "cochlea centre", "top of sscc (arcuate eminence)": "top of superior canal"}
 _TO_LPS = {"LPS": np.eye(4), "1": np.eye(4), "RAS": RAS_TO_LPS, "0": RAS_TO_LPS}
 _LARGEST_FILE_BYTES = 10**7
+_PLACED = 2
+"""In column 14 of an .fcsv file, where it has one."""
 
 
 def read_landmarks(path: Path) -> dict[str, Array]:
@@ -65,9 +67,9 @@ def _from_json(data: bytes) -> list[tuple[str, Array]]:
     for markup in json.loads(data)["markups"]:
         units = markup.get("coordinateUnits", "mm")
         scale = {"mm": 1.0, "um": 1e-3}[units if isinstance(units, str) else units[0]]
-        to_lps = _TO_LPS[markup.get("coordinateSystem", "LPS")]
+        to_lps = _TO_LPS[markup.get("coordinateSystem", "LPS").upper()]
         for point in markup.get("controlPoints", []):
-            if point.get("positionStatus", "defined") == "defined":
+            if point.get("positionStatus", "defined").strip().lower() == "defined":
                 position_mm = np.array(point["position"], float).reshape(3) * scale
                 points.append((point.get("label", ""), apply(to_lps, position_mm)))
     return points
@@ -77,15 +79,11 @@ def _from_fcsv(data: bytes) -> list[tuple[str, Array]]:
     # Slicer reads a file that names no coordinate system as RAS.
     points = []
     to_lps = _TO_LPS["RAS"]
-    for row in csv.reader(data.decode("utf-8-sig", "replace").splitlines()):
+    for row in csv.reader(data.decode("utf-8-sig", "replace").splitlines(), skipinitialspace=True):
         if row and row[0].startswith("#"):
             key, _, value = row[0][1:].partition("=")
-            if key.strip() == "CoordinateSystem":
-                to_lps = _TO_LPS[value.strip()]
-        elif "".join(row).strip() and row[14:15] in (
-            [],
-            [""],
-            ["2"],
-        ):  # Column 14, where present, says "placed" with 2.
+            if key.strip().lower() == "coordinatesystem":
+                to_lps = _TO_LPS[value.strip().upper()]
+        elif "".join(row).strip() and float("".join(row[14:15]).strip() or _PLACED) == _PLACED:
             points.append((row[11], apply(to_lps, np.array(row[1:4], float).reshape(3))))
     return points

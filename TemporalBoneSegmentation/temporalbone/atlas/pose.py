@@ -7,6 +7,8 @@ import numpy as np
 from ..imaging.geometry import Array
 from ..structures import Side
 
+_LYING_STRAIGHT_DEGREES = 80
+
 
 def side_of(atlas_to_patient: Array) -> Side:
     """The atlas is a right ear, so a pose that mirrors it is a left ear, wherever it lies."""
@@ -26,6 +28,10 @@ class Pose:
     @property
     def centre_mm(self) -> Array:
         return self.atlas_to_patient[:3, 3]
+
+    @property
+    def lies_as_in_a_head(self) -> bool:
+        return self.tilt_degrees <= _LYING_STRAIGHT_DEGREES
 
     @property
     def tilt_degrees(self) -> float:

@@ -4,19 +4,32 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..scans.dicom_index import read_header
-from ..scans.image_files import is_image_file
+from ..errors import UserError
+from ..scans.archives import is_zip, members_of
+from ..scans.dicom_header import is_dicom, read_header
+from ..scans.image_files import image_file_at, is_image_file
 
 _LABEL_FILES = (".seg.nrrd", "-truth.nrrd")
 
 
 def find_scans(inputs: Iterable[Path], output: Path) -> list[Path]:
-    """Each image file is a scan, and so is each folder that holds one DICOM study."""
+    """Each image file is a scan, and so is each zip of DICOM files and each folder that holds one DICOM study."""
     scans = []
     for path in inputs:
         found = _within(path, output.resolve(), named=True)[0] if path.is_dir() else []
         scans += found or [path]  # What holds no scan still gets its row in the summary, with the reason.
-    return list(dict.fromkeys(scan.resolve() for scan in scans))
+    firsts: dict[object, Path] = {}
+    for scan in (scan.resolve() for scan in scans):
+        firsts.setdefault(_what_it_stands_for(scan), scan)
+    return list(firsts.values())
+
+
+def _what_it_stands_for(scan: Path) -> object:
+    """The slices of one folder and study are one scan, however many of them are named."""
+    header = read_header(scan) if os.access(scan, os.R_OK) else None
+    if header and header.frames == 1:
+        return scan.parent, header.heading.patient, header.heading.study
+    return image_file_at(scan) or scan
 
 
 def _within(folder: Path, output: Path, named: bool = False) -> tuple[list[Path], set[object]]:
@@ -26,7 +39,9 @@ def _within(folder: Path, output: Path, named: bool = False) -> tuple[list[Path]
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.resolve() != output)
     scans = [path for path in entries if _is_scan_file(path)]
     headers = (read_header(path) for path in entries if not is_image_file(path) and os.access(path, os.R_OK))
-    own = next((header[0] for header in headers if header), None)
+    own = next(
+        (header.heading for header in headers if header and (header.slices or header.heading.modality == "CT")), None
+    )
     studies: set[object] = {(own.patient, own.study)} if own else set()
     folders_with_dicom = 0
     for path in entries:
@@ -44,4 +59,9 @@ def _within(folder: Path, output: Path, named: bool = False) -> tuple[list[Path]
 
 
 def _is_scan_file(path: Path) -> bool:
+    if is_zip(path):
+        try:
+            return any(map(is_dicom, members_of(path)))
+        except (UserError, OSError):  # It gets its row, with the reason.
+            return True
     return is_image_file(path) and not path.is_dir() and not path.name.lower().endswith(_LABEL_FILES)

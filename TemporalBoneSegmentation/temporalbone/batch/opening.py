@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..results.folder import read_report
-from ..scans.reading import read_scan
+from ..scans.reading import read_scan, series_to_reopen
 from ..scans.scan import Scan
 from ..structures import Side
 from .listing import inputs_of, read_rows
@@ -19,4 +19,4 @@ def scan_of_case(folder: Path, side: Side) -> Scan:
             "which finds them by their content."
         )
     entry = read_report(folder)["ears"][side]
-    return read_scan(scan, entry["series"] if scan.is_dir() else None)
+    return read_scan(scan, series_to_reopen(scan, entry["series"]))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..progress import Progress, silent
+from ..results.locking import writing_to
 from .cases import BatchCase, identify
 from .inputs import find_scans
 from .job import Job, Outcome
@@ -23,7 +24,13 @@ def run_batch(
         raise UserError(
             "Landmarks belong to one scan, and this batch has several. Use 'temporalbone segment' for each."
         )
-    job.output.mkdir(parents=True, exist_ok=True)
+    with writing_to(job.output):
+        return _run_scans(scans, job, run, progress)
+
+
+def _run_scans(
+    scans: list[Path], job: Job, run: Callable[[list[BatchCase]], Iterable[Outcome]], progress: Progress
+) -> list[Outcome]:
     check_page(job.output)
     summary = Summary(job.output)
     records = read_register(job.output)

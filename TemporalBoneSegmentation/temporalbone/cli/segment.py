@@ -10,7 +10,9 @@ from . import arguments, terminal
 
 
 def segment(
-    scan: Annotated[Path, Argument(help="A NRRD, NIfTI or MetaImage file, or a DICOM folder.", readable=False)],
+    scan: Annotated[
+        Path, Argument(help="A NRRD, NIfTI or MetaImage file, or a DICOM folder, zip or file.", readable=False)
+    ],
     output: arguments.Output,
     side: arguments.Side = "both",
     landmarks: arguments.Landmarks = None,
@@ -29,21 +31,23 @@ def segment(
     from ..atlas.landmarks import read_landmarks
     from ..reporting.report import checked_label
     from ..results.folder import REPORT, check_destination, write_result
+    from ..results.locking import writing_to
 
     label = checked_label(label or "")
     check_destination(output, overwrite)
     landmarks_mm = read_landmarks(landmarks) if landmarks else None
-    with terminal.progress_bar() as progress:
-        from ..pipeline import Segmenter
+    with writing_to(output):
+        with terminal.progress_bar() as progress:
+            from ..pipeline import Segmenter
 
-        segmenter = Segmenter(Options(side, model, atlas, overlap, not no_island_removal, grid, device, plan))
-        try:
-            result = segmenter.segment(scan, landmarks_mm, series, progress)
-        except UserError as error:
-            if (output / REPORT).exists():
-                raise UserError(
-                    f"{error}\nThe output folder still holds its earlier result, which is not of this run."
-                ) from error
-            raise
-    write_result(replace(result, label=label), output, overwrite)
+            segmenter = Segmenter(Options(side, model, atlas, overlap, not no_island_removal, grid, device, plan))
+            try:
+                result = segmenter.segment(scan, landmarks_mm, series, progress)
+            except UserError as error:
+                if (output / REPORT).exists():
+                    raise UserError(
+                        f"{error} The output folder still holds its earlier result, which is not of this run."
+                    ) from error
+                raise
+        write_result(replace(result, label=label), output, overwrite)
     terminal.show(result)

@@ -16,26 +16,18 @@ from ..imaging.geometry import Grid, affine
 from ..imaging.own_segment import OwnSegment
 from ..reporting.report import status_text
 from ..scans.dicom_index import choose_series, index_series
+from ..scans.image_files import image_file_at
 from ..structures import CATEGORY, SIDE_CODES, Structure
 from .bone import labels_on, mask_on
+from .dicom_sources import Sources
 from .formats import Export
 
 _LONGEST_LABEL = 64
-_MAY_BE_EMPTY = (
-    "PatientID",
-    "PatientName",
-    "PatientBirthDate",
-    "PatientSex",
-    "AccessionNumber",
-    "StudyID",
-    "StudyDate",
-    "StudyTime",
-)
 
 
 def write_dicom_seg(export: Export) -> None:
     ear = export.ear
-    if export.scan is None or ear.series is None:
+    if export.scan is None or ear.series is None or image_file_at(export.scan):
         raise UserError("DICOM SEG refers to the source series, and this scan is not DICOM. Give the DICOM folder.")
     series = choose_series(index_series(export.scan), ear.series)[0]
     planes = {}
@@ -46,29 +38,9 @@ def write_dicom_seg(export: Export) -> None:
     if not planes:
         raise UserError("No slice of the series passes through the structures. Give the series that was segmented.")
     with warnings.catch_warnings(action="ignore"):  # They would quote the header.
-        sources = [
-            pydicom.dcmread(path, stop_before_pixels=True, force=True) for path in dict.fromkeys(s.path for s in planes)
-        ]
-        pixels = np.stack(list(planes.values()))
-        if "PerFrameFunctionalGroupsSequence" in sources[0]:  # The pixels must then match all its frames, in its order.
-            if len(sources) > 1:
-                raise UserError(
-                    "DICOM SEG cannot refer to a series of several multi-frame files. Export it as single slices."
-                )
-            frames = np.zeros((int(sources[0].NumberOfFrames), *pixels.shape[1:]), np.uint8)
-            frames[[dicom_slice.frame for dicom_slice in planes]] = pixels
-            pixels = frames
-        for source in sources:
-            for key in _MAY_BE_EMPTY:
-                setattr(source, key, source.get(key, ""))
-            source.SliceThickness = source.get("SliceThickness") or f"{series.voxel_mm[2]:.6g}"
-        try:
-            segmentation = _segmentation(ear, sources, pixels)
-        except (ValueError, AttributeError, TypeError) as error:
-            raise UserError(
-                "The series lacks attributes that DICOM SEG must refer to. Export it again in full."
-            ) from error
-        segmentation.SpecificCharacterSet = "ISO_IR 192"  # UTF-8, for the names of the user's segments.
+        sources = Sources(list(planes), series.voxel_mm[2])
+        segmentation = _segmentation(ear, sources.stand_ins, np.stack(list(planes.values())))
+        sources.restore(segmentation)
         segmentation.save_as(export.folder / f"{ear.pose.side}.dcm")
 
 
@@ -84,7 +56,7 @@ def _plane(ear: Ear, grid: Grid) -> np.ndarray:
     return np.stack(masks, -1).view(np.uint8)
 
 
-def _segmentation(ear: Ear, sources: list[pydicom.FileDataset], pixels: np.ndarray) -> pydicom.Dataset:
+def _segmentation(ear: Ear, sources: list[pydicom.Dataset], pixels: np.ndarray) -> pydicom.Dataset:
     descriptions = [_description(ear, structure, n) for n, structure in enumerate(ear.masks, 1)]
     descriptions += [_own_description(segment, n) for n, segment in enumerate(ear.own_segments, len(descriptions) + 1)]
     return highdicom.seg.Segmentation(

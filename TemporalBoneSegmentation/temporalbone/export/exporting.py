@@ -9,6 +9,7 @@ from ..errors import AlreadyThereError
 from ..planner import with_every_structure
 from ..progress import Progress, silent
 from ..reporting.report import FORMAT, PURPOSE, assessment_of
+from ..results.locking import writing_to
 from .formats import FORMATS, Export, check_export
 from .processes import FILAMENT, PROCESSES
 
@@ -26,8 +27,7 @@ def export_ears(
     """Write into `output/left` and `output/right`, beside any other formats there. Only DICOM SEG needs `scan`."""
     check_export(file_format, scale, process)
     chosen = FORMATS[file_format]
-    output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".export.", dir=output) as staging:
+    with writing_to(output), tempfile.TemporaryDirectory(prefix=".export.", dir=output) as staging:
         for n, ear in enumerate(ears):
             side = ear.pose.side
             progress(f"Exporting the {side} ear", (n + 0.5) / (len(ears) + 0.5))

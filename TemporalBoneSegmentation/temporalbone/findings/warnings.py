@@ -12,14 +12,13 @@ from ..structures import Side
 from .survey import DENSE_BONE_HU, POOR_FIT, Survey, is_over
 
 _FINE_ENOUGH_MM = 0.7
-_LYING_STRAIGHT_DEGREES = 80
 
 
 def ear_warnings(survey: Survey, registered: bool = True) -> list[str]:
     warnings = []
     if not survey.scan.oriented:
         warnings.append("Side unverified: the file states no orientation, so left and right may be swapped.")
-    elif survey.pose.tilt_degrees > _LYING_STRAIGHT_DEGREES:
+    elif not survey.pose.lies_as_in_a_head:
         warnings.append(
             "Side unverified: the ear does not lie as in a patient's head. That is normal for a specimen; "
             "otherwise the file's orientation is wrong, and left and right may be swapped."

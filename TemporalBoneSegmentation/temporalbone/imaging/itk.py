@@ -1,8 +1,10 @@
 """Conversions between the project's volumes and SimpleITK images."""
 
 import os
+import re
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +16,7 @@ from .geometry import Array, Volume, affine
 
 # ITK's warnings name files, and a file's name may identify a patient.
 sitk.ProcessObject.SetGlobalWarningDisplay(False)
+_ONE_QUIET_READ = threading.RLock()
 
 
 def index_to_mm(image: sitk.Image | sitk.ImageFileReader) -> Array:
@@ -59,6 +62,23 @@ def plain_name(path: Path) -> Iterator[str]:
             for sibling in path.absolute().parent.iterdir():
                 Path(folder, sibling.name).symlink_to(sibling)
         yield str(link)
+
+
+@contextmanager
+def quiet_reading() -> Iterator[None]:
+    """ITK's readers and codecs write to standard error themselves, and report a lack of memory as any other fault."""
+    with _ONE_QUIET_READ, Path(os.devnull).open("wb") as nowhere:
+        kept = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        except RuntimeError as error:
+            if re.search("allocate|bad_alloc|bad allocation", str(error)):
+                raise MemoryError from error
+            raise
+        finally:
+            os.dup2(kept, 2)
+            os.close(kept)
 
 
 def read_volume(path: Path) -> Volume:

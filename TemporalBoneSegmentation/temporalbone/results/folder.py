@@ -11,6 +11,7 @@ from ..files import replacing
 from ..reporting.figures import Figures, figures_in
 from ..reporting.report import FORMAT, report_of
 from ..structures import BY_NAME, SIDES, Side
+from .locking import writing_to
 from .migration import upgraded
 from .seg_nrrd import write_segmentation
 
@@ -35,11 +36,11 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 def write_result(result: "Result", folder: Path, overwrite: bool = False, page: bool = True) -> None:
     """Every file is complete before any takes its place, and the report comes last: with it, a result is whole."""
     check_destination(folder, overwrite)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in RESULT_FILES:  # What a killed run left unfinished.
-        for path in folder.glob(f".{name}.*.part"):
-            path.unlink(missing_ok=True)
-    with ExitStack() as stack:
+    with writing_to(folder), ExitStack() as stack:
+        check_destination(folder, overwrite)  # Another run may have ended just now.
+        for name in RESULT_FILES:  # What a killed run left unfinished.
+            for path in folder.glob(f".{name}.*.part"):
+                path.unlink(missing_ok=True)
         report = report_of(result)
         _stage_reports(stack, folder, report, _page(list(result.ears.values()), report, {}) if page else None)
         for side, ear in result.ears.items():
@@ -51,7 +52,7 @@ def write_result(result: "Result", folder: Path, overwrite: bool = False, page: 
 
 def rewrite_reports(folder: Path, ears: list["Ear"], report: dict[str, Any]) -> None:
     """An ear that is not given keeps its figures."""
-    with ExitStack() as stack:
+    with writing_to(folder), ExitStack() as stack:
         _stage_reports(stack, folder, report, _page(ears, report, read_figures(folder)))
 
 

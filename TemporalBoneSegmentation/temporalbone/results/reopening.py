@@ -18,7 +18,7 @@ from ..findings.survey import Survey
 from ..findings.view import EarView
 from ..imaging.geometry import apply
 from ..planning.assembly import assemble_and_plan
-from ..scans.reading import read_scan
+from ..scans.reading import read_scan, series_to_reopen
 from ..scans.reduction import value_range
 from ..scans.scan import Scan
 from ..structures import BY_NAME, Side, Structure
@@ -56,10 +56,7 @@ def reopened_views(
     read = lru_cache(1)(read_scan)
     for side in filter(entries.__contains__, sides):
         entry = entries[side]
-        if isinstance(source, Scan):
-            scan = source
-        else:
-            scan = read(source, series or (entry["series"] if source.is_dir() else None))
+        scan = source if isinstance(source, Scan) else read(source, series or series_to_reopen(source, entry["series"]))
         stored = StoredEar.read(folder / f"{side}.seg.nrrd", side, entry)
         reviewed = dict.fromkeys(stored.reviewed, True) | dict(marks or {})
         view = _view(stored, scan, frozenset(each for each, marked in reviewed.items() if marked))

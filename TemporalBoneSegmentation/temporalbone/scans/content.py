@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..files import digest_of_file
-from .dicom_index import choose_series, index_series
-from .image_files import is_image_file, read_image_file
-
-_DETACHED_HEADERS = (".nhdr", ".mhd")
+from .dicom_index import REVERSED, choose_series, index_series
+from .image_files import DETACHED_HEADERS, image_file_at, read_image_file
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,18 +24,18 @@ class Content:
 
 def content_of(path: Path, series: str | None = None) -> Content:
     """DICOM counts by its bytes and not by its UIDs, which some anonymisers make the same for every patient."""
-    if path.is_file() and is_image_file(path):
-        return Content({None: _of_image_file(path)})
+    if image_file := image_file_at(path):
+        return Content({None: _of_image_file(image_file)})
     found = index_series(path)
     first = choose_series(found, series)[0]
     of_patient = choose_series([each for each in found if each.heading.patient == first.heading.patient], None)
     files = {each.id: {one.path for one in each.slices} for each in of_patient}
-    chosen = first.id if series else None
+    chosen = first.id.removesuffix(REVERSED) if series else None
     return Content({name: _digest_of_all(map(digest_of_file, paths)) for name, paths in files.items()}, chosen)
 
 
 def _of_image_file(path: Path) -> str:
-    if path.suffix.lower() not in _DETACHED_HEADERS:
+    if not path.name.lower().endswith(DETACHED_HEADERS):
         return digest_of_file(path)
     volume = read_image_file(path).volume
     digest = hashlib.sha256(volume.index_to_mm.tobytes())

@@ -1,54 +1,28 @@
-"""List the CT series in a DICOM folder, from the headers alone."""
+"""List the CT series in a DICOM folder, zip or file, from the headers alone."""
 
-import re
-import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from string import ascii_lowercase
 
 import numpy as np
-import pydicom
 
 from ..errors import UserError
 from ..imaging.geometry import Array
-from .scan import size_text, stated_thickness_mm
+from .archives import File, is_zip, members_of
+from .dicom_header import Header, Heading, Slice, is_dicom, read_header
+from .dicom_volumes import FEWEST_SLICES, levels_mm, volumes_of
+from .other_files import why_no_scan
+from .scan import size_text
 
-SAME_PLACE_MM = 0.005
-_BONE_KERNEL = re.compile(r"BONE|EDGE|SHARP|\b[BHU][A-Z]?[6-9]\d|\bFC(3\d|8\d)|\bY[A-F]\b", re.IGNORECASE)
-
-
-@dataclass(frozen=True, eq=False)
-class Slice:
-    path: Path
-    frame: int
-    corner_mm: Array
-    steps_mm: Array
-    """From one row to the next, and from one column to the next."""
-    shape: tuple[int, int]
-    thickness_mm: float
-    """0 if the header does not say."""
-    slope: float
-    intercept: float
-    order: tuple[int, int]
-    """Acquisition and instance number. Of two slices in one place, the first is used."""
-
-
-@dataclass(frozen=True)
-class Heading:
-    """What the slices of one series share. None of it but `number` may be shown."""
-
-    uid: str
-    number: str
-    patient: tuple[str, ...]
-    study: str
-    modality: str
-    bone_kernel: bool
+REVERSED = "-reversed"
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
+    """One volume. The further volumes of a DICOM series have its ID and a letter."""
+
     id: str
     heading: Heading
     slices: list[Slice]
@@ -56,144 +30,129 @@ class Series:
 
     @property
     def voxel_mm(self) -> Array:
-        gaps = np.diff([one.corner_mm @ _normal(self.slices[0]) for one in self.slices])
-        return np.array([*np.linalg.norm(self.slices[0].steps_mm, axis=1)[::-1], np.median(gaps)])
+        return np.array(
+            [*np.linalg.norm(self.slices[0].steps_mm, axis=1)[::-1], np.median(np.diff(levels_mm(self.slices)))]
+        )
 
     @property
     def thickness_mm(self) -> float:
         """The least that is stated. Where it changes within a series, the distance between slices does too."""
         return min(one.thickness_mm for one in self.slices)
 
+    @property
+    def reversed(self) -> "Series | None":
+        """With its frames following the first in the other direction, if the header leaves that open."""
+        first = min(self.slices, key=lambda one: one.order)
+        if not first.stacked or self.id.endswith(REVERSED):
+            return None
+        slices = [replace(one, corner_mm=2 * first.corner_mm - one.corner_mm) for one in self.slices[::-1]]
+        return Series(self.id + REVERSED, self.heading, slices)
+
     def __str__(self) -> str:
         return f"series {self.id}: {len(self.slices)} slices, {size_text(self.voxel_mm)}"
 
 
-def index_series(folder: Path) -> list[Series]:
-    """Every stack of three or more parallel slices, the best for an ear first."""
-    headings = {}
-    slices = defaultdict[object, list[Slice]](list)
-    for path in sorted(folder.rglob("*")) if folder.is_dir() else [folder]:
-        if found := read_header(path):
-            key = (found[0].patient, found[0].uid)
-            headings[key] = found[0]
-            slices[key] += found[1]
-    stacks = {key: stack for key in sorted(headings) if len(stack := _main_stack(slices[key])) >= 3}
-    numbers = Counter(headings[key].number for key in stacks)
+def index_series(path: Path) -> list[Series]:
+    """Every stack of three or more parallel slices, the best for an ear first. If there is none, it says why.
+
+    A DICOMDIR stands for its folder, and one slice for those of its patient and study that lie beside it.
+    """
+    picked = read_header(path)
+    files = _files_of(path, picked)
+    headers = list(filter(None, map(read_header, files)))
+    series = _series_of(headers)
+    if picked:
+        series = [each for each in series if _same_study(each.heading, picked.heading)]
+        headers = [each for each in headers if _same_study(each.heading, picked.heading)]
+    if not any(each.heading.is_ct for each in series) and (cause := _why_unplaced(headers)):
+        raise UserError(cause)
+    if not series:
+        raise UserError(why_no_scan(path, [file.name for file in files], bool(headers)))
+    return sorted(series, key=_coarseness)
+
+
+def _files_of(path: Path, picked: Header | None) -> Sequence[File]:
+    if is_zip(path):
+        return members_of(path)
+    if path.is_dir():
+        return sorted(path.rglob("*"))
+    if path.name.upper() == "DICOMDIR":
+        return sorted(path.parent.rglob("*"))
+    return sorted(path.parent.iterdir()) if is_dicom(path) and (picked is None or picked.frames == 1) else [path]
+
+
+def _same_study(heading: Heading, picked: Heading) -> bool:
+    return (heading.patient, heading.date) == (picked.patient, picked.date) and heading.study in ("", picked.study)
+
+
+def _series_of(headers: list[Header]) -> list[Series]:
+    slices = defaultdict[Heading, list[Slice]](list)
+    for heading, header in zip(_shared_headings(headers), headers, strict=True):
+        slices[heading] += header.slices
+    volumes = {heading: found for heading in sorted(slices) if (found := volumes_of(slices[heading]))}
+    numbers = Counter(heading.number for heading in volumes)
     seen = Counter[str]()
     series = []
-    for key, stack in stacks.items():
-        number = headings[key].number
-        seen[number] += 1
-        series.append(Series(number if numbers[number] == 1 else f"{number}-{seen[number]}", headings[key], stack))
-    return sorted(series, key=_coarseness)
+    for heading, stacks in volumes.items():
+        seen[heading.number] += 1
+        name = heading.number if numbers[heading.number] == 1 else f"{heading.number}-{seen[heading.number]}"
+        largest = max(stacks, key=len)
+        letters = (ascii_lowercase[n % 26] * (n // 26 + 1) for n in range(1, len(stacks)))
+        series += [Series(name if stack is largest else name + next(letters), heading, stack) for stack in stacks]
+    return series
+
+
+def _shared_headings(headers: list[Header]) -> list[Heading]:
+    """With each UID or number blanked that too few slices share, as when an anonymiser gives every file its own."""
+
+    def shared(field: str, blank: str) -> list[str]:
+        values = [getattr(header.heading, field) for header in headers]
+        places = defaultdict[str, set[bytes]](set)
+        for value, header in zip(values, headers, strict=True):
+            places[value].update(one.corner_mm.tobytes() for one in header.slices)
+        return [value if len(places[value]) >= FEWEST_SLICES else blank for value in values]
+
+    fields = zip(headers, shared("uid", ""), shared("study", ""), shared("number", "0"), strict=True)
+    return [replace(header.heading, uid=uid, study=study, number=number) for header, uid, study, number in fields]
+
+
+def _why_unplaced(headers: list[Header]) -> str:
+    headers = [header for header in headers if header.heading.is_ct]
+    advice = "so they cannot be put together. Export the series again, with its geometry kept."
+    lacking = [header for header in headers if header.lacks]
+    if sum(header.frames for header in lacking) >= FEWEST_SLICES:
+        return f"The DICOM slices state no {Counter(header.lacks for header in lacking).most_common()[0][0]}, {advice}"
+    places = Counter(one.corner_mm.tobytes() for header in headers for one in header.slices)
+    if max(places.values(), default=0) >= FEWEST_SLICES:
+        return f"The DICOM slices all state the same position, {advice}"
+    return ""
 
 
 def choose_series(series: list[Series], wanted: str | None) -> list[Series]:
     """The series to try, in order."""
-    if not series:
-        raise UserError(
-            "No DICOM series of three or more slices was found there, and no NRRD, NIfTI or MetaImage file was named."
-        )
-    ct = [one for one in series if one.heading.modality in ("CT", "OT", "")]
+    ct = [one for one in series if one.heading.is_ct]
     patients = sorted({one.heading.patient for one in ct})
-    choices = "".join(f"\n  patient {patients.index(one.heading.patient) + 1}, {one}" for one in ct)
-    chosen = ct if wanted is None else [one for one in ct if wanted in (one.id, one.heading.uid)]
+    choices = "".join(f"  patient {patients.index(one.heading.patient) + 1}, {one}\n" for one in ct)
     if not ct:
         kind = "an MRI" if any(one.heading.modality == "MR" for one in series) else "another kind of image"
         raise UserError(f"The DICOM files hold {kind}, not a CT. Only CT and cone-beam CT can be segmented.")
+    chosen = ct if wanted is None else named(ct, wanted)
     if not chosen:
-        raise UserError(f"No CT series has that ID. Choose one with --series:{choices}")
+        raise UserError(f"{choices}No CT series has that ID. Choose one of those above with --series.")
     if len({one.heading.patient for one in chosen}) > 1:
         raise UserError(
-            f"The folder holds {len(patients)} patients. Give one patient's folder, or choose with --series:{choices}"
+            f"{choices}The folder holds {len(patients)} patients. Give one patient's folder, or choose with --series."
         )
     return chosen
 
 
+def named(series: list[Series], wanted: str) -> list[Series]:
+    """An ID names one volume, and a UID all those of its series."""
+    reversed_ones = [each for one in series if (each := one.reversed) and each.id == wanted]
+    return reversed_ones or [one for one in series if wanted in (one.id, one.heading.uid or None)]
+
+
 def _coarseness(series: Series) -> float:
-    """The thickest side of a voxel counts most. A bone kernel is worth a fifth."""
-    voxel_mm = np.maximum(series.voxel_mm, (0, 0, series.thickness_mm))
-    return float(voxel_mm.max() + voxel_mm.mean()) * (0.8 if series.heading.bone_kernel else 1)
-
-
-def _normal(one: Slice) -> Array:
-    normal = np.cross(one.steps_mm[1], one.steps_mm[0])
-    return normal / np.linalg.norm(normal)
-
-
-def _main_stack(slices: list[Slice]) -> list[Slice]:
-    """The largest set of like slices: a series may also hold a scout or a reference picture."""
-    groups: list[list[Slice]] = []
-    for one in slices:
-        alike = (g for g in groups if g[0].shape == one.shape and np.abs(g[0].steps_mm - one.steps_mm).max() < 5e-4)
-        if group := next(alike, None):
-            group.append(one)
-        else:
-            groups.append([one])
-    largest = max(groups, key=len, default=[])
-    places: list[list[Slice]] = []
-    normal = _normal(largest[0]) if largest else None
-    for one in sorted(largest, key=lambda one: one.corner_mm @ normal):
-        if not places or (one.corner_mm - places[-1][0].corner_mm) @ normal > SAME_PLACE_MM:
-            places.append([])
-        places[-1].append(one)
-    return [min(place, key=lambda one: one.order) for place in places]
-
-
-def read_header(path: Path) -> tuple[Heading, list[Slice]] | None:
-    """None for whatever is not a DICOM slice with a position."""
-    if not path.is_file():
-        return None
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        start = file.read(132)
-        if start[128:] != b"DICM" and start[:2] not in (b"\x08\x00", b"\x02\x00"):
-            return None
-        file.seek(0)
-        try:
-            data = pydicom.dcmread(file, stop_before_pixels=True, force=True)
-            if "LOCALIZER" in data.get("ImageType", ()) or data.get("SamplesPerPixel", 1) != 1:
-                return None
-            heading = Heading(
-                uid=str(data.get("SeriesInstanceUID", "")),
-                number=str(_number(data.get("SeriesNumber"))),
-                patient=tuple(
-                    str(data.get(key) or "").strip("^ ") for key in ("PatientID", "PatientName", "PatientBirthDate")
-                ),
-                study=str(data.get("StudyInstanceUID", "")),
-                modality=str(data.get("Modality", "")),
-                bone_kernel=bool(_BONE_KERNEL.search(str(data.get("ConvolutionKernel", "")))),
-            )
-            return heading, list(_frames(path, data))
-        except Exception:  # pydicom parses lazily, and a damaged header can fail in any way.
-            return None
-
-
-def _frames(path: Path, data: pydicom.Dataset) -> Iterator[Slice]:
-    shared = data.get("SharedFunctionalGroupsSequence", [])[:1]
-    for frame, own in enumerate(data.get("PerFrameFunctionalGroupsSequence") or [pydicom.Dataset()]):
-        groups = [own, *shared]
-        position = _find(data, groups, "PlanePositionSequence", "ImagePositionPatient")
-        orientation = _find(data, groups, "PlaneOrientationSequence", "ImageOrientationPatient")
-        spacing = _find(data, groups, "PixelMeasuresSequence", "PixelSpacing")
-        slope, intercept = (
-            _find(data, groups, "PixelValueTransformationSequence", f"Rescale{k}") for k in ("Slope", "Intercept")
-        )
-        corner = np.array(position, float).reshape(3)
-        steps = np.array(orientation, float).reshape(2, 3)[::-1] * np.array(spacing, float).reshape(2, 1)
-        if np.abs([*corner, *steps.ravel()]).max() < 1e6 and np.linalg.norm(np.cross(*steps)) > 1e-12:
-            order = (_number(data.get("AcquisitionNumber")), _number(data.get("InstanceNumber")))
-            shape = (int(data.Rows), int(data.Columns))
-            thickness_mm = stated_thickness_mm(_find(data, groups, "PixelMeasuresSequence", "SliceThickness"))
-            yield Slice(
-                path, frame, corner, steps, shape, thickness_mm, float(slope or 1), float(intercept or 0), order
-            )
-
-
-def _find(data: pydicom.Dataset, groups: list[pydicom.Dataset], sequence: str, key: str) -> Any:
-    """An attribute from the functional groups of an enhanced image, or else from the image itself."""
-    holders = [*(item for group in groups for item in group.get(sequence, [])), data]
-    return next((holder.get(key) for holder in holders if key in holder), None)
-
-
-def _number(value: Any) -> int:
-    return int(value or 0)
+    """The thickest side of a voxel counts most, and a bone kernel is worth a fifth. Rounding leaves equals in order."""
+    voxel_mm = np.maximum(series.voxel_mm, (0, 0, series.thickness_mm)).round(3)
+    return float(voxel_mm.max() + voxel_mm.mean()) * (0.8 if series.slices[0].bone_kernel else 1)

@@ -8,16 +8,20 @@ from pathlib import Path
 
 import numpy as np
 import pydicom
-from pydicom.uid import ImplicitVRLittleEndian
+from pydicom.uid import UID, ImplicitVRLittleEndian, MultiFrameGrayscaleWordSecondaryCaptureImageStorage
 
 from ..errors import UserError
 from ..imaging.geometry import Array, Grid, Volume, affine
-from ..imaging.itk import read_volume
+from ..imaging.itk import quiet_reading, read_volume
+from .archives import File
+from .dicom_header import frames_in
 from .dicom_index import Series
 from .image_files import rescaled
+from .polarity import with_bone_high
 from .scan import Scan, check_grid
 
 _PADDING = -3024
+_OF_THE_PIXELS = ("Rows", "Columns", "BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PixelData")
 
 
 def read_series(series: Series) -> Scan:
@@ -49,6 +53,8 @@ def read_series(series: Series) -> Scan:
             blend = previous if share == 0 else previous * (1 - share) + plane * share
             array[index] = np.rint(blend) if share and array.dtype == np.int16 else blend
         previous = plane
+    if series.slices[0].monochrome1:
+        array = with_bone_high(array)
     return Scan(
         Volume(array, grid.index_to_mm),
         series=series.id,
@@ -63,7 +69,7 @@ def _planes(series: Series) -> Iterator[Array]:
         try:
             frames, padding = decoded(one.path)
             stored = frames.reshape(-1, *one.shape)[one.frame]
-        except (MemoryError, OSError):
+        except (MemoryError, OSError, UserError):
             raise
         except Exception as error:  # A damaged file can fail in any way, in pydicom or in GDCM.
             problem = f"Slice {number} of series {series.id} is damaged, cut short or compressed in an unknown way."
@@ -71,32 +77,44 @@ def _planes(series: Series) -> Iterator[Array]:
         values = rescaled(stored[None], one.slope, one.intercept)[0]
         if values.dtype.kind == "u" and values.max() < 2**15:
             values = values.astype(np.int16)
-        if padding is not None and (values[stored == padding] > -900).any() and padding != 0:
-            values = np.where(stored == padding, _PADDING, values.astype(np.float32))
+        if padding and (unseen := (stored >= padding[0]) & (stored <= padding[1])).any():
+            if one.monochrome1:
+                values = np.where(unseen, np.nan, values.astype(np.float32))
+            elif (values[unseen] > -900).any():
+                values = np.where(unseen, _PADDING, values.astype(np.float32))
         yield values
 
 
-def _decode(path: Path) -> tuple[Array, int | None]:
-    """The stored values of a file's frames, and the value that marks padding."""
-    with warnings.catch_warnings(action="ignore"):
-        data = pydicom.dcmread(path, force=True)
-        if "TransferSyntaxUID" not in data.file_meta:
-            data.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian
-        padding = data.get("PixelPaddingValue")
-        if not data.file_meta.TransferSyntaxUID.is_compressed:
-            return data.pixel_array, padding
-        # SimpleITK carries GDCM's codecs. It is shown the pixels alone, so it rescales nothing and sees no identity.
-        bare = data.group_dataset(0x0028)
-        for key in ("RescaleSlope", "RescaleIntercept", "ModalityLUTSequence"):
-            bare.pop(key, None)
-        bare.add(data["PixelData"])
-        bare.SOPClassUID = "1.2.840.10008.5.1.4.1.1.7.3"  # Multi-frame greyscale secondary capture.
-        bare.SOPInstanceUID = "2.25.1"
-        meta = pydicom.dataset.FileMetaDataset()
-        meta.TransferSyntaxUID = data.file_meta.TransferSyntaxUID
-        meta.MediaStorageSOPClassUID = bare.SOPClassUID
-        meta.MediaStorageSOPInstanceUID = bare.SOPInstanceUID
-        with tempfile.TemporaryDirectory() as folder:
-            name = Path(folder, "pixels.dcm")
-            pydicom.FileDataset(name, bare, b"\0" * 128, meta, is_implicit_VR=False).save_as(name)
-            return read_volume(name).array, padding
+def _decode(path: File) -> tuple[Array, tuple[int, int] | None]:
+    """The stored values of a file's frames, and the lowest and highest that mark padding."""
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        data = pydicom.dcmread(file, force=True)
+        syntax = data.file_meta.get("TransferSyntaxUID") or ImplicitVRLittleEndian
+        # A decoder is shown the pixels alone, so it rescales nothing, turns nothing over and sees no identity.
+        bare = pydicom.Dataset({data[key].tag: data[key] for key in _OF_THE_PIXELS if key in data})
+        bare.SamplesPerPixel = 1
+        bare.PhotometricInterpretation = "MONOCHROME2"
+        bare.NumberOfFrames = frames_in(data)
+        bare.file_meta = pydicom.dataset.FileMetaDataset()
+        bare.file_meta.TransferSyntaxUID = syntax
+        stored = _with_gdcm(bare) if syntax.is_compressed else bare.pixel_array
+        return stored, _padding(data, stored.dtype)
+
+
+def _with_gdcm(bare: pydicom.Dataset) -> Array:
+    """SimpleITK carries its codecs."""
+    bare.SOPClassUID = bare.file_meta.MediaStorageSOPClassUID = MultiFrameGrayscaleWordSecondaryCaptureImageStorage
+    bare.SOPInstanceUID = bare.file_meta.MediaStorageSOPInstanceUID = UID("2.25.1")
+    with tempfile.TemporaryDirectory() as folder, quiet_reading():
+        name = Path(folder, "pixels.dcm")
+        pydicom.FileDataset(name, bare, b"\0" * 128, bare.file_meta, is_implicit_VR=False).save_as(name)
+        return read_volume(name).array
+
+
+def _padding(data: pydicom.Dataset, kind: np.dtype) -> tuple[int, int] | None:
+    """Its bits count, whether they are declared as signed or not. A padding of 0 is also a value of the scan."""
+    values = [
+        value for key in ("PixelPaddingValue", "PixelPaddingRangeLimit") if isinstance(value := data.get(key), int)
+    ]
+    ends = np.array(values, np.int64).astype(kind)
+    return (int(ends.min()), int(ends.max())) if ends.any() else None

@@ -10,20 +10,36 @@ import SimpleITK as sitk
 
 from ..errors import UserError
 from ..imaging.geometry import RAS_TO_LPS, Array, Grid, Volume, affine
-from ..imaging.itk import index_to_mm, plain_name, shared_array
+from ..imaging.itk import index_to_mm, plain_name, quiet_reading, shared_array
 from .scan import Scan, check_grid
 
-SUFFIXES = (".nrrd", ".nhdr", ".mha", ".mhd", ".nii", ".nii.gz")
+_NIFTI = (".nii", ".nii.gz", ".hdr", ".hdr.gz")
+SUFFIXES = (".nrrd", ".nhdr", ".mha", ".mhd", *_NIFTI)
+DETACHED_HEADERS = (".nhdr", ".mhd", ".hdr", ".hdr.gz")
 _DAMAGED = "The scan file is damaged, cut short, or not what its extension says. Copy or export it again."
+_NO_DATA = "The header's data file is missing. Put it beside the header, under the name that the header gives it."
 _NOT_GREY = "The file holds a colour or multi-channel image, not a CT. Export the scan with one value a voxel."
+_ANALYZE = (
+    "The file is in the Analyze format, which does not say which side is the left. Convert the scan from DICOM again, "
+    "or open it in Slicer, check left and right, and save it as NRRD."
+)
+_UNITS_MM = {"": 1.0, "mm": 1.0, "millimeter": 1.0, "cm": 10.0, "m": 1e3, "meter": 1e3, "nm": 1e-6}
+_UNITS_MM |= dict.fromkeys(("um", "µm", "μm", "micron", "micrometer"), 1e-3)
+_SAME_SIZE = 0.02
 
 
 def is_image_file(path: Path) -> bool:
     return path.name.lower().endswith(SUFFIXES)
 
 
+def image_file_at(path: Path) -> Path | None:
+    """The file itself, or the header of an .img file. Without one, that may be a DICOM slice."""
+    header = path.parent / re.sub(r"\.img(\.gz)?$", r".hdr\1", re.sub(r"\.IMG$", ".HDR", path.name))
+    return header if is_image_file(header) and header.is_file() else None
+
+
 def read_image_file(path: Path) -> Scan:
-    return _read_nifti(path) if path.name.lower().endswith((".nii", ".nii.gz")) else _read_with_itk(path)
+    return _read_nifti(path) if path.name.lower().endswith(_NIFTI) else _read_with_itk(path)
 
 
 def _check_dimensions(sizes: tuple[int, ...]) -> None:
@@ -37,38 +53,69 @@ def states_orientation(path: Path) -> bool:
     """False for an image file whose header does not say which way the patient lies."""
     if not (is_image_file(path) and path.is_file()):
         return True
-    if path.name.lower().endswith((".nii", ".nii.gz")):
-        import nibabel
-
-        image: Any = nibabel.load(path)
-        return _nifti_geometry(image.header)[1]
-    nrrd = path.suffix.lower() in (".nrrd", ".nhdr")
-    with path.open("rb") as file:
-        header = re.split(rb"\r?\n\r?\n" if nrrd else rb"ElementDataFile", file.read(2**16))[0]
+    if path.name.lower().endswith(_NIFTI):
+        image = _load_nifti(path)
+        return not _is_analyze(image) and _nifti_geometry(image.header)[1]
+    nrrd = _is_nrrd(path)
     stated = (
-        rb"(?im)^space: *(left|right|ras|las|lps)" if nrrd else rb"(?m)^\s*(TransformMatrix|Orientation|Rotation)\s*="
+        r"(?im)^space: *(left|right|ras|las|lps)" if nrrd else r"(?m)^\s*(TransformMatrix|Orientation|Rotation)\s*="
     )
-    return bool(re.search(stated, header))
+    return bool(re.search(stated, _text_header(path)))
+
+
+def _is_nrrd(path: Path) -> bool:
+    return path.suffix.lower() in (".nrrd", ".nhdr")
+
+
+def _text_header(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(2**16).decode(errors="replace")
+    return re.split(r"\r?\n\r?\n" if _is_nrrd(path) else r"ElementDataFile *= *LOCAL", start)[0]
+
+
+def _unit_mm(path: Path) -> float:
+    """ITK takes every NRRD to be in millimetres."""
+    field = re.search(r"(?im)^(?:space )?units:(.*)", _text_header(path)) if _is_nrrd(path) else None
+    names = re.findall(r'"([^"]*)"', field[1]) if field else []
+    sizes = {_UNITS_MM.get(name.strip().lower().replace("metre", "meter").removesuffix("s")) for name in names} or {1.0}
+    if len(sizes) > 1 or (size := sizes.pop()) is None:
+        raise UserError("The header's units are unknown, or differ between its axes. Save the scan in millimetres.")
+    return size
+
+
+def _lacks_data(path: Path) -> bool:
+    name = re.search(r"(?im)^(?:data ?file:|ElementDataFile *=) *(?!LIST)([^%\r\n]*?)\s*$", _text_header(path))
+    return name is not None and not (path.parent / name[1]).exists()
 
 
 def _read_with_itk(path: Path) -> Scan:
-    nrrd = path.suffix.lower() in (".nrrd", ".nhdr")
     oriented = states_orientation(path)
     reader = sitk.ImageFileReader()
-    reader.SetImageIO("NrrdImageIO" if nrrd else "MetaImageIO")
+    reader.SetImageIO("NrrdImageIO" if _is_nrrd(path) else "MetaImageIO")
     try:
-        with plain_name(path) as name:
+        with plain_name(path) as name, quiet_reading():
             reader.SetFileName(name)
             reader.ReadImageInformation()
             _check_dimensions(reader.GetSize())
             if reader.GetNumberOfComponents() > 1:
                 raise UserError(_NOT_GREY.replace("colour or multi-channel", "colour, multi-channel or 4D"))
-            grid = Grid(reader.GetSize()[2::-1], index_to_mm(reader))
+            grid = Grid(reader.GetSize()[2::-1], affine(np.eye(3) * _unit_mm(path)) @ index_to_mm(reader))
             check_grid(grid)
             array = shared_array(reader.Execute())
     except RuntimeError as error:
-        raise UserError(_DAMAGED) from error
+        raise UserError(_NO_DATA if _lacks_data(path) else _DAMAGED) from error
     return Scan(Volume(array.reshape(grid.shape), grid.index_to_mm), oriented)
+
+
+def _load_nifti(path: Path) -> Any:
+    import nibabel
+
+    nibabel.imageglobals.logger.disabled = True  # It would report each header that it mends.
+    return nibabel.load(path, mmap=False)
+
+
+def _is_analyze(image: Any) -> bool:
+    return not hasattr(image.header, "get_sform")
 
 
 def _read_nifti(path: Path) -> Scan:
@@ -77,7 +124,9 @@ def _read_nifti(path: Path) -> Scan:
 
     damage = (nibabel.filebasedimages.ImageFileError, nibabel.spatialimages.HeaderDataError, zlib.error)
     try:
-        image: Any = nibabel.load(path, mmap=False)
+        image = _load_nifti(path)
+        if _is_analyze(image):
+            raise UserError(_ANALYZE)
         if image.get_data_dtype().kind not in "iuf" or max(image.shape[4:], default=1) > 1:
             raise UserError(_NOT_GREY)
         _check_dimensions(image.shape)
@@ -87,6 +136,8 @@ def _read_nifti(path: Path) -> Scan:
         stored = image.dataobj.get_unscaled()
         slope = image.dataobj.slope
         intercept = image.dataobj.inter
+    except FileNotFoundError as error:
+        raise UserError(_NO_DATA) from error
     except (*damage, OSError, EOFError, ValueError, KeyError, OverflowError) as error:
         raise UserError(_DAMAGED) from error
     return Scan(Volume(rescaled(stored.T.reshape(grid.shape), slope, intercept), grid.index_to_mm), oriented)
@@ -98,9 +149,20 @@ def _nifti_geometry(header: Any) -> tuple[Array, bool]:
         raise UserError(
             "The file's two orientations (qform and sform) disagree on left and right. Convert it again from DICOM."
         )
-    unit = {"meter": 1e3, "micron": 1e-3}.get(header.get_xyzt_units()[0], 1.0)
+    if len(forms) == 2 and not _same_size(*forms):
+        raise UserError(
+            "The file's two orientations (qform and sform) disagree on the voxel size. Convert it again from DICOM."
+        )
+    unit = _UNITS_MM.get(header.get_xyzt_units()[0], 1.0)
     to_lps = RAS_TO_LPS @ forms[0] if forms else affine(np.diag(header.get_zooms()[:3]))
     return affine(np.eye(3) * unit) @ to_lps, bool(forms)
+
+
+def _same_size(sform: Array, qform: Array) -> bool:
+    """A qform cannot be sheared, so it may give the length of each of the sform's steps, or its height."""
+    lengths, stated = (np.linalg.norm(form[:3, :3], axis=0) for form in (sform, qform))
+    heights = 1 / np.linalg.norm(np.linalg.inv(sform[:3, :3]), axis=1)
+    return bool(((stated > heights * (1 - _SAME_SIZE)) & (stated < lengths * (1 + _SAME_SIZE))).all())
 
 
 def rescaled(stored: Array, slope: float, intercept: float) -> Array:

@@ -12,15 +12,15 @@ HIGHEST_HU = 3071
 _VOXELS_AT_ONCE = 2**23
 
 
-def _some_values(scan: Volume) -> Array:
-    step = max(1, round((scan.array.size / 4e5) ** (1 / 3)))
-    values = scan.array[::step, ::step, ::step].astype(np.float32).ravel()
+def some_values(array: Array) -> Array:
+    step = max(1, round((array.size / 4e5) ** (1 / 3)))
+    values = array[::step, ::step, ::step].astype(np.float32).ravel()
     return values[np.isfinite(values)]
 
 
 def value_range(scan: Volume) -> tuple[float, float]:
     """Limits that leave out padding and metal, whatever the scan's scale."""
-    values = _some_values(scan)
+    values = some_values(scan.array)
     if values.size and values.min() < -1100:
         values = values[values > values.min()]
     if not values.size:
@@ -50,7 +50,7 @@ def part_for(scan: Volume, grid: Grid, low: float, high: float = np.inf) -> Volu
 def looks_like_mri(scan: Volume) -> bool:
     """In CT, on any scale, soft tissue makes one narrow peak among the values above air. In MRI it does not."""
     low, high = value_range(scan)
-    values = _some_values(scan)
+    values = some_values(scan.array)
     body = values[values > low + 0.1 * (high - low)]
     if low < -200 or body.size < 100:
         return False

@@ -130,3 +130,18 @@ def test_swapped_windows_never_give_the_other_side(sample, segmenter, others):
     swapped = good | {"round window": good["oval window"], "oval window": good["round window"]}
     with pytest.raises(UserError, match="swapped or misplaced"):
         pose_from_landmarks(sample, swapped, segmenter.atlas)
+
+
+def test_files_as_spreadsheets_and_scripts_save_them(tmp_path):
+    names = ("round window", "oval window", "vestibule", "cochlear apex")
+    placed = ("2.0", " 2 ", "", "0.0")
+    rows = [f'{n}, {n}.5, 2, 3, 0, 0, 0, 1, 1, 1, 0, "{names[n]}", , , {placed[n]}, 0' for n in range(4)]
+    (tmp_path / "a.fcsv").write_text("\n".join(["# coordinateSystem = lps", *rows]))
+    statuses = ("Defined", "DEFINED", "defined", "Missing")
+    points = [{"label": names[n], "position": [n + 0.5, 2, 3], "positionStatus": statuses[n]} for n in range(4)]
+    (tmp_path / "a.mrk.json").write_text(
+        json.dumps({"markups": [{"coordinateSystem": "lps", "controlPoints": points}]})
+    )
+    for path in tmp_path.iterdir():
+        found = {name: point.tolist() for name, point in read_landmarks(path).items()}
+        assert found == {names[n]: [n + 0.5, 2, 3] for n in range(3)}

@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 from skimage.measure import find_contours
 
-from ...imaging.geometry import Array, Volume, apply
+from ...imaging.geometry import Volume, apply
 
 FOOT_ACROSS_MM = 50.0
 FOOT_HEIGHT_MM = 16.0
@@ -15,6 +15,8 @@ _SIDES = 6
 _PILLAR_MM = 6.0
 _PILLAR_RING = (0.4, 0.88)
 """Where they may stand, as shares of the deck's radius."""
+_PILLARS_APART = 0.7
+_MOST_PILLARS = 3
 _SHORTEST_PILLAR_MM = 3.0
 _LETTER_MM = 7.0
 _ENGRAVING_MM = 1.0
@@ -49,7 +51,7 @@ def _letters(words: str) -> CrossSection:
 
 
 def pillars_of(solid: Volume, deck_radius_mm: float, sunk_mm: float) -> list[Manifold]:
-    """One in each third of the deck, up to the flattest place under the solid. Its last axis runs downwards."""
+    """Up to the flattest places under the solid that lie well apart. Its last axis runs downwards."""
     filled = solid.array[:, :, ::-1] > 0
     first = np.where(filled.any(2), filled.argmax(2), np.nan)
     index = np.stack([*np.indices(first.shape), filled.shape[2] - 1 - first], -1)
@@ -62,10 +64,10 @@ def pillars_of(solid: Volume, deck_radius_mm: float, sunk_mm: float) -> list[Man
     allowed = (
         (share > _PILLAR_RING[0]) & (share < _PILLAR_RING[1]) & (lowest_mm > _SHORTEST_PILLAR_MM) & (highest_mm < 1e6)
     )
-    third: Array = np.degrees(np.arctan2(y_mm, x_mm)) % 360 // 120
-    pillars = []
-    for n in np.unique(third[allowed]):
-        at = np.where(allowed & (third == n), highest_mm - lowest_mm, np.inf).argmin()
+    pillars: list[Manifold] = []
+    while allowed.any() and len(pillars) < _MOST_PILLARS:
+        at = np.where(allowed, highest_mm - lowest_mm, np.inf).argmin()
+        allowed &= np.hypot(x_mm - x_mm.flat[at], y_mm - y_mm.flat[at]) > _PILLARS_APART * deck_radius_mm
         pillar = Manifold.cylinder(heights_mm.flat[at] + sunk_mm + 1, _PILLAR_MM / 2, quality=24)
         pillars.append(pillar.translate((x_mm.flat[at], y_mm.flat[at], -1)))
     return pillars

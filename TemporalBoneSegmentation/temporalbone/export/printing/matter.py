@@ -7,9 +7,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...ear import Ear
-from ...imaging.geometry import Array, Grid, Volume
-from ...imaging.masks import voxels_mm
+from ...imaging.geometry import Array, Grid, Volume, length_mm
+from ...imaging.masks import nearest_pair_mm, voxels_mm
 from ...imaging.own_segment import OwnSegment
+from ...imaging.tubes import tube
 from ...structures import (
     CAROTID,
     DURA,
@@ -27,7 +28,7 @@ from ...structures import (
 from .block import SPACING_MM, Block
 from .fields import OUTSIDE_MM, around, grown, largest_piece, on, thickened
 from .middle_ear import eardrum
-from .openings import DRAIN_MM, closed_cells, drains_of, mouths_of
+from .openings import DRAIN_MM, closed_cells, drains_of, holes_of, mouth_mm
 
 OSSICLE_GAP_MM = 0.3
 CHANNEL_MM = 1.2
@@ -41,7 +42,17 @@ _ROUND_WINDOW_MM = 1.3
 _OUTSIDE_THE_BONE_MM = 2.0
 _VEINS = (SIGMOID_SINUS, JUGULAR_BULB)
 _IN_A_GROOVE = (DURA, *_VEINS)
-_CHANNELS = ((FACIAL_NERVE, INTERNAL_AUDITORY_CANAL), _VEINS, (CAROTID,))
+_DOWN, _BACK, _INWARDS = (0, 0, -1), (0, 1, 0), (1, 0, 0)
+_MOUTHS = {
+    FACIAL_NERVE: (_DOWN,),
+    INTERNAL_AUDITORY_CANAL: (_INWARDS,),
+    SIGMOID_SINUS: (_BACK,),
+    JUGULAR_BULB: (_DOWN,),
+    CAROTID: (_DOWN, _INWARDS),
+}
+"""The channels, and the ends at which each opens."""
+_JUNCTIONS = ((FACIAL_NERVE, INTERNAL_AUDITORY_CANAL), _VEINS)
+_WIDEST_JUNCTION_MM = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +102,7 @@ class Matter:
         """All but the ossicles. The labyrinth is hollow, and the nerve and vessels are channels with a wall."""
         hollows = {
             each: _part(self.masks[each], self.grid, max(self.thinnest_mm, CHANNEL_MM / self.scale))
-            for channel in _CHANNELS
-            for each in channel
+            for each in _MOUTHS
             if each in self.parts
         }
         hollows |= {each: field for each, field in self.parts.items() if each is INNER_EAR}
@@ -100,15 +110,22 @@ class Matter:
         solid = on(self.grid, self.bone, *filled, *filter(None, [self.drum]))
         for field in hollows.values():
             np.maximum(solid, grown(field, self.grid, self.thinnest_mm), out=solid)
-        empty = on(self.grid, *hollows.values())
-        outside_mm = self._outside_mm(self.bone.having(solid))
-        for channel in _CHANNELS:
-            if fields := [hollows[each] for each in channel if each in hollows]:
-                joined = self.bone.having(on(self.grid, *fields))
-                empty = np.maximum(
-                    empty, mouths_of(joined, outside_mm, self.grid, max(1.0, 1.5 * CHANNEL_MM / self.scale))
-                )
+        empty = np.maximum(on(self.grid, *hollows.values()), self._bores(self.bone.having(solid)))
         return self._finished(largest_piece(np.minimum(solid, -empty)), None, drained)
+
+    def _bores(self, solid: Volume) -> Array:
+        """They open each channel's ends, and join two that run into one another."""
+        width_mm = max(0.8, CHANNEL_MM / self.scale)
+        inside_mm = {
+            each: voxels_mm(self.parts[each].having(self.parts[each].array > 0))
+            for each in _MOUTHS
+            if each in self.parts
+        }
+        outside_mm = self._outside_mm(solid)
+        lines_mm = [mouth_mm(inside_mm[each], way, outside_mm, width_mm) for each in inside_mm for way in _MOUTHS[each]]
+        links_mm = [nearest_pair_mm(inside_mm[a], inside_mm[b]) for a, b in _JUNCTIONS if {a, b} <= inside_mm.keys()]
+        lines_mm += [link for link in links_mm if length_mm(link) < _WIDEST_JUNCTION_MM]
+        return holes_of(self.grid, [tube(line, width_mm / 2) for line in lines_mm])
 
     def _outside_mm(self, solid: Volume) -> KDTree:
         """Points that lie clear of the bone, the walls and the base."""

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ...imaging.geometry import Array, Grid, Volume, apply, thin
+from ...doubt import middle_of
+from ...imaging.geometry import Array, Grid, Point, Volume, apply, thin
 from ...imaging.masks import indices_of, pieces_of, voxels_mm
 from ...imaging.resampling import at_points
 from ...imaging.tubes import outside_balls_mm, tube
@@ -48,7 +49,7 @@ def drains_of(solid: Volume, spared: Volume, scale: float) -> Drains:
         if ends_mm is not None:
             width_mm = (MAIN_DRAIN_MM if cell_mm3 > _MAIN_CAVITY_MM3 else DRAIN_MM) / scale
             balls.append(tube(ends_mm, max(width_mm / 2, 1.6 * grid.spacing_mm[0])))
-    return Drains(_holes(grid, balls), len(balls))
+    return Drains(holes_of(grid, balls), len(balls))
 
 
 def _shortest_way_mm(cell_mm: Array, open_mm: KDTree, spared: Volume) -> Array | None:
@@ -75,16 +76,12 @@ def _open(spaces: Array) -> Array:
     return is_open
 
 
-def mouths_of(channel: Volume, outside_mm: KDTree, grid: Grid, width_mm: float) -> Array:
-    """The field of a hole from each end of a channel to the nearest point outside the bone."""
-    points_mm = voxels_mm(channel.having(channel.array > 0))
-    along_mm = points_mm @ np.linalg.eigh(np.cov(points_mm.T))[1][:, -1]
-    balls = []
-    for end in (along_mm < along_mm.min() + width_mm, along_mm > along_mm.max() - width_mm):
-        start_mm = points_mm[end].mean(0)
-        balls.append(tube([start_mm, outside_mm.data[outside_mm.query(start_mm)[1]]], width_mm / 2))
-    return _holes(grid, balls)
+def mouth_mm(channel_mm: Array, direction: Point, outside_mm: KDTree, width_mm: float) -> Array:
+    """From where a channel reaches furthest in a direction to the nearest point outside the bone."""
+    along_mm = channel_mm @ direction
+    start_mm = middle_of(channel_mm[along_mm > along_mm.max() - width_mm])
+    return np.array([start_mm, outside_mm.data[outside_mm.query(start_mm)[1]]])
 
 
-def _holes(grid: Grid, balls: list[Array]) -> Array:
+def holes_of(grid: Grid, balls: list[Array]) -> Array:
     return -outside_balls_mm(grid, np.vstack([np.empty((0, 4)), *balls]), -OUTSIDE_MM)

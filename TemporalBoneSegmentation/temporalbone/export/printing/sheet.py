@@ -83,7 +83,7 @@ def _additions(model: PrintModel, process: Process) -> Iterator[str]:
         yield "There is no eardrum, since the ear canal's inner end is not drawn."
     if process.drains:
         yield (
-            f"{model.bone.drains} holes of {DRAIN_MM:g} or {MAIN_DRAIN_MM:g} mm drain closed cells. "
+            f"Drains of {DRAIN_MM:g} or {MAIN_DRAIN_MM:g} mm are bored into closed cells: {model.bone.drains} in all. "
             "A cell that is too small for one, or that none can reach, is filled."
         )
     yield (

@@ -7,6 +7,7 @@ from ...errors import UserError
 from ...results.edits import StoredEar
 from ...results.folder import REPORT, read_report
 from ...results.label_files import LABEL_ENDINGS, stem_of
+from ...scans.reading import series_to_reopen
 from ...structures import SIDES
 from .listings import Listing
 
@@ -36,7 +37,7 @@ def vouched_for(listing: Listing) -> list[Listing]:
             raise UserError(f"its report does not describe {labels.name}")
         ear = StoredEar.read(labels, side, entries[side])
         if taught := (ear.edited | ear.reviewed).intersection(ear.fingerprints):
-            series = entries[side]["series"] if listing.scan.is_dir() else None
+            series = series_to_reopen(listing.scan, entries[side]["series"])
             title = f"{listing.title}, {side}" if labels.name.startswith(side) else listing.title
             ears.append(replace(listing, labels=(labels,), taught=taught, series=series, shown_as=title))
     return ears
