@@ -42,3 +42,10 @@ def test_every_command_line_is_understood(line):
     while hasattr(command, "commands"):
         command = command.commands[words.pop(0)]
     assert command.make_context("temporalbone", words).args == []
+
+
+def test_no_page_writes_a_bare_canal():
+    named = "ear|auditory|semicircular|superior|lateral|posterior|facial|carotid"
+    texts = [re.sub(r"\s+", " ", page.read_text("utf-8")) for page in PAGES]
+    before = {word.lower() for text in texts for word in re.findall(r"(\S+) canals?\b", text, re.IGNORECASE)}
+    assert [word for word in before if not re.search(f"({named})$", word)] == []

@@ -187,6 +187,7 @@ def test_exports_follow_the_users_edits_and_ask_before_replacing(ear, panel, dia
 
 def test_measurements_bone_and_the_report(ear, panel, dialogs, tmp_path, result):
     panel.ui.exportSection.collapsed, dialogs.folder = False, tmp_path / "report.html"
+    panel.ui.labelEdit.text = "Bone <7>"
     for button in (panel.ui.measureButton, panel.ui.boneButton, panel.ui.reportButton):
         click(button)
         finish(panel)
@@ -200,7 +201,10 @@ def test_measurements_bone_and_the_report(ear, panel, dialogs, tmp_path, result)
     assert (
         slicer.util.getNode(f"{ear.GetName()} bone").GetClosedSurfaceInternalRepresentation("bone").GetNumberOfCells()
     )
-    assert all(words in (tmp_path / "report.html").read_text("utf-8") for words in ("Left ear", "No right ear"))
+    assert all(
+        words in (tmp_path / "report.html").read_text("utf-8")
+        for words in ("Left ear", "No right ear", "Bone &lt;7&gt;")
+    )
 
 
 def test_measuring_again_replaces_the_lines_but_not_one_that_was_unlocked(ear, logic):

@@ -81,7 +81,7 @@ def ear_canal_to_sinus(view: EarView) -> Reading | None:
     if view.ear_canal_wall_mm is not None:
         return _between(view.ear_canal_wall_mm, sinus_mm)
     reading = _between(bone.ear_canal_wall_mm(view.survey.hu, usual), sinus_mm)
-    return reading and replace(reading, doubt="the canal's wall was found by threshold, and may be that of an air cell")
+    return reading and replace(reading, doubt="the ear canal's wall was found by threshold, and may be a cell's")
 
 
 def facial_recess_width(view: EarView) -> Reading | None:

@@ -147,7 +147,12 @@ def test_prusa_slicer_slices_every_layer(made, tmp_path):
 
 def test_the_sheet_names_what_was_added(made):
     sheet = (made[0] / "left_print.html").read_text("utf-8")
-    wanted = ("Left ear for resin, 2:1", "posterior ligament of the incus", "drain", "loose piece of the &lt;b&gt;base")
+    wanted = (
+        "Left ear for resin, 2:1",
+        "posterior ligament of the incus",
+        "drain",
+        "separate piece of the &lt;b&gt;base",
+    )
     assert [words for words in wanted if words not in sheet] == []
     assert "<b>base" not in sheet
 

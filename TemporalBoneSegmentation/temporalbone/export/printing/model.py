@@ -60,7 +60,7 @@ def print_model(ear: Ear, process: Process, scale: float) -> PrintModel:
     drum = _solid(matter.drum) if matter.drum else Manifold()
     bone_solid = _solid(bone.field)
     strut_mm = max(matter.thinnest_mm, _THINNEST_STRUT_MM / scale)
-    ends_mm = _struts_mm(solids, _points_mm(bone_solid), drum)
+    ends_mm = _struts_mm(solids, _points_mm(max(bone_solid.decompose(), key=Manifold.volume)), drum)
     struts = Manifold.batch_boolean([_rod(ends, strut_mm) for _, ends in ends_mm], OpType.Add)
 
     to_patient = affine(scale * np.eye(3)) @ ear.pose.atlas_to_patient
@@ -115,7 +115,7 @@ def _points_mm(solid: Manifold) -> Array:
 def _struts_mm(
     solids: dict[Structure | OwnSegment, Manifold], bone_mm: Array, drum: Manifold
 ) -> list[tuple[str, Array]]:
-    """Those of the middle ear, and one for any other piece that nothing holds."""
+    """Those of the middle ear, and one for any other piece that the bone's main surface does not touch."""
     ossicles_mm = {each: _points_mm(solids[each]) for each in OSSICLES if each in solids}
     struts = list(struts_mm(ossicles_mm, bone_mm, None if drum.is_empty() else _points_mm(drum)))
     bone = KDTree(bone_mm, balanced_tree=False)
@@ -124,7 +124,7 @@ def _struts_mm(
         for piece_mm in (_points_mm(piece) for piece in solid.decompose() if piece.volume() > 0):
             contacts = np.isfinite(bone.query(piece_mm, distance_upper_bound=_IN_CONTACT_MM)[0]).sum()
             if contacts < _FEWEST_CONTACTS and not (KDTree(piece_mm).query(on_bone_mm)[0] == 0).any():
-                struts.append((f"a loose piece of the {name}", nearest_pair_mm(piece_mm, bone_mm)))
+                struts.append((f"a separate piece of the {name}", nearest_pair_mm(piece_mm, bone_mm)))
     return struts
 
 

@@ -43,7 +43,7 @@ def _canal(name: str, view: EarView) -> Finding:
     step_mm = length_mm(line_mm) / len(line_mm)
     bone_mm = step_mm * _longest_run(view.labyrinth.density_along(line_mm, _SEARCH_MM).min(1) > _BONE_DENSITY)
     if bone_mm > _SHORTEST_ABSENCE_MM and view.survey.ceiling_hu < DENSE_BONE_HU:
-        return Finding(None, "The scan's highest values are cut off, so a narrow canal cannot be told from bone.")
+        return Finding(None, "The scan's highest values are cut off, so a narrow semicircular canal looks like bone.")
     if bone_mm > _SHORTEST_ABSENCE_MM and is_fine(view, line_mm):
         return Finding(True, f"Bone fills {bone_mm:.0f} mm of the {name} canal's course: it is absent or ossified.")
     if step_mm * _longest_run(~drawn) > _SHORTEST_GAP_MM:
