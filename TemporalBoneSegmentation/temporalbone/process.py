@@ -1,5 +1,6 @@
 """Settings for a process that the software has to itself. They must be made before torch is imported."""
 
+import atexit
 import gc
 import os
 
@@ -9,3 +10,4 @@ def tune_process() -> None:
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     # Importing torch makes a million objects, which the collector would go through again and again.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # And several times more as the process ends.

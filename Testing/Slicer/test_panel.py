@@ -185,6 +185,27 @@ def test_exports_follow_the_users_edits_and_ask_before_replacing(ear, panel, dia
     assert (tmp_path / "left" / "left_bone.stl").read_text() == "mine"
 
 
+def test_a_print_for_drilling(ear, panel, dialogs, tmp_path, monkeypatch):
+    ui = panel.ui
+    ui.exportSection.collapsed, dialogs.folder = False, tmp_path
+    assert not ui.processBox.enabled
+    ui.formatBox.currentIndex = ui.formatBox.findText("Print for drilling")
+    assert ui.processBox.enabled
+    segments = ear.GetSegmentation().GetNumberOfSegments()
+    click(ui.exportButton)
+    finish(panel)
+    flags = json.loads((tmp_path / "left" / "left_print.json").read_text())
+    assert (flags["process"], "left_print_dura.stl" in flags["files"]) == ("filament", True)
+    assert ear.GetSegmentation().GetNumberOfSegments() == segments
+
+    asked = []
+    start = panel.logic.start_exporting
+    monkeypatch.setattr(panel.logic, "start_exporting", lambda *given: asked.append(given[3:]) or start(*given))
+    ui.processBox.currentIndex, ui.scaleBox.value = 1, 9
+    click(ui.exportButton)
+    assert (asked, panel.logic.busy) == ([(9, False, "resin")], False)
+
+
 def test_measurements_bone_and_the_report(ear, panel, dialogs, tmp_path, result):
     panel.ui.exportSection.collapsed, dialogs.folder = False, tmp_path / "report.html"
     panel.ui.labelEdit.text = "Bone <7>"

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -32,17 +33,20 @@ def segment(
     from ..reporting.report import checked_label
     from ..results.folder import REPORT, check_destination, write_result
     from ..results.locking import writing_to
+    from ..scans.image_files import read_ahead
 
     label = checked_label(label or "")
     check_destination(output, overwrite)
     landmarks_mm = read_landmarks(landmarks) if landmarks else None
     with writing_to(output):
-        with terminal.progress_bar() as progress:
+        with terminal.progress_bar() as progress, ThreadPoolExecutor(1) as meanwhile:
+            # Unpacking an image file takes the core that importing torch leaves idle.
+            reading = read_ahead(scan, meanwhile) if series is None else None
             from ..pipeline import Segmenter
 
             segmenter = Segmenter(Options(side, model, atlas, overlap, not no_island_removal, grid, device, plan))
             try:
-                result = segmenter.segment(scan, landmarks_mm, series, progress)
+                result = segmenter.segment(reading.result() if reading else scan, landmarks_mm, series, progress)
             except UserError as error:
                 if (output / REPORT).exists():
                     raise UserError(

@@ -18,7 +18,7 @@ from .scan import stated_thickness_mm
 _BONE_KERNEL = re.compile(r"BONE|EDGE|SHARP|\b[BHU][A-Z]?[6-9]\d|\bFC(3\d|8\d)|\bY[A-F]\b", re.IGNORECASE)
 _X_RAY_MODALITIES = ("CT", "OT", "", "CBCT", "DX", "XA", "PX", "IO", "RF")
 """A stack of parallel slices from any of these is a CT or a cone-beam CT."""
-_RECONSTRUCTION = ("ConvolutionKernel", "SeriesDescription", "ImageType", "FrameOfReferenceUID")
+RECONSTRUCTION = ("ConvolutionKernel", "SeriesDescription", "ImageType", "FrameOfReferenceUID")
 _MOST_FRAMES = 20_000
 
 
@@ -39,7 +39,7 @@ class Slice:
     instance: int
     seconds: float
     """The time of day at which it was acquired, or 0."""
-    reconstruction: tuple[str, ...]
+    reconstruction: dict[str, str]
     monochrome1: bool
     stacked: bool
     """Only the first frame has a position. The rest follow it in a direction that is assumed."""
@@ -50,7 +50,7 @@ class Slice:
 
     @property
     def bone_kernel(self) -> bool:
-        return bool(_BONE_KERNEL.search(self.reconstruction[0]))
+        return bool(_BONE_KERNEL.search(self.reconstruction["ConvolutionKernel"]))
 
     @property
     def normal(self) -> Array:
@@ -179,7 +179,7 @@ def _slice(path: File, data: Dataset, frame: int) -> Slice:
         ),
         instance=int(_number(data, "InstanceNumber")),
         seconds=_seconds(_text(data, "AcquisitionTime")),
-        reconstruction=tuple(_text(holder("CTReconstructionSequence", key), key) for key in _RECONSTRUCTION),
+        reconstruction={key: _text(holder("CTReconstructionSequence", key), key) for key in RECONSTRUCTION},
         monochrome1=_text(data, "PhotometricInterpretation") == "MONOCHROME1",
         stacked=stacked,
     )

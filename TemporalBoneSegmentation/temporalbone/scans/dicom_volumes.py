@@ -1,13 +1,13 @@
 """Sort slices into the volumes that they make. One series may hold several, and an anonymiser may have mixed more."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 import numpy as np
 
 from ..imaging.geometry import Array
-from .dicom_header import Slice
+from .dicom_header import RECONSTRUCTION, Slice
 
 FEWEST_SLICES = 3
 _SAME_PLACE_MM = 0.005
@@ -84,11 +84,12 @@ def _passes(groups: list[Stack]) -> list[Stack]:
 
 
 def _covers(stack: Stack, others: Stack) -> Array:
-    """For each of the others, whether the stack has a slice that stands for its level."""
+    """For each of the others, whether it lies within the stack, and not where slices of that are missing."""
     own_mm = np.unique(levels_mm(stack).round(2))
     reach_mm = _WITHIN_A_GAP * np.median(np.diff(own_mm)) if len(own_mm) > 1 else 2 * _SAME_PLACE_MM
     wanted_mm = np.array([one.corner_mm for one in others]) @ stack[0].normal
-    return np.asarray(np.abs(wanted_mm[:, None] - own_mm).min(1) < reach_mm)
+    between = (wanted_mm > own_mm[0] - 2 * _SAME_PLACE_MM) & (wanted_mm < own_mm[-1] + 2 * _SAME_PLACE_MM)
+    return np.asarray(between & (np.abs(wanted_mm[:, None] - own_mm).min(1) < reach_mm))
 
 
 def _by(key: Callable[[Slice], Hashable], stack: Stack) -> list[Stack]:
@@ -96,12 +97,11 @@ def _by(key: Callable[[Slice], Hashable], stack: Stack) -> list[Stack]:
     groups = defaultdict[Hashable, Stack](list)
     for one in sorted(stack, key=lambda one: one.order):
         groups[key(one)].append(one)
-    return _unless_scattered(groups.values(), stack)
+    return list(groups.values()) if len(groups) * FEWEST_SLICES <= len(stack) else [stack]
 
 
-def _unless_scattered(groups: Iterable[Stack], stack: Stack) -> list[Stack]:
-    groups = list(groups)
-    return groups if len(groups) * FEWEST_SLICES <= len(stack) else [stack]
+def _by_tag(key: str, stack: Stack) -> list[Stack]:
+    return _by(lambda one: one.reconstruction[key], stack)
 
 
 def _by_pauses(stack: Stack) -> list[Stack]:
@@ -141,7 +141,7 @@ def _by_sweeps(stack: Stack) -> list[Stack]:
 
 
 _PARTINGS: tuple[Callable[[Stack], list[Stack]], ...] = (
-    partial(_by, lambda one: one.reconstruction),
+    *(partial(_by_tag, key) for key in RECONSTRUCTION),
     partial(_by, lambda one: one.acquisition),
     partial(_by, lambda one: one.thickness_mm),
     _by_pauses,

@@ -2,6 +2,8 @@
 
 import re
 import zlib
+from concurrent.futures import Executor, Future
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,14 @@ def image_file_at(path: Path) -> Path | None:
 
 def read_image_file(path: Path) -> Scan:
     return _read_nifti(path) if path.name.lower().endswith(_NIFTI) else _read_with_itk(path)
+
+
+def read_ahead(path: Path, threads: Executor) -> Future[Scan] | None:
+    """None if it is no image file."""
+    image_file = image_file_at(path)
+    if image_file and image_file.name.lower().endswith(_NIFTI):
+        import_module("nibabel")  # Two threads that import at once can each see the other's module half made.
+    return threads.submit(read_image_file, image_file) if image_file else None
 
 
 def _check_dimensions(sizes: tuple[int, ...]) -> None:

@@ -74,6 +74,7 @@ def test_a_converted_copy_of_the_scan_keeps_the_thickness_that_its_dicom_stated(
 
 def test_only_a_length_has_value_mm_in_the_report(view, monkeypatch):
     corner = Method(
+        definition="A right angle.",
         take=lambda view: Reading(90, np.eye(3)[[0, 2, 1]] * (1, 1, 0)),
         rests_on=(INCUS,),
         unit="deg",

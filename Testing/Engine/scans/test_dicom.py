@@ -80,7 +80,9 @@ def test_an_mri_is_refused_by_name(tmp_path):
         read_scan(tmp_path)
 
 
-@pytest.mark.parametrize("syntax", [None, "JPEGLosslessProcess14_1", "JPEG2000Lossless", "JPEGLSLossless"])
+@pytest.mark.parametrize(
+    "syntax", [None, "JPEGLosslessProcess14_1", "JPEG2000Lossless", "JPEGLSLossless", "RLELossless"]
+)
 def test_compressed_and_enhanced_files(tmp_path, syntax):
     volume = ramp(VOLUME.index_to_mm, (6, 40, 43))
     paths = write_series(tmp_path / "slices", volume, intercept=lambda n: -1024 - n)

@@ -1,6 +1,7 @@
 """A volume is made of the slices that belong together, whatever their UIDs say."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from temporalbone.imaging.geometry import affine
 from temporalbone.imaging.masks import voxels_mm
 from temporalbone.results.folder import write_result
 from temporalbone.results.reopening import reopen
+from temporalbone.scans.dicom_index import index_series
 from temporalbone.scans.reading import candidates, read_scan
 from temporalbone.structures import FACIAL_NERVE
 
@@ -71,6 +73,13 @@ def test_one_pass_stays_whole_however_it_is_numbered(tmp_path_factory, numbers, 
     assert_same_volume(read_scan(folder).volume, VOLUME)
 
 
+def test_a_thicker_block_that_begins_close_to_the_first_loses_no_slice(tmp_path):
+    volume = ramp(VOLUME.index_to_mm, (32, 20, 23))
+    write_series(tmp_path, volume, keep=[0, 4, 8, 12], SliceThickness=4)
+    write_series(tmp_path, volume, keep=[13, 19, 25, 31], SliceThickness=6)
+    assert len(index_series(tmp_path)[0].slices) == 8
+
+
 def test_rotations_that_overlap_a_little_are_one_pass(tmp_path):
     volume = ramp(VOLUME.index_to_mm, (26, 20, 23))
     for n in range(3):
@@ -125,7 +134,7 @@ def test_both_ears_survive_a_damaged_and_a_coarse_series_and_open_again(segmente
     assert "Series 5 was passed over. Slice 4 of series 5 is damaged" in " ".join(result.notes)
     write_result(result, tmp_path / "out", page=False)
     archive = shutil.make_archive(tmp_path / "study", "zip", tmp_path / "in")
-    assert len(reopen(tmp_path / "out", type(tmp_path)(archive), ("right", "left"))) == 2
+    assert len(reopen(tmp_path / "out", Path(archive), ("right", "left"))) == 2
 
     shutil.rmtree(tmp_path / "in" / "right")
     write_series(tmp_path / "in" / "coarse", ramp(affine(AXIAL * 6)), 6)
