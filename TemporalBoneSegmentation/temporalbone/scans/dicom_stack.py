@@ -16,9 +16,9 @@ from ..imaging.itk import quiet_reading, read_volume
 from .archives import File
 from .dicom_header import frames_in
 from .dicom_index import Series
-from .image_files import rescaled
 from .polarity import with_bone_high
 from .scan import Scan, check_grid
+from .stored_values import rescaled
 
 _PADDING = -3024
 _OF_THE_PIXELS = ("Rows", "Columns", "BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PixelData")

@@ -4,21 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...ear import Ear
-from ...imaging.geometry import Array, Grid, Volume, length_mm
-from ...imaging.masks import nearest_pair_mm, voxels_mm
+from ...imaging.geometry import Array, Grid, Volume
+from ...imaging.masks import voxels_mm
 from ...imaging.own_segment import OwnSegment
-from ...imaging.tubes import tube
 from ...structures import (
-    CAROTID,
     DURA,
     EAR_CANAL,
-    FACIAL_NERVE,
     INCUS,
-    INNER_EAR,
-    INTERNAL_AUDITORY_CANAL,
     JUGULAR_BULB,
     MALLEUS,
     OSSICLES,
@@ -28,31 +22,17 @@ from ...structures import (
 from .block import SPACING_MM, Block
 from .fields import OUTSIDE_MM, around, grown, largest_piece, on, thickened
 from .middle_ear import eardrum
-from .openings import DRAIN_MM, closed_cells, drains_of, holes_of, mouth_mm
+from .openings import DRAIN_MM, closed_cells, drains_of
 
 OSSICLE_GAP_MM = 0.3
-CHANNEL_MM = 1.2
-"""The least width of an open channel, as it is printed. It takes a wire of 1 mm."""
 _FUSING_MM = 0.04
 """The bone reaches this far into a structure, so that no slicing program finds a gap between them."""
 _LARGEST_FINE_BOX_MM3 = 8000
 _WIDEST_GAP_MM = 0.7
 """That blur leaves between an outline and the bone, or the dura and a vein."""
 _ROUND_WINDOW_MM = 1.3
-_OUTSIDE_THE_BONE_MM = 2.0
 _VEINS = (SIGMOID_SINUS, JUGULAR_BULB)
 _IN_A_GROOVE = (DURA, *_VEINS)
-_DOWN, _BACK, _INWARDS = (0, 0, -1), (0, 1, 0), (1, 0, 0)
-_MOUTHS = {
-    FACIAL_NERVE: (_DOWN,),
-    INTERNAL_AUDITORY_CANAL: (_INWARDS,),
-    SIGMOID_SINUS: (_BACK,),
-    JUGULAR_BULB: (_DOWN,),
-    CAROTID: (_DOWN, _INWARDS),
-}
-"""The channels, and the ends at which each opens."""
-_JUNCTIONS = ((FACIAL_NERVE, INTERNAL_AUDITORY_CANAL), _VEINS)
-_WIDEST_JUNCTION_MM = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +61,7 @@ class Matter:
         drawn: list[tuple[Structure | OwnSegment, Volume]] = [*ear.masks.items()]
         drawn += [(each, each.mask) for each in ear.own_segments]
         masks = {each: mask.moved(to_atlas) for each, mask in drawn}
-        parts = {each: _part(mask, block.grid, thinnest_mm) for each, mask in masks.items()}
+        parts = {each: part_of(mask, block.grid, thinnest_mm) for each, mask in masks.items()}
         parts = {each: field for each, field in parts.items() if (field.array > 0).any()}
         ear_canal = parts.pop(EAR_CANAL, None)
         if DURA in parts:
@@ -96,43 +76,7 @@ class Matter:
 
     def bone_between_the_parts(self, drained: bool) -> Body:
         others = on(self.grid, *self.parts.values())
-        return self._finished(largest_piece(np.minimum(self.bone.array, _FUSING_MM - others)), others, drained)
-
-    def in_one_material(self, drained: bool) -> Body:
-        """All but the ossicles. The labyrinth is hollow, and the nerve and vessels are channels with a wall."""
-        hollows = {
-            each: _part(self.masks[each], self.grid, max(self.thinnest_mm, CHANNEL_MM / self.scale))
-            for each in _MOUTHS
-            if each in self.parts
-        }
-        hollows |= {each: field for each, field in self.parts.items() if each is INNER_EAR}
-        filled = [field for each, field in self.parts.items() if each not in hollows and each not in OSSICLES]
-        solid = on(self.grid, self.bone, *filled, *filter(None, [self.drum]))
-        for field in hollows.values():
-            np.maximum(solid, grown(field, self.grid, self.thinnest_mm), out=solid)
-        empty = np.maximum(on(self.grid, *hollows.values()), self._bores(self.bone.having(solid)))
-        return self._finished(largest_piece(np.minimum(solid, -empty)), None, drained)
-
-    def _bores(self, solid: Volume) -> Array:
-        """They open each channel's ends, and join two that run into one another."""
-        width_mm = max(0.8, CHANNEL_MM / self.scale)
-        inside_mm = {
-            each: voxels_mm(self.parts[each].having(self.parts[each].array > 0))
-            for each in _MOUTHS
-            if each in self.parts
-        }
-        outside_mm = self._outside_mm(solid)
-        lines_mm = [mouth_mm(inside_mm[each], way, outside_mm, width_mm) for each in inside_mm for way in _MOUTHS[each]]
-        links_mm = [nearest_pair_mm(inside_mm[a], inside_mm[b]) for a, b in _JUNCTIONS if {a, b} <= inside_mm.keys()]
-        lines_mm += [link for link in links_mm if length_mm(link) < _WIDEST_JUNCTION_MM]
-        return holes_of(self.grid, [tube(line, width_mm / 2) for line in lines_mm])
-
-    def _outside_mm(self, solid: Volume) -> KDTree:
-        """Points that lie clear of the bone, the walls and the base."""
-        depth = self.block.depth_mm
-        clear = (depth.array < -_OUTSIDE_THE_BONE_MM) & (on(depth.grid, solid) < 0)
-        points_mm = voxels_mm(depth.having(clear))
-        return KDTree(points_mm[points_mm[:, 0] < self.grid.corners_mm[:, 0].max() - 2 * _OUTSIDE_THE_BONE_MM])
+        return self.finished(largest_piece(np.minimum(self.bone.array, _FUSING_MM - others)), others, drained)
 
     @cached_property
     def _spared(self) -> Volume:
@@ -140,7 +84,7 @@ class Matter:
         delicate = self.bone.having(on(self.grid, *self.parts.values(), *filter(None, [self.drum])))
         return self.bone.having(grown(delicate, self.grid, self.thinnest_mm + max(0.4, DRAIN_MM / 2 / self.scale)))
 
-    def _finished(self, body: Array, others: Array | None, drained: bool) -> Body:
+    def finished(self, body: Array, others: Array | None, drained: bool) -> Body:
         """`others` are the parts that are printed beside the body. A cell that no drain reaches is filled."""
         if not drained:
             return Body(self.bone.having(body), 0)
@@ -152,7 +96,7 @@ class Matter:
         return Body(self.bone.having(largest_piece(body)), drains.count)
 
 
-def _part(mask: Volume, block: Grid, thinnest_mm: float) -> Volume:
+def part_of(mask: Volume, block: Grid, thinnest_mm: float) -> Volume:
     """As far as it lies in the block. A small part gets a finer grid."""
     points_mm = voxels_mm(mask)
     margin_mm = thinnest_mm + 2 * mask.grid.spacing_mm.max()

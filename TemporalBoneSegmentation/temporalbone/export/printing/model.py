@@ -19,6 +19,7 @@ from .base import base_of, pillars_of
 from .fields import on
 from .matter import Body, Matter
 from .middle_ear import struts_mm
+from .one_material import in_one_material, is_joined_on
 
 ADDED_COLOURS = {"base": (0.55, 0.58, 0.62), "struts": (0.1, 0.75, 0.3), "eardrum": (0.75, 0.9, 0.85)}
 MOST_TRIANGLES = 600_000
@@ -85,8 +86,8 @@ def print_model(ear: Ear, process: Process, scale: float) -> PrintModel:
             part(each.name, stems[each] if isinstance(each, OwnSegment) else each.id, each.colour, solids[each])
         )
 
-    joined = [base, struts, *(solid for each, solid in solids.items() if each in OSSICLES)]
-    body = _within(_solid(matter.in_one_material(process.drains).field), sum(each.num_tri() for each in joined))
+    joined = [base, struts, *(solid for each, solid in solids.items() if is_joined_on(each))]
+    body = _within(_solid(in_one_material(matter, process.drains).field), sum(each.num_tri() for each in joined))
     whole = _in_one_piece(Manifold.batch_boolean([body, *joined], OpType.Add), process.drains)
     one_material = part("one material", "one_material", BONE_COLOUR, whole)
     return PrintModel(parts, one_material, to_the_bed, matter, bone, ends_mm, strut_mm, len(pillars))

@@ -20,8 +20,9 @@ from ...structures import BONE_COLOUR, EAR_CANAL, Structure
 from ..processes import Process
 from .base import FOOT_ACROSS_MM, FOOT_HEIGHT_MM
 from .fields import around, volume_mm3
-from .matter import CHANNEL_MM, OSSICLE_GAP_MM
+from .matter import OSSICLE_GAP_MM
 from .model import ADDED_COLOURS, PrintModel
+from .one_material import CHANNEL_MM
 from .openings import DRAIN_MM, MAIN_DRAIN_MM
 
 _ADDED_BONE_COLOUR = (0.8, 0.45, 0.15)
