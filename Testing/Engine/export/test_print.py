@@ -150,7 +150,7 @@ def test_the_sheet_names_what_was_added(made):
     wanted = (
         "Left ear for resin, 2:1",
         "posterior ligament of the incus",
-        "drain",
+        "Drains",
         "separate piece of the &lt;b&gt;base",
     )
     assert [words for words in wanted if words not in sheet] == []

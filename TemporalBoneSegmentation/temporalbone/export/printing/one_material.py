@@ -43,7 +43,7 @@ def is_joined_on(part: Structure | OwnSegment) -> bool:
 
 
 def in_one_material(matter: Matter, drained: bool) -> Body:
-    """All but what is joined on afterwards. The labyrinth is hollow, and the nerve and vessels are channels with a wall."""
+    """All but what is joined on afterwards. The labyrinth is hollow, and the nerve and vessels are channels."""
     hollows = {
         each: part_of(matter.masks[each], matter.grid, max(matter.thinnest_mm, CHANNEL_MM / matter.scale))
         for each in _MOUTHS
