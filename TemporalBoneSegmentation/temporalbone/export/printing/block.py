@@ -22,9 +22,10 @@ _HU_PER_MM = 1500.0
 """How steeply the values rise at a bone's edge."""
 _BLUR_MM = 0.15
 _WALL_BLUR_MM = 0.25
-_LEAST_WALL_BEND = 700.0
-"""In HU for each mm². A wall of 0.15 mm between air cells bends by about this much on clinical CT."""
-_FAINTEST_WALL_HU = -600.0
+_LEAST_WALL_BEND = 500.0
+_FAINTEST_WALL_HU = -750.0
+_WALL_VOXELS = 1.3
+"""The bend is in HU for each mm². All three were chosen on pictures of the sharp head's right mastoid."""
 _MARROW_HU = 100.0
 _BEYOND_THE_ENVELOPE_MM = 0.6
 # Model-labelled in the atlas frame.
@@ -92,7 +93,7 @@ class Block:
     def walls(self, thinnest_mm: float, kept_free: Array) -> Array:
         """Each sheet that is denser than both its sides, at that thickness, unless its middle is in `kept_free`."""
         blurred = smooth(self.hu, _WALL_BLUR_MM)
-        middles_mm = crests_mm(blurred, _LEAST_WALL_BEND)
+        middles_mm = crests_mm(blurred, _LEAST_WALL_BEND, _WALL_VOXELS)
         wanted = at_points(blurred, middles_mm) > _FAINTEST_WALL_HU
         wanted &= at_points(self.depth_mm, middles_mm) > -_BEYOND_THE_ENVELOPE_MM
         wanted &= at_points(self.hu.having(kept_free), middles_mm) < 0

@@ -33,14 +33,14 @@ def thickened(mask: Volume, grid: Grid, thinnest_mm: float) -> Volume:
     return with_balls(field_of(mask, grid), middles_mm[at_points(share, middles_mm) > _LEAST_SHARE], thinnest_mm / 2)
 
 
-def crests_mm(volume: Volume, least_bend: float) -> Array:
+def crests_mm(volume: Volume, least_bend: float, within_voxels: float = _CREST_VOXELS) -> Array:
     """The middles of bright sheets and rods: where the values peak, and bend down by so much for each mm²."""
     spacing_mm = volume.grid.spacing_mm[0]
     bend = -ndimage.laplace(volume.array) / spacing_mm**2
     index = indices_of(bend[1:-1, 1:-1, 1:-1] > least_bend) + 1
     rises = [volume.array[*(index + step).T] - volume.array[*(index - step).T] for step in np.eye(3, dtype=int)]
     to_the_peak = np.transpose(rises) / (2 * spacing_mm**2 * bend[*index.T][:, None])
-    near = np.linalg.norm(to_the_peak, axis=1) < _CREST_VOXELS
+    near = np.linalg.norm(to_the_peak, axis=1) < within_voxels
     return apply(volume.index_to_mm, (index + to_the_peak)[near])
 
 

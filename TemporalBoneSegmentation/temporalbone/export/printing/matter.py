@@ -21,7 +21,7 @@ from ...structures import (
 )
 from .block import SPACING_MM, Block
 from .fields import OUTSIDE_MM, around, grown, largest_piece, on, thickened
-from .middle_ear import eardrum
+from .middle_ear import ear_canal_wall, eardrum
 from .openings import DRAIN_MM, closed_cells, drains_of
 
 OSSICLE_GAP_MM = 0.3
@@ -139,8 +139,10 @@ def _bone(
             np.maximum(beds, grown(field, grid, thinnest_mm), out=beds)
         elif each not in OSSICLES:
             np.maximum(beds, np.minimum(grown(field, grid, _WIDEST_GAP_MM), tissue), out=beds)
+    beds = np.minimum(beds, -kept_free)
     if ear_canal:
         np.maximum(kept_free, grown(ear_canal, grid, thinnest_mm / 2), out=kept_free)
-    beds = np.minimum(beds, np.minimum(block.within_bone(), -kept_free))
+        np.maximum(beds, ear_canal_wall(ear_canal, grid, thinnest_mm), out=beds)
+    beds = np.minimum(beds, block.within_bone())
     bone = np.max([block.seen_bone(), block.marrow(), block.walls(thinnest_mm, kept_free), beds], 0)
     return Volume(largest_piece(np.minimum(bone, -gaps)), grid.index_to_mm)

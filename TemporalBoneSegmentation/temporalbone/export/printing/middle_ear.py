@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...imaging.geometry import Array, Point, Volume
+from ...imaging.geometry import Array, Grid, Point, Volume
 from ...imaging.masks import nearest_pair_mm
 from ...structures import INCUS, MALLEUS, STAPES, Structure
 from .fields import grown, largest_piece, on
@@ -39,6 +39,13 @@ LIGAMENTS = (
 _JOINTS = {"incudomalleolar joint": (MALLEUS, INCUS), "incudostapedial joint": (INCUS, STAPES)}
 _WIDEST_JOINT_MM = 1.0
 """A chain that is broken stays broken."""
+
+
+def ear_canal_wall(ear_canal: Volume, grid: Grid, thinnest_mm: float) -> Array:
+    """A sleeve outside the drum. The wall towards the mastoid cells is often too thin for a scan."""
+    along_mm = grid.crop((slice(1), slice(1), slice(None))).points_mm()[..., 0].astype(np.float32)
+    sleeve = np.minimum(grown(ear_canal, grid, thinnest_mm), -on(grid, ear_canal))
+    return np.asarray(np.minimum(sleeve, _RIM_MM[1] - along_mm))
 
 
 def eardrum(ear_canal: Volume, bone: Volume, tissue: Volume, thinnest_mm: float) -> Volume:

@@ -72,7 +72,8 @@ def _additions(model: PrintModel, process: Process) -> Iterator[str]:
         f"{thinnest_mm:.2g} mm in the ear. The stapes and the chorda tympani are thinner than that in life."
     )
     yield (
-        f"{added_mm3:,.0f} mm³ of bone is added: to the cells' walls, in marrow, and as a bed for each soft structure. "
+        f"{added_mm3:,.0f} mm³ of bone is added: to the walls of the cells and the ear canal, in marrow, "
+        "and as a bed for each soft structure. "
         "The bed under the dura, sinus and bulb covers any true dehiscence."
     )
     yield f"The bone is cut back {OSSICLE_GAP_MM:g} mm from the malleus and incus. The jaw and loose bone are left out."
