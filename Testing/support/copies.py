@@ -9,6 +9,7 @@ class EngineCopy:
     def __init__(self, folder):
         self.package = shutil.copytree(ROOT / "TemporalBoneSegmentation" / "temporalbone", folder / "temporalbone")
         self.models = shutil.copytree(ROOT / "models", folder / "models")
+        shutil.copytree(ROOT / "Resources", folder / "Resources")
 
     def run(self, *arguments):
         done = temporalbone(*arguments, environment={"PYTHONPATH": str(self.package.parent)})

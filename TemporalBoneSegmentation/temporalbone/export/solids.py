@@ -27,11 +27,11 @@ def mesh_of(solid: Manifold) -> trimesh.Trimesh:
     return trimesh.Trimesh(vertices, faces, process=False)
 
 
-def without_specks(mesh: trimesh.Trimesh, least_mm3: float) -> Manifold:
-    """With neither the pieces nor the hollows that are smaller than that."""
+def without_specks(mesh: trimesh.Trimesh, least_piece_mm3: float, least_hollow_mm3: float) -> Manifold:
     shell = trimesh.graph.connected_component_labels(mesh.edges, len(mesh.vertices))[mesh.faces[:, 0]]
     volumes_mm3 = np.bincount(shell, np.linalg.det(mesh.triangles)) / 6
-    return solid_of(trimesh.Trimesh(mesh.vertices, mesh.faces[np.abs(volumes_mm3[shell]) >= least_mm3], process=False))
+    kept = (volumes_mm3 >= least_piece_mm3) | (volumes_mm3 <= -least_hollow_mm3)
+    return solid_of(trimesh.Trimesh(mesh.vertices, mesh.faces[kept[shell]], process=False))
 
 
 def simplified(solids: Sequence[Manifold], most_triangles: int, tolerance_mm: float) -> list[Manifold]:

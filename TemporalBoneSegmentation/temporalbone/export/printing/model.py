@@ -94,19 +94,19 @@ def print_model(ear: Ear, process: Process, scale: float) -> PrintModel:
 
 
 def _solid(field: Volume) -> Manifold:
-    return without_specks(surface(field), _SPECK_MM3)
+    return without_specks(surface(field), _SPECK_MM3, _SPECK_MM3)
 
 
 def _within(solid: Manifold, used: int) -> Manifold:
     (simpler,) = simplified(
         [solid], max(MOST_TRIANGLES - _SPARE_TRIANGLES - used, MOST_TRIANGLES // 4), _BONE_TOLERANCE_MM
     )
-    return without_specks(mesh_of(simpler), _SPECK_MM3)
+    return _in_one_piece(simpler, filled=False)
 
 
-def _in_one_piece(solid: Manifold, drained: bool) -> Manifold:
-    """Joining may have shut a pocket off."""
-    return without_specks(mesh_of(solid), solid.volume() / 2 if drained else _SPECK_MM3)
+def _in_one_piece(solid: Manifold, filled: bool) -> Manifold:
+    """Simplifying may have parted a thin neck, and joining may have shut a pocket off."""
+    return without_specks(mesh_of(solid), solid.volume() / 2, np.inf if filled else _SPECK_MM3)
 
 
 def _points_mm(solid: Manifold) -> Array:
