@@ -21,12 +21,12 @@ from temporalbone.scans.reduction import reduced
 from temporalbone.scans.scan import Scan
 from temporalbone.structures import BY_LABEL, CORE_STRUCTURES, INCUS, MALLEUS
 
-# Two hundredths under the model card's figures for the test ear's simulated HRCT.
+# At most two hundredths under the model card's figures for the test ear's simulated HRCT.
 LEAST_DICE = {
-    "facial nerve": 0.790,
-    "inner ear": 0.918,
-    "malleus": 0.878,
-    "incus": 0.868,
+    "facial nerve": 0.797,
+    "inner ear": 0.919,
+    "malleus": 0.881,
+    "incus": 0.871,
     "stapes": 0.448,
     "internal carotid artery": 0.883,
     "internal auditory canal": 0.919,
