@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from manifold3d import Manifold
 from scipy import ndimage
+from scipy.special import ndtr
 
 from temporalbone.export.meshes import surface
 from temporalbone.export.printing.base import base_of
-from temporalbone.export.printing.block import jaw_in
+from temporalbone.export.printing.block import Block, jaw_in
 from temporalbone.export.printing.fields import thickened
 from temporalbone.export.printing.openings import closed_cells, drains_of
 from temporalbone.export.solids import mesh_of
@@ -87,3 +88,16 @@ def test_the_foot_is_the_same_at_any_scale_and_its_letters_are_not_mirrored(deck
 def test_any_scale_is_engraved_on_a_closed_base(side, scale):
     mesh = mesh_of(base_of(35 * scale, f"{side}\n{scale:.3g}:1"))
     assert (trimesh.Trimesh(mesh.vertices.astype(np.float32), mesh.faces).is_volume, mesh.body_count) == (True, 1)
+
+
+@settings(max_examples=5)
+@given(turns, st.sampled_from([0.15, 0.45]))
+def test_a_faint_wall_is_made_up_and_the_edge_of_thick_bone_stays_where_it_is(turn, blur_mm):
+    grid = Grid.over((-7, -7, -7), (7, 7, 7), 0.25)
+    across_mm = grid.points_mm() @ turn[:, 0]
+    hu = 2800 * ndtr((across_mm - 1) / blur_mm) + 900 * np.exp(-0.5 * ((across_mm + 2) / 0.3) ** 2) - 1000
+    block = Block(Volume(hu.astype("f4"), grid.index_to_mm), Volume(np.ones(grid.shape), grid.index_to_mm))
+    bone = np.maximum(block.seen_bone(), block.walls(0.8, np.full(grid.shape, -1.0)))
+    middle = np.linalg.norm(grid.points_mm(), axis=-1) < 4.5
+    assert (bone[middle & (np.abs(across_mm + 2) < 0.3)] > 0).all()
+    assert (bone[middle & (across_mm > -1.5) & (across_mm < 0.9)] < 0).all()

@@ -1,6 +1,7 @@
 """The block that is cut from the scan: its bone without the jaw, and the walls too thin to pass the threshold."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy import ndimage
@@ -26,6 +27,11 @@ _LEAST_WALL_BEND = 500.0
 _FAINTEST_WALL_HU = -750.0
 _WALL_VOXELS = 1.3
 """The bend is in HU for each mm². All three were chosen on pictures of the sharp head's right mastoid."""
+_FAINTEST_WET_WALL_HU = 300.0
+"""Away from air, anything fainter may be the noise of soft tissue."""
+_BESIDE_VOXELS = 7
+_TO_THE_DIP_MM = 0.7
+_DIP_HU = 80.0
 _MARROW_HU = 100.0
 _BEYOND_THE_ENVELOPE_MM = 0.6
 # Model-labelled in the atlas frame.
@@ -93,11 +99,24 @@ class Block:
     def walls(self, thinnest_mm: float, kept_free: Array) -> Array:
         """Each sheet that is denser than both its sides, at that thickness, unless its middle is in `kept_free`."""
         blurred = smooth(self.hu, _WALL_BLUR_MM)
-        middles_mm = crests_mm(blurred, _LEAST_WALL_BEND, _WALL_VOXELS)
-        wanted = at_points(blurred, middles_mm) > _FAINTEST_WALL_HU
+        middles_mm = np.vstack([crests_mm(blurred, _LEAST_WALL_BEND), _faint_crests_mm(blurred)])
+        beside_air = (
+            at_points(blurred.having(ndimage.minimum_filter(blurred.array, _BESIDE_VOXELS)), middles_mm) < _AIR_HU
+        )
+        wanted = at_points(blurred, middles_mm) > np.where(beside_air, _FAINTEST_WALL_HU, _FAINTEST_WET_WALL_HU)
         wanted &= at_points(self.depth_mm, middles_mm) > -_BEYOND_THE_ENVELOPE_MM
         wanted &= at_points(self.hu.having(kept_free), middles_mm) < 0
         return around(middles_mm[wanted], self.grid, thinnest_mm / 2)
+
+
+def _faint_crests_mm(hu: Volume) -> Array:
+    """A faint wall is uneven, so its peak is sought further off. An edge would then pass, but dips on one side only."""
+    points_mm = crests_mm(hu, _LEAST_WALL_BEND, _WALL_VOXELS)
+    points_mm = points_mm[at_points(hu, points_mm) < BONE_HU]
+    ways = np.array([way for way in product((-1, 0, 1), repeat=3) if way > (0, 0, 0)])
+    steps_mm = _TO_THE_DIP_MM * ways / np.linalg.norm(ways, axis=1, keepdims=True)
+    sides_hu = np.maximum(at_points(hu, points_mm[:, None] + steps_mm), at_points(hu, points_mm[:, None] - steps_mm))
+    return points_mm[sides_hu.min(1) < at_points(hu, points_mm) - _DIP_HU]
 
 
 def _sampled(scan: Volume, grid: Grid) -> Volume:
