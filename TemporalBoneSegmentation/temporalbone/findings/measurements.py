@@ -148,7 +148,7 @@ METHODS = {
         take=_from_nerve_to(SIGMOID_SINUS),
         rests_on=(FACIAL_NERVE, SIGMOID_SINUS),
         normal_range=(3.5, 12.7),
-        error=0.7,
+        error=0.8,
         gap=True,
     ),
     "cochlea to carotid": Method(
@@ -173,7 +173,7 @@ METHODS = {
         take=lambda view: _along(view.roof.thinnest_mm) if view.roof else None,
         rests_on=(INNER_EAR,),
         normal_range=(0.0, 1.7),
-        error=0.4,
+        error=0.5,
         gap=True,
         voided_by=(ABSENT_CANAL, DEHISCENCE),
     ),

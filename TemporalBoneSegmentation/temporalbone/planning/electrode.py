@@ -30,8 +30,8 @@ _SHORTEST_MM = 1.0
 
 _FOLDED_BACK_DEGREES = 25
 _TIP_MM = 3.0
-_HEAVY_TIP = 1.45
-"""Two strands that blur into one give the tip this much more metal than the rest."""
+_HEAVY_TIP = 1.3
+"""Two strands that blur into one give the tip 1.4 times the metal of the rest or more, in simulated ears."""
 _FEWEST_CONTACTS = 4
 _DIP_BETWEEN_CONTACTS = 0.15
 _UNEVEN = 1.5
@@ -62,10 +62,17 @@ def track_of(labyrinth: Labyrinth, frame: Array) -> Track | None:
         return None
     line_mm = _to_the_tip(line_mm, metal_mm)
     contacts_mm = _contacts_mm(line_mm, at_points(labyrinth.hu, line_mm) - labyrinth.fluid_hu)
-    stations_mm, tip = (contacts_mm, 1) if len(contacts_mm) else (line_mm, round(_TIP_MM / _STEP_MM))
+    tips = ((line_mm, round(_TIP_MM / _STEP_MM)), (contacts_mm, 1))
+    heavy_tip = any(_is_heavy(stations_mm, tip, metal_mm, excess_hu) for stations_mm, tip in tips)
+    return Track(line_mm, unwrapped_degrees(line_mm, frame), contacts_mm, heavy_tip)
+
+
+def _is_heavy(stations_mm: Array, tip: int, metal_mm: Array, excess_hu: Array) -> bool:
+    """Whether the last so many stations have more metal nearest to them than the others."""
+    if len(stations_mm) <= 2 * tip:
+        return False
     metal_along = np.bincount(KDTree(stations_mm).query(metal_mm)[1], excess_hu, len(stations_mm))
-    heavy_tip = len(stations_mm) > 2 * tip and metal_along[-tip:].mean() > _HEAVY_TIP * metal_along[:-tip].mean()
-    return Track(line_mm, unwrapped_degrees(line_mm, frame), contacts_mm, bool(heavy_tip))
+    return bool(metal_along[-tip:].mean() > _HEAVY_TIP * metal_along[:-tip].mean())
 
 
 def _metal(labyrinth: Labyrinth) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from .answers import Threshold, doubted
 
 LARGE_AQUEDUCT = Threshold(yes_if="over", value=1.5, error=0.7, thickest_mm=0.8)
 """On thicker slices, the cells around it blur to the values of fluid."""
-NARROW_CANAL = Threshold(yes_if="under", value=2.0, error=0.5, thickest_mm=2.0)
+NARROW_CANAL = Threshold(yes_if="under", value=2.0, error=0.6, thickest_mm=2.0)
 NARROW_APERTURE = Threshold(yes_if="under", value=1.5, error=0.7, thickest_mm=0.8)
 
 _ACROSS_MM = np.arange(-4, 4.01, 0.05)

@@ -16,7 +16,7 @@ from ...structures import DURA, EAR_CANAL
 from .answers import Threshold, doubted
 from .veins import NO_BONE_HU
 
-LOW_TEGMEN = Threshold(yes_if="under", value=1.0, error=1.5, thickest_mm=1.5)
+LOW_TEGMEN = Threshold(yes_if="under", value=1.0, error=1.6, thickest_mm=1.5)
 TEGMEN_GAP = Threshold(yes_if="over", value=5.0, error=1.5, thickest_mm=0.8)
 SMALL_MASTOID = Threshold(yes_if="under", value=3.3, error=0.7, unit="cm³", thickest_mm=0.8)
 
