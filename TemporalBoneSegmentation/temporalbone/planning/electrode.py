@@ -32,6 +32,9 @@ _FOLDED_BACK_DEGREES = 25
 _TIP_MM = 3.0
 _HEAVY_TIP = 1.3
 """Two strands that blur into one give the tip 1.4 times the metal of the rest or more, in simulated ears."""
+_HEAVY_TIP_OF_CONTACTS = 1.8
+"""Where contacts lie apart, even a straight tip may hold one more than its share."""
+_HEAVY_CONTACT = 1.45
 _FEWEST_CONTACTS = 4
 _DIP_BETWEEN_CONTACTS = 0.15
 _UNEVEN = 1.5
@@ -62,17 +65,18 @@ def track_of(labyrinth: Labyrinth, frame: Array) -> Track | None:
         return None
     line_mm = _to_the_tip(line_mm, metal_mm)
     contacts_mm = _contacts_mm(line_mm, at_points(labyrinth.hu, line_mm) - labyrinth.fluid_hu)
-    tips = ((line_mm, round(_TIP_MM / _STEP_MM)), (contacts_mm, 1))
-    heavy_tip = any(_is_heavy(stations_mm, tip, metal_mm, excess_hu) for stations_mm, tip in tips)
+    heavy_tip = _heaviness(line_mm, round(_TIP_MM / _STEP_MM), metal_mm, excess_hu) > (
+        _HEAVY_TIP_OF_CONTACTS if len(contacts_mm) else _HEAVY_TIP
+    ) or (_heaviness(contacts_mm, 1, metal_mm, excess_hu) > _HEAVY_CONTACT)
     return Track(line_mm, unwrapped_degrees(line_mm, frame), contacts_mm, heavy_tip)
 
 
-def _is_heavy(stations_mm: Array, tip: int, metal_mm: Array, excess_hu: Array) -> bool:
-    """Whether the last so many stations have more metal nearest to them than the others."""
+def _heaviness(stations_mm: Array, tip: int, metal_mm: Array, excess_hu: Array) -> float:
+    """The metal nearest to each of the last so many stations, against that of the others."""
     if len(stations_mm) <= 2 * tip:
-        return False
+        return 0.0
     metal_along = np.bincount(KDTree(stations_mm).query(metal_mm)[1], excess_hu, len(stations_mm))
-    return bool(metal_along[-tip:].mean() > _HEAVY_TIP * metal_along[:-tip].mean())
+    return float(metal_along[-tip:].mean() / metal_along[:-tip].mean())
 
 
 def _metal(labyrinth: Labyrinth) -> tuple[Array, Array]:

@@ -10,13 +10,22 @@ import torch
 from ..doubt import Doubt
 from ..findings.view import EarView
 from ..imaging.geometry import Array, Grid, Volume, affine, apply
-from ..imaging.masks import voxels_mm
+from ..imaging.masks import split_labels, voxels_mm
 from ..labelling import voxels
+from ..labelling.bulb import join_bulb
 from ..labelling.chorda import traced_chorda
 from ..labelling.islands import remove_islands
 from ..network.fallback import GpuOrCpu
 from ..network.prediction import ProbabilityMap
-from ..structures import BY_LABEL, CHORDA_TYMPANI, FACIAL_NERVE, FURTHER_STRUCTURES, Structure
+from ..structures import (
+    BY_LABEL,
+    CHORDA_TYMPANI,
+    FACIAL_NERVE,
+    FURTHER_STRUCTURES,
+    JUGULAR_BULB,
+    SIGMOID_SINUS,
+    Structure,
+)
 
 _MARGIN_MM = 2.0
 
@@ -49,6 +58,17 @@ def with_further_structures(
     for mask in taken:
         drawn.labels.array[_voxels_at(labels.grid, voxels_mm(mask))] = 0
     new = remove_islands(voxels.without_padding(drawn.labels, survey.field, survey.patient_to_atlas))
+    bulb = split_labels(new).get(JUGULAR_BULB.label)
+    if bulb and SIGMOID_SINUS in view.outlines:
+        free = labels.having(labels.array == 0)
+        for mask in taken:
+            free.array[_voxels_at(labels.grid, voxels_mm(mask))] = False
+        volumes = (each.moved(survey.patient_to_atlas) for each in (new, free, bulb))
+        new_in_atlas, free_in_atlas, bulb_in_atlas = volumes
+        doubt = join_bulb(
+            new_in_atlas, free_in_atlas, bulb_in_atlas, view.outlines[SIGMOID_SINUS].surface_mm, survey.hu
+        )
+        inferred |= {JUGULAR_BULB: doubt} if doubt.text else {}
     drawn.confidence.pop(CHORDA_TYMPANI.label, None)  # It is drawn from its line, and says what was inferred.
 
     planned = replace(
