@@ -11,7 +11,7 @@ from torch.nn import functional
 from ..imaging.geometry import MIRROR, Array, Grid, Volume, affine, apply
 from ..imaging.resampling import blurred, index_to_unit, inside, sample, smooth
 from ..scans.reduction import reduced
-from ..structures import SIDES
+from ..structures import SIDES, Side
 from .pose import Pose
 
 SPACING_MM = 2.0
@@ -19,6 +19,7 @@ RADIUS_MM = 18.0
 UPRIGHT_DEGREES = 65.0
 _BLUR_MM = 1.6
 _LEAST_IN_VIEW = 0.3
+_CENTRES_AT_ONCE = 2000
 
 
 @cache
@@ -51,7 +52,10 @@ class Search:
         ]
         self.ball_mm = steps[:, ::-1] * SPACING_MM
         self.strides = np.array([self.grid.shape[1] * self.grid.shape[2], self.grid.shape[2], 1])
-        self.ball = torch.from_numpy(steps @ self.strides).to(device)
+        offsets = steps @ self.strides
+        self.ball = torch.from_numpy(offsets).to(device)
+        self._mirrored = torch.from_numpy(offsets.searchsorted((steps * MIRROR.diagonal()[2::-1]) @ self.strides))
+        """For each voxel of the ball, the one at which a left ear shows what a right ear shows there."""
 
     def look_for(self, template: Volume) -> None:
         """Set the image that the searches after this one match."""
@@ -61,7 +65,8 @@ class Search:
     def places(self, limit_degrees: float, tried: int, wanted: int) -> list[Pose]:
         """The best poses, well apart, among the `tried` densest voxels."""
         centres = self.density.topk(min(tried, int(self.in_view.sum()))).indices
-        best = [self._correlate(part, limit_degrees).max(1) for part in centres.split(2000)]
+        balls = torch.cat([self._turned_balls(limit_degrees, side) for side in SIDES], 1)
+        best = [self._correlate(part, balls).max(1) for part in centres.split(_CENTRES_AT_ONCE)]
         fits = torch.cat([b.values for b in best]).cpu().numpy()
         which = torch.cat([b.indices for b in best]).cpu().numpy()
         centres_mm = self._to_mm(centres)
@@ -81,7 +86,7 @@ class Search:
         if not len(centres):
             return Pose(pose.atlas_to_patient @ MIRROR, 0.0)
         other = 1 - SIDES.index(pose.side)
-        fits = self._correlate(centres, 180).chunk(2, 1)[other]
+        fits = self._correlate(centres, self._turned_balls(180, SIDES[other]))
         centre, turn = divmod(int(fits.argmax()), fits.shape[1])
         return Pose(affine(np.split(turns(180), 2)[other][turn], self._to_mm(centres)[centre]), float(fits.max()))
 
@@ -89,29 +94,29 @@ class Search:
         index = np.transpose(np.unravel_index(centres.cpu().numpy(), self.grid.shape))
         return apply(self.grid.index_to_mm, index)
 
-    def _turned_balls(self, limit_degrees: float) -> Tensor:
+    def _turned_balls(self, limit_degrees: float, side: Side) -> Tensor:
+        """The (voxels, turns) values of the template's ball, each turn with a mean of 0 and a norm of 1."""
         if limit_degrees not in self._balls:
             to_unit = index_to_unit(self.template.grid.shape) @ self.template.grid.mm_to_index
-            matrices = torch.tensor(turns(limit_degrees) @ to_unit[:3, :3].T, dtype=torch.float32)
+            right = np.split(turns(limit_degrees), 2)[0]
+            matrices = torch.tensor(right @ to_unit[:3, :3].T, dtype=torch.float32)
             where = torch.tensor(self.ball_mm, dtype=torch.float32) @ matrices + torch.tensor(to_unit[:3, 3]).float()
-            image = torch.from_numpy(self.template.array).expand(2, 1, -1, -1, -1)
-            balls = functional.grid_sample(image, where.unflatten(0, (2, 1, -1)), "nearest", "border", False).flatten(
-                0, 3
-            )
-            self._balls[limit_degrees] = functional.normalize(balls - balls.mean(1, keepdim=True)).T.to(
-                self.ball.device
-            )
-        return self._balls[limit_degrees]
+            image = torch.from_numpy(self.template.array)[None, None]
+            balls = functional.grid_sample(image, where[None, None], "nearest", "border", False)[0, 0, 0]
+            balls = functional.normalize(balls - balls.mean(1, keepdim=True))
+            self._balls[limit_degrees] = balls.T.contiguous().to(self.ball.device)
+        return self._balls[limit_degrees] if side == "right" else self._balls[limit_degrees][self._mirrored]
 
-    def _correlate(self, centres: Tensor, limit_degrees: float) -> Tensor:
+    def _correlate(self, centres: Tensor, balls: Tensor) -> Tensor:
         """(centres, turns) correlations over the part of each ball that is in view."""
-        balls = self._turned_balls(limit_degrees)
         voxels = centres[:, None] + self.ball
         seen = self.in_view[voxels].float()
         values = self.values[voxels]
         count = seen.sum(1, keepdim=True)
         fits = functional.normalize((values - values.sum(1, keepdim=True) / count) * seen) @ balls
         cut = count[:, 0] < len(self.ball)
+        if not cut.any():
+            return fits
         spread = seen[cut] @ balls.square() - (seen[cut] @ balls).square() / count[cut]
         share = count[cut] / len(self.ball)
         # A part of the ball matches by chance more easily than the whole.

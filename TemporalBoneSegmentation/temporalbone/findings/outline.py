@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..imaging.geometry import Array, Volume, apply
-from ..imaging.masks import indices_of, pieces_of, surface_mm
+from ..imaging.masks import indices_of, pieces_of, split_labels, surface_mm
 
 AXES = np.vstack([np.eye(3), -np.eye(3)])
 _MOST_SAMPLES = 6000
@@ -31,9 +31,7 @@ class Outline:
         """The largest piece. Measurements are taken on it, so that none starts from a speck."""
         if len(self.counts) == 1:
             return self.mask
-        largest = int(self.counts.argmax())
-        pieces = self.mask.having(self._pieces[0]).crop(ndimage.find_objects(self._pieces[0])[largest])
-        return pieces.having(pieces.array == largest + 1)
+        return split_labels(self.mask.having(self._pieces[0] == self.counts.argmax() + 1))[1]
 
     @cached_property
     def apart_mm(self) -> Array:

@@ -2,9 +2,9 @@
 
 import hashlib
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from .geometry import Array, Volume
 
@@ -24,7 +24,7 @@ class Fingerprint:
         """The mask is cropped to its box. It is taken in the atlas frame, so that moving a whole ear is no edit."""
         grid = mask.grid.moved(patient_to_atlas)
         axes = grid.index_to_mm[:3, :3] / grid.spacing_mm
-        order = linear_sum_assignment(np.abs(axes), maximize=True)[1]
+        order = max(permutations(range(3)), key=lambda each: np.abs(axes[:, each]).trace())
         array = np.flip(mask.array.transpose(order), tuple(np.flatnonzero(np.diag(axes[:, order]) < 0)))
         return Fingerprint(
             round(np.count_nonzero(array) * mask.grid.voxel_mm3, 2),

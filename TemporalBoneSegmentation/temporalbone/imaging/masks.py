@@ -5,6 +5,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from .geometry import Array, Volume, apply, cell_keys
+from .runs import Runs
 
 _WIDEST_CELL_MM = 2.0
 """A radius. The ear canal is wider, and stays open."""
@@ -21,7 +22,7 @@ def surface_mm(mask: Volume) -> Array:
 
 def indices_of(mask: Array) -> Array:
     """As `numpy.argwhere`, but several times faster on a large, mostly empty mask."""
-    return np.transpose(np.unravel_index(np.flatnonzero(mask), mask.shape))
+    return np.transpose(np.unravel_index(np.flatnonzero(mask.astype(bool, copy=False)), mask.shape))
 
 
 def nearest_pair_mm(a: Array, b: Array) -> Array:
@@ -49,13 +50,16 @@ def voxels_mm(mask: Volume) -> Array:
 
 def pieces_of(mask: Array, connectivity: int = 3) -> tuple[Array, Array]:
     """Number the pieces from 1; by default they may touch at a corner. Returns the numbers and their voxel counts."""
-    pieces, _ = ndimage.label(mask, ndimage.generate_binary_structure(3, connectivity))
-    return pieces, np.bincount(pieces[mask])[1:]
+    runs = Runs.of(mask)
+    numbers = runs.pieces(connectivity)
+    pieces = np.zeros(mask.shape, np.int32)
+    pieces[mask] = np.repeat(numbers + 1, runs.lengths)
+    return pieces, np.bincount(numbers, runs.lengths).astype(int)
 
 
 def split_labels(labels: Volume) -> dict[int, Volume]:
     """The mask of each label that occurs, cropped to its box."""
-    parts = {label: labels.crop(box) for label, box in enumerate(ndimage.find_objects(labels.array), 1) if box}
+    parts = {label: labels.crop(box) for label, box in Runs.of(labels.array).boxes().items()}
     return {label: part.having(part.array == label) for label, part in parts.items()}
 
 

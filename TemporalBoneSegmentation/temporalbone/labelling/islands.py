@@ -1,11 +1,11 @@
 """Remove stray islands, by their volume and their distance from the rest of their structure."""
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ..imaging.geometry import Array, Volume, apply
 from ..imaging.masks import indices_of, pieces_of, voxels_mm
+from ..imaging.runs import Runs
 from ..structures import BY_LABEL, FACIAL_NERVE, INTERNAL_AUDITORY_CANAL
 
 _LARGEST_CELL_MM3 = 10
@@ -16,17 +16,16 @@ _AT_AN_END_MM = 1.8
 def remove_islands(labels: Volume, spare_neighbours: bool = True) -> Volume:
     """Small pieces near a large one are spared, unless the anatomy has been mended and they can only be specks."""
     array = labels.array.copy()
-    boxes = dict(enumerate(ndimage.find_objects(labels.array), 1))
+    boxes = Runs.of(labels.array).boxes()
     for label, box in boxes.items():
-        if box is None:
-            continue
-        pieces, counts = pieces_of(array[box] == label)
+        mask = array[box] == label
+        pieces, counts = pieces_of(mask)
         volumes_mm3 = counts * labels.grid.voxel_mm3
         rule = BY_LABEL[label].islands
         keep = volumes_mm3 >= rule.alone_mm3
         keep[volumes_mm3.argmax()] |= volumes_mm3.max() >= rule.least_mm3
         if spare_neighbours and rule.reach_mm and len(keep) > 1:
-            index = indices_of(pieces)
+            index = indices_of(mask)
             points = apply(labels.crop(box).index_to_mm, index)
             owner = pieces[tuple(index.T)] - 1
             keep = _with_neighbours(points, owner, keep, rule.reach_mm + labels.grid.spacing_mm.max())
@@ -35,7 +34,7 @@ def remove_islands(labels: Volume, spare_neighbours: bool = True) -> Volume:
                 canal_mm = voxels_mm(canal.having(canal.array == INTERNAL_AUDITORY_CANAL.label))
                 keep &= ~_beside_the_nerve([points[owner == n] for n in range(len(keep))], volumes_mm3, canal_mm)
         if not keep.all():
-            array[box][np.r_[False, ~keep][pieces]] = 0
+            array[box][mask] = np.where(keep[pieces[mask] - 1], label, 0)
     return labels.having(array)
 
 

@@ -11,6 +11,7 @@ from torch.nn import functional
 from ..imaging.geometry import Array, Grid, Volume, affine, apply, box_corners
 from ..imaging.masks import indices_of
 from ..imaging.resampling import index_to_unit
+from ..imaging.runs import Runs
 from ..network.devices import CPU
 from ..network.prediction import FAINT, ProbabilityMap
 from ..scans.field import FieldOfView
@@ -68,9 +69,12 @@ def label_voxels(
     for probability_map in maps:
         _mark_blocks(near[probability_map.label], blocks, probability_map)
     busy = torch.stack([torch.zeros(blocks.shape, dtype=torch.bool, device=device), *near.values()]).any(0)
-    voxels = busy.nonzero()[:, None] * _BLOCK + torch.cartesian_prod(*[torch.arange(_BLOCK, device=device)] * 3)
-    index = voxels.float()
-    seen = (_in_unit(index, grid, field_of_view).abs_() <= 1).all(-1)
+    origins = busy.nonzero().float() * _BLOCK
+    if field_of_view.contains(blocks.corners_mm).all():
+        seen = torch.ones((len(origins), _BLOCK**3), dtype=torch.bool, device=device)
+    else:
+        within = _in_unit(origins, grid, field_of_view).abs_() <= 1
+        seen = within[..., 0] & within[..., 1] & within[..., 2]
 
     chosen = torch.zeros(seen.shape, dtype=torch.uint8, device=device)
     best = torch.zeros(seen.shape, device=device)
@@ -78,7 +82,7 @@ def label_voxels(
     parts = {}
     for label, own in near.items():
         rows = own[busy].nonzero()[:, 0]
-        probability = seen[rows] * sum(_at(index[rows], grid, c) * c.weight for c in maps if c.label == label)
+        probability = seen[rows] * sum(_at(origins[rows], grid, c) * c.weight for c in maps if c.label == label)
         chosen[rows] = chosen[rows].masked_fill_(probability > best[rows], label)
         best[rows] = torch.maximum(best[rows], probability)
         total[rows] = total[rows] + probability
@@ -90,14 +94,19 @@ def label_voxels(
         if count := int((drawn := chosen[rows] == label).sum()):
             confidence[label] = float(2 * (probability * drawn).sum() / (probability.sum() + count))
     labels = np.zeros(np.multiply(blocks.shape, _BLOCK), np.uint8)
-    labels[tuple(voxels[chosen > 0].cpu().numpy().T)] = chosen[chosen > 0].cpu().numpy()
+    by_block = labels.reshape([n for count in blocks.shape for n in (count, _BLOCK)]).transpose(0, 2, 4, 1, 3, 5)
+    by_block[busy.cpu().numpy()] = chosen.cpu().numpy().reshape(-1, _BLOCK, _BLOCK, _BLOCK)
     return Labelling(Volume(labels[tuple(map(slice, grid.shape))].copy(), grid.index_to_mm), confidence)
 
 
 def without_padding(labels: Volume, field: FieldOfView, to_field: Array) -> Volume:
     """Nothing stays labelled beyond the scan's data. Across a few blank slices it does, and is flagged."""
+    index_to_field = to_field @ labels.index_to_mm
+    # The field is convex, so it holds each run whose ends it holds.
+    if (field.depth_mm(apply(index_to_field, Runs.of(labels.array).ends().reshape(-1, 3))) >= 0).all():
+        return labels
     index = indices_of(labels.array)
-    outside = field.depth_mm(apply(to_field @ labels.index_to_mm, index)) < 0
+    outside = field.depth_mm(apply(index_to_field, index)) < 0
     array = labels.array.copy()
     array[tuple(index[outside].T)] = 0
     return labels.having(array)
@@ -113,12 +122,16 @@ def _mark_blocks(marks: Tensor, blocks: Grid, probability_map: ProbabilityMap) -
         marks[tuple((places + places.new_tensor(corner)).round().long().clamp(min=0).minimum(last).T)] = True
 
 
-def _in_unit(index: Tensor, grid: Grid, other: Grid) -> Tensor:
-    """Indices of one grid, in the coordinates that run from -1 to 1 across another."""
-    matrix = index.new_tensor(index_to_unit(other.shape) @ other.mm_to_index @ grid.index_to_mm)
-    return (index @ matrix[:3, :3].T).add_(matrix[:3, 3])
+def _in_unit(origins: Tensor, grid: Grid, other: Grid) -> Tensor:
+    """The (blocks, voxels, 3) voxels of blocks of one grid, in the coordinates that run from -1 to 1 across another."""
+    matrix = index_to_unit(other.shape) @ other.mm_to_index @ grid.index_to_mm
+    first_block = apply(matrix, np.indices((_BLOCK,) * 3).reshape(3, -1).T)
+    steps = np.tile(matrix[:3, :3].T, _BLOCK**3)
+    return torch.addmm(origins.new_tensor(first_block.ravel()), origins, origins.new_tensor(steps)).unflatten(
+        1, (-1, 3)
+    )
 
 
-def _at(index: Tensor, grid: Grid, probability_map: ProbabilityMap) -> Tensor:
-    where = _in_unit(index, grid, probability_map.grid)[None, None]
+def _at(origins: Tensor, grid: Grid, probability_map: ProbabilityMap) -> Tensor:
+    where = _in_unit(origins, grid, probability_map.grid)[None, None]
     return functional.grid_sample(probability_map.values[None, None], where, "bilinear", "zeros", False)[0, 0, 0]

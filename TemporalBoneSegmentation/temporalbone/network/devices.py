@@ -33,6 +33,8 @@ def for_inference(network: PWD3DNet, device: torch.device) -> PWD3DNet:
         if isinstance(unit, Unit) and isinstance(unit.norm, nn.BatchNorm3d):
             unit.conv = fuse_conv_bn_eval(unit.conv, unit.norm)
             unit.norm = nn.Identity()
+        if isinstance(unit, Unit) and isinstance(unit.activation, nn.PReLU):
+            unit.activation = nn.LeakyReLU(unit.activation.weight.item(), inplace=True)
     network.stacks = nn.ModuleList(map(RegroupedStack, network.stacks, network.skips))  # type: ignore[arg-type]
     layout = torch.contiguous_format if device.type == "mps" else torch.channels_last_3d
     return network.to(device, memory_format=layout)  # type: ignore[call-overload]

@@ -10,7 +10,7 @@ import torch
 from ..doubt import Doubt
 from ..findings.view import EarView
 from ..imaging.geometry import Array, Grid, Volume, affine, apply
-from ..imaging.masks import split_labels, voxels_mm
+from ..imaging.masks import voxels_mm
 from ..labelling import voxels
 from ..labelling.bulb import join_bulb
 from ..labelling.chorda import traced_chorda
@@ -54,21 +54,14 @@ def with_further_structures(
     field = survey.scan.volume.grid
     labels = _enlarged(view.labels, voxels.extent_mm(maps, to_patient), field)
     drawn = devices.run(partial(voxels.label_voxels, maps, to_patient, labels.grid, field))
-    drawn.labels.array[labels.array > 0] = 0
+    free = labels.array == 0
     for mask in taken:
-        drawn.labels.array[_voxels_at(labels.grid, voxels_mm(mask))] = 0
-    new = remove_islands(voxels.without_padding(drawn.labels, survey.field, survey.patient_to_atlas))
-    bulb = split_labels(new).get(JUGULAR_BULB.label)
-    if bulb and SIGMOID_SINUS in view.outlines:
-        free = labels.having(labels.array == 0)
-        for mask in taken:
-            free.array[_voxels_at(labels.grid, voxels_mm(mask))] = False
-        volumes = (each.moved(survey.patient_to_atlas) for each in (new, free, bulb))
-        new_in_atlas, free_in_atlas, bulb_in_atlas = volumes
-        doubt = join_bulb(
-            new_in_atlas, free_in_atlas, bulb_in_atlas, view.outlines[SIGMOID_SINUS].surface_mm, survey.hu
-        )
-        inferred |= {JUGULAR_BULB: doubt} if doubt.text else {}
+        free[_voxels_at(labels.grid, voxels_mm(mask))] = False
+    to_atlas = survey.patient_to_atlas
+    new = remove_islands(voxels.without_padding(labels.having(drawn.labels.array * free), survey.field, to_atlas))
+    if sinus := view.outlines.get(SIGMOID_SINUS):
+        joined = join_bulb(new.moved(to_atlas), free, sinus.surface_mm, survey.hu)
+        inferred |= {JUGULAR_BULB: joined} if joined.text else {}
     drawn.confidence.pop(CHORDA_TYMPANI.label, None)  # It is drawn from its line, and says what was inferred.
 
     planned = replace(

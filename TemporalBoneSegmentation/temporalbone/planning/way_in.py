@@ -65,10 +65,16 @@ def _unit(vectors: Array) -> Array:
 
 
 def _near_any(offsets_mm: Array, directions: Array) -> Array:
-    """The points that some path may come within reach of, and the nearest ones in any case."""
+    """The indices of the points that some path may come within reach of, and the nearest ones in any case."""
     ranges_mm = np.linalg.norm(offsets_mm, axis=1)
-    apart = KDTree(directions).query(offsets_mm / ranges_mm[:, None].clip(1e-6))[0]
-    return np.asarray(apart * ranges_mm <= max(_WITHIN_REACH_MM, (apart * ranges_mm).min()))
+    bearings = offsets_mm / ranges_mm[:, None].clip(1e-6)
+    # The paths lie in a cone around any one of them. That rules out most points, for which a search is slowest.
+    middle = directions[len(directions) // 2]
+    spread = np.linalg.norm(directions - middle, axis=1).max()
+    from_middle_mm = np.linalg.norm(bearings - middle, axis=1) * ranges_mm
+    maybe = np.flatnonzero(from_middle_mm - spread * ranges_mm <= max(_WITHIN_REACH_MM, from_middle_mm.min()))
+    apart_mm = KDTree(directions).query(bearings[maybe])[0] * ranges_mm[maybe]
+    return maybe[apart_mm <= max(_WITHIN_REACH_MM, apart_mm.min())]
 
 
 def _spare_mm(offsets_mm: Array, needed_mm: Array, directions: Array) -> Array:
