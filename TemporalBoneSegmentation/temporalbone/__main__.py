@@ -1,4 +1,12 @@
-from .cli import main
+from .process import tune_process
+
+
+def main() -> None:
+    tune_process()
+    from . import cli
+
+    cli.main()
+
 
 if __name__ == "__main__":
     main()

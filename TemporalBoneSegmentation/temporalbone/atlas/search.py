@@ -19,7 +19,7 @@ RADIUS_MM = 18.0
 UPRIGHT_DEGREES = 65.0
 _BLUR_MM = 1.6
 _LEAST_IN_VIEW = 0.3
-_CENTRES_AT_ONCE = 2000
+_CENTRES_AT_ONCE = 1000
 
 
 @cache
@@ -110,10 +110,10 @@ class Search:
     def _correlate(self, centres: Tensor, balls: Tensor) -> Tensor:
         """(centres, turns) correlations over the part of each ball that is in view."""
         voxels = centres[:, None] + self.ball
-        seen = self.in_view[voxels].float()
-        values = self.values[voxels]
+        seen = self.in_view.index_select(0, voxels.flatten()).view_as(voxels).float()
+        values = self.values.index_select(0, voxels.flatten()).view_as(voxels)
         count = seen.sum(1, keepdim=True)
-        fits = functional.normalize((values - values.sum(1, keepdim=True) / count) * seen) @ balls
+        fits = functional.normalize(values.sub_(values.sum(1, keepdim=True) / count).mul_(seen)) @ balls
         cut = count[:, 0] < len(self.ball)
         if not cut.any():
             return fits

@@ -7,7 +7,6 @@ import sys
 import typer
 
 from ..errors import explain
-from ..process import tune_process
 from .batch import batch
 from .demo import demo
 from .evaluate import evaluate
@@ -30,7 +29,6 @@ app.add_typer(models, name="models")
 
 
 def main() -> None:
-    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     # Unwind on a polite kill, so that unfinished files are removed.

@@ -52,7 +52,7 @@ def pieces_of(mask: Array, connectivity: int = 3) -> tuple[Array, Array]:
     """Number the pieces from 1; by default they may touch at a corner. Returns the numbers and their voxel counts."""
     runs = Runs.of(mask)
     numbers = runs.pieces(connectivity)
-    pieces = np.zeros(mask.shape, np.int32)
+    pieces = np.zeros(mask.shape, np.min_scalar_type(numbers.max(initial=0) + 1))
     pieces[mask] = np.repeat(numbers + 1, runs.lengths)
     return pieces, np.bincount(numbers, runs.lengths).astype(int)
 

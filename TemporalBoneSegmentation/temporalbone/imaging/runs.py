@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from .geometry import Array
 
+_PLANES_AT_ONCE = 8
 _LATER_ROWS = ((0, 1), (1, 0), (1, -1), (1, 1))
 """The steps along the first two axes to the neighbouring rows that come later in memory."""
 
@@ -26,11 +27,16 @@ class Runs:
 
     @staticmethod
     def of(array: Array) -> "Runs":
-        padded = np.ascontiguousarray(np.pad(array, 1))
-        flat = padded.ravel()
-        changes = np.flatnonzero(flat[1:] != flat[:-1]) + 1
-        drawn = np.flatnonzero(flat[changes])
-        return Runs(flat[changes[drawn]], changes[drawn], changes[drawn + 1], padded.shape)
+        shape = tuple(n + 2 for n in array.shape)
+        parts = []
+        for first in range(0, max(1, len(array)), _PLANES_AT_ONCE):
+            flat = np.pad(array[first : first + _PLANES_AT_ONCE], ((0, 0), (1, 1), (1, 1))).ravel()
+            changes = np.flatnonzero(flat[1:] != flat[:-1]) + 1
+            drawn = np.flatnonzero(flat[changes])
+            before = (first + 1) * shape[1] * shape[2]
+            parts.append((flat[changes[drawn]], changes[drawn] + before, changes[drawn + 1] + before))
+        labels, starts, stops = map(np.concatenate, zip(*parts, strict=True))
+        return Runs(labels, starts, stops, shape)
 
     @property
     def lengths(self) -> Array:

@@ -15,6 +15,7 @@ from .upsampling import Box, in_box
 
 Network = Callable[[Tensor, Tensor, Box | None], Tensor]
 """From a batch of images and their half-size atlas channels to logits: all of them, or those of a box."""
+_SLAB = 8
 
 
 def fitted(length: int, windows: Windows, stride: int) -> Windows:
@@ -89,13 +90,13 @@ def blended(
     total = None
     boxes = list(product(*([slice(start, start + len(share)) for start, share in axis.items()] for axis in axes)))
     for box, logits in _logits(network, image, prior, boxes, batch, progress):
-        probabilities = logits.contiguous().softmax(0, torch.float32)
-        if len(boxes) == 1:
-            return probabilities
         if total is None:
-            total = probabilities.new_zeros((len(logits), *image.shape))
+            total = logits.new_zeros((len(logits), *image.shape), dtype=torch.float32)
         i, j, k = (axis[part.start].to(image.device) for axis, part in zip(axes, box, strict=True))
-        total[(slice(None), *box)].addcmul_(probabilities, i[:, None, None] * (j[:, None] * k))
+        # Slab by slab, the softmax stays in the processor's cache.
+        slabs = (each.split(_SLAB, 1) for each in (in_box(total, box), logits, i[None, :, None, None]))
+        for merged, of_slab, shares in zip(*slabs, strict=True):
+            merged.addcmul_(of_slab.contiguous().softmax(0, torch.float32), shares * (j[:, None] * k))
     assert total is not None
     return total
 

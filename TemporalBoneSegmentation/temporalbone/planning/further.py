@@ -54,21 +54,21 @@ def with_further_structures(
     field = survey.scan.volume.grid
     labels = _enlarged(view.labels, voxels.extent_mm(maps, to_patient), field)
     drawn = devices.run(partial(voxels.label_voxels, maps, to_patient, labels.grid, field))
-    free = labels.array == 0
-    for mask in taken:
-        free[_voxels_at(labels.grid, voxels_mm(mask))] = False
-    to_atlas = survey.patient_to_atlas
-    new = remove_islands(voxels.without_padding(labels.having(drawn.labels.array * free), survey.field, to_atlas))
+    new, confidence = drawn.labels, drawn.confidence
+    del drawn  # Each copy of this grid takes 50 MB.
+    new.array[...] *= _free(labels, taken)
+    new = remove_islands(voxels.without_padding(new, survey.field, survey.patient_to_atlas))
     if sinus := view.outlines.get(SIGMOID_SINUS):
-        joined = join_bulb(new.moved(to_atlas), free, sinus.surface_mm, survey.hu)
+        joined = join_bulb(new.moved(survey.patient_to_atlas), _free(labels, taken), sinus.surface_mm, survey.hu)
         inferred |= {JUGULAR_BULB: joined} if joined.text else {}
-    drawn.confidence.pop(CHORDA_TYMPANI.label, None)  # It is drawn from its line, and says what was inferred.
+    confidence.pop(CHORDA_TYMPANI.label, None)  # It is drawn from its line, and says what was inferred.
+    labels.array[...] |= new.array
 
     planned = replace(
         view,
-        labels=labels.having(labels.array | new.array),
+        labels=labels,
         sought=view.sought | set(wanted),
-        unsure=view.unsure | unsure_of(drawn.confidence),
+        unsure=view.unsure | unsure_of(confidence),
         inferred={**view.inferred, **inferred},
         planned=True,
     )
@@ -93,7 +93,7 @@ def _with_chorda_traced(
 
 
 def _enlarged(labels: Volume, points_mm: Array, field: Grid) -> Volume:
-    """By whole voxels, so that it holds the points. A part of the scan's own grid grows no further than that."""
+    """A copy, larger by whole voxels, that holds the points. A part of the scan's grid grows no further than it."""
     grid = labels.grid
     index = apply(grid.mm_to_index, points_mm)
     margin = _MARGIN_MM / grid.spacing_mm
@@ -105,6 +105,11 @@ def _enlarged(labels: Volume, points_mm: Array, field: Grid) -> Volume:
     return Volume(np.pad(labels.array, np.transpose([before, after])), labels.index_to_mm @ affine(None, -before))
 
 
-def _voxels_at(grid: Grid, points_mm: Array) -> tuple[Array, ...]:
-    index = apply(grid.mm_to_index, points_mm[grid.contains(points_mm)]).round().astype(int)
-    return tuple(index.clip(0, np.subtract(grid.shape, 1)).T)
+def _free(labels: Volume, taken: Sequence[Volume]) -> Array:
+    """The voxels that belong to no structure, and to none of the user's own segments."""
+    grid = labels.grid
+    free = np.asarray(labels.array == 0)
+    for points_mm in map(voxels_mm, taken):
+        index = apply(grid.mm_to_index, points_mm[grid.contains(points_mm)]).round().astype(int)
+        free[*index.clip(0, np.subtract(grid.shape, 1)).T] = False
+    return free

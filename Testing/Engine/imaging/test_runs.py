@@ -10,7 +10,7 @@ from temporalbone.imaging.runs import Runs
 @st.composite
 def label_arrays(draw):
     rng = np.random.default_rng(draw(st.integers(0, 2**16)))
-    shape = draw(st.tuples(*[st.integers(1, 9)] * 3))
+    shape = draw(st.tuples(*[st.integers(1, 18)] * 3))
     filled = draw(st.sampled_from([0, 0.05, 0.2, 0.5, 1]))
     labels = (rng.choice([1, 2, 13], shape) * (rng.random(shape) < filled)).astype(np.uint8)
     return labels.transpose(draw(st.permutations(range(3))))

@@ -69,7 +69,7 @@ def closed_cells(solid: Array) -> Array:
 
 def _open(spaces: Array) -> Array:
     """For each number, whether its space reaches a face of the block, other than the one that stands on the base."""
-    is_open = np.zeros(spaces.max() + 1, bool)
+    is_open = np.zeros(int(spaces.max()) + 1, bool)
     for face in (spaces[0], spaces[-1], spaces[:, 0], spaces[:, -1], spaces[:, :, 0]):
         is_open[face] = True
     is_open[0] = False
