@@ -1,6 +1,6 @@
 """Time and memory, in units of one plain window that is timed in the same run.
 
-usage: python benchmarks/speed.py HEAD_CT [PART ...]     parts: segment large window loop gpu
+usage: python benchmarks/speed.py HEAD_CT [PART ...]     parts: segment plan large window loop gpu
 """
 
 import subprocess
@@ -65,10 +65,10 @@ def process(*arguments: object) -> tuple[float, float, str]:
     return float(last.split()[0]), float(last.split()[1]), "\n".join(output)
 
 
-def segmenting(scan: Path) -> tuple[float, float]:
+def segmenting(scan: Path, *options: str) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         runs = [
-            process("-m", "temporalbone", "segment", scan, "-o", folder, "--overwrite", "--device", "cpu")
+            process("-m", "temporalbone", "segment", scan, "-o", folder, "--overwrite", "--device", "cpu", *options)
             for _ in range(3)
         ]
     return float(np.median([run[0] for run in runs])), max(run[1] for run in runs)
@@ -132,7 +132,7 @@ def gpu() -> None:
 
 
 def main(scan: str, *parts: str) -> None:
-    parts = parts or ("segment", "large", "window", "loop", *(["gpu"] if torch.cuda.is_available() else []))
+    parts = parts or ("segment", "plan", "large", "window", "loop", *(["gpu"] if torch.cuda.is_available() else []))
     plain, matrix = seconds(plain_window), torch.rand(3000, 3000)
     peak = 2 * 3000**3 / 1e9 / seconds(lambda: matrix @ matrix)
     print(f"{torch.get_num_threads()} threads: matrix product {peak:.0f} GFLOP/s, plain window {plain:.2f} s")
@@ -141,6 +141,9 @@ def main(scan: str, *parts: str) -> None:
         print(f"segment: {took:.1f} s, {took / plain:.1f} plain windows, {gigabytes:.2f} GB")
         if "large" in parts:
             large(Path(scan), took)
+    if "plan" in parts:
+        took, gigabytes = segmenting(Path(scan), "--plan")
+        print(f"segment --plan: {took:.1f} s, {took / plain:.1f} plain windows, {gigabytes:.2f} GB")
     if "window" in parts:
         network, image = for_inference(PWD3DNet(ARCHITECTURE), CPU), torch.rand(1, 1, 144, 144, 144)
         with torch.inference_mode():
