@@ -54,7 +54,7 @@ def findings(ears: list[dict]) -> None:
 
 
 def measurements(ears: list[dict]) -> None:
-    print("| Measurement | Values | Bias | 95 % within | Worst good value | Limits that held |")
+    print("| Measurement | Values | Bias | 95 % within | Worst good value | Limits that held | Flagged too |")
     for name in (name for name, method in METHODS.items() if not method.for_planning):
         pairs = [(ear["measurements"][name], ear["true_values"].get(name), ear) for ear in ears]
         pairs = [(each, true, ear) for each, true, ear in pairs if true is not None and each["value"] is not None]
@@ -63,7 +63,9 @@ def measurements(ears: list[dict]) -> None:
         worst = max((abs(error) for error, _ in good), default=np.nan)
         held = _share([true <= each["value"] for each, true, _ in pairs if each["under"]])
         within = np.percentile(np.abs(fine), 95)
-        print(f"| {name} | {len(fine)} | {np.mean(fine):+.2f} | {within:.2f} | {worst:.2f} | {held} |")
+        every = [abs(x["value"] - true) for x, true, ear in pairs if not x["under"] and ear["slice_mm"] <= _FINE_MM]
+        flagged_too = f"{np.percentile(every or [np.nan], 95):.2f} in 95 % of {len(every)}"
+        print(f"| {name} | {len(fine)} | {np.mean(fine):+.2f} | {within:.2f} | {worst:.2f} | {held} | {flagged_too} |")
 
 
 def report(everything: list[dict]) -> None:

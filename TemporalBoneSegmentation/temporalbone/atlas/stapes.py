@@ -8,6 +8,18 @@ from ..imaging.geometry import Array
 from ..imaging.tubes import bezier, tube
 
 
+@dataclass(frozen=True, kw_only=True)
+class Crus:
+    radius_mm: float = 0.16
+    foot: float = 0.38
+    """How far from the footplate's centre it stands, as a share of the footplate's length."""
+    bow: float = 1.0
+    """How far it swings out, in units of the distance from the centre to its foot."""
+    foot_aside_mm: float = 0.0
+    shoulder_aside_mm: float = 0.0
+    """How far its foot and its curve leave the plane of the head and the footplate's long axis."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Stapes:
     footplate_mm: Array
@@ -20,10 +32,9 @@ class Stapes:
     """The footplate's, from PMID 29940679."""
     plate_radius_mm: float = 0.15
     """Half the footplate's thickness."""
-    crus_radius_mm: float = 0.16
     head_radius_mm: float = 0.36
-    bow: float = 1.0
-    """How far the crura swing out, in units of the distance from the centre to their feet."""
+    anterior: Crus = Crus()
+    posterior: Crus = Crus()
 
     @property
     def axes(self) -> Array:
@@ -62,9 +73,12 @@ class Stapes:
         return tube([self._neck_mm, self.head_mm], [0.8 * self.head_radius_mm, self.head_radius_mm])
 
     def _crus(self, towards: int) -> Array:
-        foot = towards * 0.38 * self.length_mm * self.axes[0]
-        shoulder = self.footplate_mm + self.bow * foot + 0.6 * (self.head_mm - self.footplate_mm)
-        return tube(bezier([self.footplate_mm + foot, shoulder, self._neck_mm]), self.crus_radius_mm)
+        crus = self.anterior if towards > 0 else self.posterior
+        along, across, _ = self.axes
+        out_mm = towards * crus.foot * self.length_mm * along
+        foot_mm = self.footplate_mm + out_mm + crus.foot_aside_mm * across
+        shoulder_mm = self.footplate_mm + crus.bow * out_mm + 0.6 * (self.head_mm - self.footplate_mm)
+        return tube(bezier([foot_mm, shoulder_mm + crus.shoulder_aside_mm * across, self._neck_mm]), crus.radius_mm)
 
     def balls(self) -> Array:
         return np.vstack([self.footplate(), self.arch()])

@@ -140,7 +140,7 @@ METHODS = {
         take=_from_nerve_to(STAPES),
         rests_on=(FACIAL_NERVE, STAPES),
         normal_range=(0.2, 1.1),
-        error=0.2,
+        error=0.4,
         gap=True,
     ),
     "facial nerve to sigmoid sinus": Method(

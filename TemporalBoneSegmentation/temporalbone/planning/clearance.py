@@ -43,7 +43,7 @@ MARGINS = {
     FACIAL_NERVE: Margin(least_mm=0.4, error_mm=0.3, doubted_within_mm=np.inf),
     CHORDA_TYMPANI: Margin(least_mm=0.3, error_mm=0.5, doubted_within_mm=np.inf),
     MALLEUS: Margin(least_mm=0.3, error_mm=0.4),
-    INCUS: Margin(least_mm=0.3, error_mm=1.0),
+    INCUS: Margin(least_mm=0.3, error_mm=1.1),
     STAPES: Margin(least_mm=0.3, error_mm=0.3, doubted_within_mm=0),  # Nearly every scan has it flagged.
     INNER_EAR: Margin(least_mm=0.3, error_mm=0.3),
     EAR_CANAL: Margin(least_mm=0.3, error_mm=0.9),

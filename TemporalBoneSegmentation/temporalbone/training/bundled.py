@@ -164,8 +164,12 @@ ROUNDS = (
         WIDE.name: Schedule(6000, learning_rate=0.002),
         OVAL_WINDOW.name: Schedule(10000, learning_rate=0.002),
     },
+    {OVAL_WINDOW.name: Schedule(12000, learning_rate=0.002)},
 )
-"""Each round starts from the float16 weights that the one before ended with, and the first from the first release's."""
+"""Each round starts from the float16 weights that the one before ended with, and the first from the first release's.
+
+A network that a round does not name stays as it is.
+"""
 
 
 def training_variants(library: Library) -> list[Variant]:

@@ -72,7 +72,10 @@ class Recipe:
         """One network through one round. A network that the start lacks begins as the first that has its classes."""
         alike = [each for each in start.spec.passes if network_pass.labels[0] in each.labels]
         network = carried_over(start.networks[alike[0].name], alike[0], network_pass)
-        schedule = replace(bundled.ROUNDS[round_number - 1][network_pass.name], bfloat16_on_cpu=self.bfloat16)
+        schedules = bundled.ROUNDS[round_number - 1]
+        if network_pass.name not in schedules:
+            return network
+        schedule = replace(schedules[network_pass.name], bfloat16_on_cpu=self.bfloat16)
         trainer = Trainer(network, schedule, self.work / f"{network_pass.name}-{round_number}.checkpoint", self.device)
         losses = []
         for done in trainer.run(bundled.batches_for(network_pass, self.work, round_number), self.workers, self.stop_at):

@@ -30,7 +30,7 @@ NORMAL = (
     Edit(labyrinth.with_new_aqueduct, chance=0.7, fine=True),
     Edit(middle_ear.with_muscles, chance=0.7, fine=True),
     Edit(middle_ear.with_other_ossicles, chance=0.5, fine=True),
-    Edit(middle_ear.with_new_stapes, chance=0.75, fine=True),
+    Edit(middle_ear.with_new_stapes, chance=0.85, fine=True),
     Edit(middle_ear.with_linked_chain, chance=1.0, fine=True),
     Edit(middle_ear.with_eardrum, chance=0.6),
     Edit(vessels.with_deeper_sinus, chance=0.3),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from ...atlas.stapes import Stapes
+from ...atlas.stapes import Crus, Stapes
 from ...imaging.tubes import bezier, tube
 from ...structures import EAR_CANAL, INCUS, INNER_EAR, MALLEUS, OSSICLES, STAPES
 from .. import codes, fields
@@ -54,25 +54,36 @@ def with_other_ossicles(phantom: Phantom, rng: Generator) -> Phantom:
 
 
 def with_new_stapes(phantom: Phantom, rng: Generator) -> Phantom:
-    """The sources have only four, and they are one or two voxels thick."""
+    """The sources have only four, of 1.6 to 3.3 mm³. These are near the published 1.24 ± 0.29 mm³."""
     own = _stapes(phantom)
-    stout = rng.uniform(0.75, 1.35)
+    stout = rng.uniform(0.72, 1.12)
     stapes = Stapes(
         footplate_mm=own.footplate_mm + rng.normal(0, 0.05, 3),
-        head_mm=own.head_mm + rng.normal(0, 0.2, 3),
+        head_mm=own.head_mm + rng.normal(0, 0.25, 3),
         lengthwise=own.axes[0] + rng.normal(0, (0.03, 0.12, 0.03)) @ own.axes,
         length_mm=rng.normal(own.length_mm, 0.18),
         width_mm=rng.normal(own.width_mm, 0.12),
-        plate_radius_mm=own.plate_radius_mm * stout * rng.uniform(0.9, 1.2),
-        crus_radius_mm=own.crus_radius_mm * stout * rng.uniform(0.9, 1.2),
-        head_radius_mm=own.head_radius_mm * rng.uniform(0.85, 1.25),
-        bow=rng.uniform(0.7, 1.3),
+        plate_radius_mm=own.plate_radius_mm * stout * rng.uniform(0.8, 1.15),
+        head_radius_mm=own.head_radius_mm * rng.uniform(0.75, 1.2),
+        anterior=_other_crus(own.anterior, stout, rng),
+        posterior=_other_crus(own.posterior, stout, rng),
     )
     inside = phantom.outside_mm(stapes.balls()) < 0
     niche = (phantom.outside_mm(stapes.arch(), 0.3) < 0.2) & phantom.bone()
     phantom = phantom.without(STAPES).without(INNER_EAR, where=inside).with_tissue(niche, codes.CAVITY)
     guides = replace(phantom.guides, stapes_mm=np.array([stapes.footplate_mm, stapes.head_mm, stapes.lengthwise]))
     return replace(phantom.with_structure(inside, STAPES), guides=guides)
+
+
+def _other_crus(usual: Crus, stout: float, rng: Generator) -> Crus:
+    """Each crus varies alone, so that the network learns to follow it in the image."""
+    return Crus(
+        radius_mm=usual.radius_mm * stout * rng.uniform(0.9, 1.2),
+        foot=rng.normal(usual.foot, 0.035),
+        bow=rng.uniform(0.65, 1.35),
+        foot_aside_mm=rng.normal(0, 0.12),
+        shoulder_aside_mm=rng.normal(0, 0.25),
+    )
 
 
 def with_linked_chain(phantom: Phantom, rng: Generator) -> Phantom:
