@@ -1,31 +1,52 @@
-"""Join the incus to the stapes across its lenticular process, which is thinner than most scanners resolve."""
+"""Join the incus to the stapes along its long and lenticular processes, which many scanners barely resolve."""
 
 import numpy as np
 
 from ..doubt import Doubt
-from ..imaging.geometry import Volume, length_mm
-from ..imaging.masks import nearest_pair_mm, voxels_mm
-from ..imaging.resampling import at_points
+from ..imaging.geometry import Array, Volume, apply
+from ..imaging.masks import indices_of, pieces_of
+from ..imaging.paths import Paths
+from ..imaging.resampling import at_points, resample
+from ..imaging.tubes import evenly_spaced
 from .mending import Mended, with_balls
 
-_TOUCHING_MM = 0.3
-_LONGEST_PROCESS_MM = 1.2
+_SURE = 0.7
+_LONGEST_GAP_MM = 1.2
 """A wider gap is left open: the long process may be eroded, or the joint dislocated."""
 _ABSENT = 0.08
 _INFERRED = 0.25
-"""Of the least probability across the gap: under the first it stays open, and under the second the user is told."""
+"""Of the least probability on the way: under the first it stays open, and under the second the user is told."""
+_COST_PER_MM = 0.05
+_STEP_MM = 0.1
 _RADIUS_MM = 0.2
 
 
 def joined_to_stapes(incus: Volume, stapes: Volume) -> Mended:
     """The incus. What is inferred is worded for the stapes, since it casts no doubt on the incus's body."""
-    incus_mm, stapes_mm = (voxels_mm(each.having(each.array > 0.5)) for each in (incus, stapes))
-    if not len(incus_mm) or not len(stapes_mm):
+    stapes = resample(stapes, incus.grid, padding="zeros")
+    either = incus.having((incus.array + stapes.array).clip(max=1))
+    line_mm = _cheapest_line_mm(either, incus.array > _SURE, stapes.array > 0.5)
+    if line_mm is None:
         return Mended(incus)
-    ends_mm = nearest_pair_mm(stapes_mm, incus_mm)
-    line_mm = np.linspace(ends_mm[0], ends_mm[1], 13)
-    evidence = (at_points(incus, line_mm) + at_points(stapes, line_mm)).min()
-    if not _TOUCHING_MM < length_mm(ends_mm) <= _LONGEST_PROCESS_MM or evidence < _ABSENT:
+    seen = at_points(either, line_mm)
+    faint_mm = line_mm[at_points(incus, line_mm) < _SURE]
+    if not len(faint_mm) or (seen < 0.5).sum() * _STEP_MM > _LONGEST_GAP_MM:
         return Mended(incus)
-    inferred = "its joint with the incus was barely seen and is inferred" if evidence < _INFERRED else ""
-    return Mended(with_balls(incus, line_mm[2:], _RADIUS_MM), Doubt(inferred))
+    inferred = "its joint with the incus was barely seen and is inferred" if seen.min() < _INFERRED else ""
+    return Mended(with_balls(incus, faint_mm, _RADIUS_MM), Doubt(inferred))
+
+
+def _cheapest_line_mm(either: Volume, incus: Array, stapes: Array) -> Array | None:
+    """It starts in the incus's body, since a tip that is seen apart from the body joins nothing."""
+    pieces, counts = pieces_of(incus)
+    if not len(counts) or not stapes.any():
+        return None
+    passable = either.array > _ABSENT
+    index = indices_of(passable)
+    body = np.flatnonzero(pieces[passable] == counts.argmax() + 1)
+    start = body[np.linalg.norm(index[body] - index[body].mean(0), axis=1).argmin()]
+    paths = Paths.through(index, _COST_PER_MM - np.log(either.array[passable]), either.grid.spacing_mm, start)
+    costs = np.where(stapes[passable], paths.costs, np.inf)
+    if not 0 < costs.min() < np.inf:
+        return None
+    return evenly_spaced(apply(either.index_to_mm, index[paths.to(int(costs.argmin()))]), _STEP_MM)
