@@ -170,7 +170,8 @@ def _add_ear(folder: Path, report: dict[str, Any], scan: Any) -> Any:
 
 def add_segments(ear: EarNode, path: Path) -> None:
     """From a file on a grid that extends the ear's own. The segments that are there are not touched."""
-    holder = slicer.vtkMRMLSegmentationNode()
+    aside = slicer.vtkMRMLScene()  # Reading into a node that has no scene logs an error.
+    holder = aside.AddNode(slicer.vtkMRMLSegmentationNode())
     _read(path, holder)
     source, target = holder.GetSegmentation(), ear.node.GetSegmentation()
     geometry = slicer.vtkSegmentationConverter.GetReferenceImageGeometryParameterName()

@@ -33,7 +33,7 @@ def planned(planned_result, volume, tmp_path):
     return add_ears(tmp_path / "planned", volume)["left"]
 
 
-def test_plan_adds_to_the_corrected_ear_and_an_edit_takes_the_plan_away(ear, panel):
+def test_plan_adds_to_the_corrected_ear_and_an_edit_takes_the_plan_away(ear, panel, capfd):
     from TemporalBoneSegmentationLib import corrections
 
     ui = panel.ui
@@ -43,6 +43,7 @@ def test_plan_adds_to_the_corrected_ear_and_an_edit_takes_the_plan_away(ear, pan
     before = scene.labels_of(ear)
     do(panel, ui.planButton)
     assert ui.planDetails.visible, ui.statusLabel.text
+    assert "vtkMRMLSegmentation" not in capfd.readouterr().err
     after = resample(scene.labels_of(ear), before.grid, "nearest", "zeros").array
     np.testing.assert_array_equal(after[before.array > 0], before.array[before.array > 0])
     assert np.unique(after).tolist() == list(range(14))
