@@ -24,14 +24,19 @@ def _group(factory, names, node, size):
     return group, renderer, window, interactor
 
 
-def _capture(group, window):
+def pixels_of(window):
     window.Render()
     grab = vtk.vtkWindowToImageFilter()
     grab.SetInput(window)
     grab.Update()
-    group.SetMRMLDisplayableNode(None)
     pixels = numpy_support.vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars())
     return pixels.reshape(*window.GetSize()[::-1], -1)[::-1].copy()
+
+
+def _capture(group, window):
+    pixels = pixels_of(window)
+    group.SetMRMLDisplayableNode(None)
+    return pixels
 
 
 def three_d(size=400):

@@ -1,0 +1,138 @@
+"""Draw the manual's pictures from the built-in sample. paper_experiments.py draws its own.
+
+usage: PYTHONPATH=Testing:TemporalBoneSegmentation python benchmarks/manual_pictures.py docs/images
+"""
+
+import io
+import sys
+import tempfile
+from pathlib import Path
+
+import slicer
+import vtk
+from PIL import Image
+from vtk.util import numpy_support
+
+from support.browser import chromium, opened
+from support.host import application, pictures, pythonqt
+from support.host.application import click, wait_until
+from temporalbone.ear import Ear
+from temporalbone.export.meshes import Part
+from temporalbone.export.printing.model import print_model
+from temporalbone.export.processes import PROCESSES
+from temporalbone.imaging.geometry import Array
+from temporalbone.pipeline import Segmenter
+from temporalbone.planner import with_every_structure
+from temporalbone.reporting.pictures import overview
+from temporalbone.results.folder import write_result
+from temporalbone.scans.scan import Scan
+from temporalbone.simulation.sample_scan import sample_scan
+from temporalbone.structures import DURA, FACIAL_NERVE, INNER_EAR, OSSICLES
+
+_TILE = 420
+_GAP = 12
+_MIDDLE_EAR = {"struts", "eardrum", FACIAL_NERVE.name, INNER_EAR.name, *(each.name for each in OSSICLES)}
+
+
+def side_by_side(tiles: list[Image.Image]) -> Image.Image:
+    widths = [tile.width + _GAP for tile in tiles]
+    sheet = Image.new("RGB", (sum(widths) - _GAP, max(tile.height for tile in tiles)), "white")
+    for n, tile in enumerate(tiles):
+        sheet.paste(tile, (sum(widths[:n]), 0))
+    return sheet
+
+
+def of_the_report(path: Path) -> Image.Image:
+    with chromium() as browser:
+        page, _ = opened(browser, path, 800)
+        cards = page.locator(".measurements > div")
+        shown = [page.locator(".viewer")]
+        shown += [
+            cards.filter(has=page.locator(f'[data-of="{name}"]')) for name in ("cochlear A", "facial nerve length")
+        ]
+        return side_by_side([Image.open(io.BytesIO(each.screenshot())) for each in shown])
+
+
+def of_the_print(ear: Ear) -> Image.Image:
+    model = print_model(with_every_structure(ear), PROCESSES["filament"], 1.0)
+    medial, back, up = ear.pose.atlas_to_patient[:3, :3].T
+    middle_ear = [part for part in model.parts if part.name in _MIDDLE_EAR]
+    return side_by_side(
+        [
+            _rendered(model.parts, -medial, up),
+            _rendered(model.parts, up - 0.3 * medial, -medial),
+            _rendered(middle_ear, 0.5 * up - medial + back, up),
+        ]
+    )
+
+
+def _rendered(parts: list[Part], seen_from: Array, up: Array) -> Image.Image:
+    renderer, window = vtk.vtkRenderer(background=(1, 1, 1)), vtk.vtkRenderWindow()
+    for part in parts:
+        faces = vtk.vtkCellArray()
+        faces.SetData(3, numpy_support.numpy_to_vtkIdTypeArray(part.mesh.faces.ravel(), deep=True))
+        points = vtk.vtkPoints(data=numpy_support.numpy_to_vtk(part.mesh.vertices, deep=True))
+        actor = vtk.vtkActor(mapper=vtk.vtkPolyDataMapper(input_data=vtk.vtkPolyData(points=points, polys=faces)))
+        actor.GetProperty().SetColor(part.colour)
+        renderer.AddActor(actor)
+    camera = renderer.GetActiveCamera()
+    camera.SetPosition(seen_from)
+    camera.SetViewUp(up)
+    window.SetOffScreenRendering(True)
+    window.SetSize(_TILE, _TILE)
+    window.AddRenderer(renderer)
+    renderer.ResetCamera()
+    camera.Zoom(1.1)
+    return Image.fromarray(pictures.pixels_of(window))
+
+
+def of_slicer(home: Path) -> dict[str, Image.Image]:
+    """As a user clicks through the walk-through."""
+    application.start(home)
+    from TemporalBoneSegmentation import TemporalBoneSegmentationWidget
+
+    panel = application.open_panel(TemporalBoneSegmentationWidget)
+    ui = panel.ui
+    view = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLViewNode")
+    view.SetBoxVisible(False)
+    view.SetAxisLabelsVisible(False)
+
+    def view_after(*buttons: object) -> Image.Image:
+        for button in buttons:
+            click(button)
+            wait_until(lambda: not panel.logic.busy)
+        return Image.fromarray(pictures.three_d(_TILE))
+
+    view_after(ui.sampleButton, ui.segmentButton)
+    widget = pythonqt.unwrap(panel.parent)
+    widget.resize(500, widget.heightForWidth(500))
+    drawn = {"panel": Image.fromqpixmap(widget.grab())}
+    views = [view_after(ui.lateralButton), view_after(ui.openMastoidBox)]
+    drawn["views"] = side_by_side([*views, Image.fromarray(pictures.slice_view("Red", _TILE))])
+    ui.planSection.collapsed = False
+    ui.boneSlider.value = 0
+    view_after(ui.planButton, ui.lateralButton)
+    panel.results.node.GetDisplayNode().SetSegmentVisibility(DURA.id, False)
+    slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCameraNode").GetCamera().Azimuth(-45)  # Or the path is seen end on.
+    drawn["plan"] = side_by_side([view_after(), view_after(ui.alongButton)])
+    application.close_panel(panel)
+    return drawn
+
+
+def main(output: Path, home: Path) -> None:
+    result = Segmenter().segment(Scan(sample_scan("left")))
+    ear = result.ears["left"]
+    write_result(result, home / "result")
+    drawn = {
+        "demo": overview(ear, "Left ear, simulated from the bundled atlas"),
+        "report": of_the_report(home / "result" / "report.html"),
+        "print": of_the_print(ear),
+        **of_slicer(home),
+    }
+    for name, picture in drawn.items():
+        picture.convert("RGB").save(output / f"{name}.png", optimize=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]), Path(folder))
