@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import trimesh
-from scipy import ndimage
 from vtkmodules.util import numpy_support
 from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
@@ -12,6 +11,7 @@ from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 from ..ear import Ear
 from ..imaging.geometry import Array, Volume, apply
 from ..imaging.resampling import smooth
+from ..imaging.runs import Runs
 from ..structures import BONE_COLOUR
 from .bone import SPACING_MM, bone_field, region_grid
 from .names import BONE_NAME, own_stems
@@ -50,9 +50,9 @@ def structure_fields(labels: Volume) -> dict[int, Volume]:
     counts = np.bincount(labels.array[labels.array > 0])
     room = np.full(labels.array.shape, np.inf, np.float32)
     fields = {}
-    boxes = ndimage.find_objects(labels.array)
+    boxes = Runs.of(labels.array).boxes()
     for label in sorted(np.flatnonzero(counts), key=counts.__getitem__):  # The smallest has first choice of the space.
-        box = tuple(slice(part.start - 4, part.stop + 4) for part in boxes[label - 1])
+        box = tuple(slice(part.start - 4, part.stop + 4) for part in boxes[label])
         mask = labels.crop(box).having(labels.array[box] == label)
         fields[int(label)] = field = _true_to_volume(mask, room[box])
         # Two fields that never add up to more than 0 cannot both be positive, even between the voxels.

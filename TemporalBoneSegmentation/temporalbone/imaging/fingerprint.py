@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from itertools import permutations
 
 import numpy as np
 
@@ -23,9 +22,8 @@ class Fingerprint:
     def of(mask: Volume, patient_to_atlas: Array) -> "Fingerprint":
         """The mask is cropped to its box. It is taken in the atlas frame, so that moving a whole ear is no edit."""
         grid = mask.grid.moved(patient_to_atlas)
-        axes = grid.index_to_mm[:3, :3] / grid.spacing_mm
-        order = max(permutations(range(3)), key=lambda each: np.abs(axes[:, each]).trace())
-        array = np.flip(mask.array.transpose(order), tuple(np.flatnonzero(np.diag(axes[:, order]) < 0)))
+        order = grid.xyz_order
+        array = np.flip(mask.array.transpose(order), tuple(np.flatnonzero(np.diag(grid.directions[:, order]) < 0)))
         return Fingerprint(
             round(np.count_nonzero(array) * mask.grid.voxel_mm3, 2),
             hashlib.sha256(str(array.shape).encode() + np.packbits(array).tobytes()).hexdigest(),

@@ -5,7 +5,7 @@ Transforms are 4 x 4 matrices. An index is in array order, so `array[i, j, k]` l
 """
 
 from dataclasses import dataclass
-from itertools import product
+from itertools import permutations, product
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,16 @@ class Grid:
     def corners_mm(self) -> Array:
         """The corners of the space that the voxels fill."""
         return apply(self.index_to_mm, box_corners(np.full(3, -0.5), np.subtract(self.shape, 0.5)))
+
+    @property
+    def directions(self) -> Array:
+        """The unit vector along each array axis, as columns."""
+        return self.index_to_mm[:3, :3] / self.spacing_mm
+
+    @property
+    def xyz_order(self) -> tuple[int, ...]:
+        """The array axes that run most nearly along x, y and z, either way."""
+        return max(permutations(range(3)), key=lambda order: np.abs(self.directions[:, order]).trace())
 
     def points_mm(self) -> Array:
         """The position of every voxel, with the coordinates on a last axis."""

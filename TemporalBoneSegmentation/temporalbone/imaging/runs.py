@@ -1,6 +1,6 @@
 """A label volume as its runs: the stretches of one label along the last axis.
 
-An ear's labels fill a small part of a large grid, so what is asked of the runs is answered about ten times as fast.
+An ear's labels fill a small part of a large grid, so the runs give their boxes and pieces several times as fast.
 """
 
 from dataclasses import dataclass

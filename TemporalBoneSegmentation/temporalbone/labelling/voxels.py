@@ -1,7 +1,6 @@
 """Interpolate probabilities once onto the output grid, and only then choose each voxel's label."""
 
 from dataclasses import dataclass, replace
-from itertools import permutations
 
 import numpy as np
 import torch
@@ -30,8 +29,7 @@ class Labelling:
 
 def fine_grid(scan: Grid, points_mm: Array, spacing_mm: float) -> Grid:
     """Cubic voxels around the points, along the scan's axes. The order in which a file stores those plays no part."""
-    axes = scan.index_to_mm[:3, :3] / scan.spacing_mm
-    axes = max((axes[:, order] for order in permutations(range(3))), key=lambda ordered: np.abs(ordered).trace())
+    axes = scan.directions[:, scan.xyz_order]
     u, _, vt = np.linalg.svd(axes * np.where(np.diag(axes) < 0, -1, 1))  # The nearest axes that are at right angles.
     frame = affine(u @ vt)
     local = apply(np.linalg.inv(frame), points_mm)

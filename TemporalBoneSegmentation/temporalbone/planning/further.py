@@ -58,7 +58,7 @@ def with_further_structures(
     del drawn  # Each copy of this grid takes 50 MB.
     new.array[...] *= _free(labels, taken)
     new = remove_islands(voxels.without_padding(new, survey.field, survey.patient_to_atlas))
-    if sinus := view.outlines.get(SIGMOID_SINUS):
+    if JUGULAR_BULB.label in confidence and (sinus := view.outlines.get(SIGMOID_SINUS)):
         joined = join_bulb(new.moved(survey.patient_to_atlas), _free(labels, taken), sinus.surface_mm, survey.hu)
         inferred |= {JUGULAR_BULB: joined} if joined.text else {}
     confidence.pop(CHORDA_TYMPANI.label, None)  # It is drawn from its line, and says what was inferred.

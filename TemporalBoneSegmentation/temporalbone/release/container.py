@@ -42,7 +42,7 @@ def resampled(volume: Volume, spacing_mm: float) -> Volume:
 
 def towards_ars(volume: Volume) -> tuple[list[int], tuple[int, ...]]:
     """The order of the array's axes, and those to reverse after that, which make it run Anterior, Right, Superior."""
-    directions = volume.index_to_mm[:3, :3] / volume.grid.spacing_mm
+    directions = volume.grid.directions
     axis_of: dict[int, int] = {}
     for axis in (2, 1, 0):  # The file's order.
         axis_of[max((row for row in range(3) if row not in axis_of), key=lambda row: abs(directions[row, axis]))] = axis

@@ -57,3 +57,9 @@ def test_reducing_and_smoothing_move_nothing(geometry):
     for smaller in (reduced(volume, 2.0, -1024), smooth(volume, 0.4, 2.0)):
         middle = smaller.crop(tuple(slice(n // 2, n // 2 + 1) for n in smaller.grid.shape))
         np.testing.assert_allclose(middle.array, resample(volume, middle.grid).array, atol=0.05)
+
+
+@given(st.permutations(range(3)), st.tuples(*[st.sampled_from((-2.0, 0.3))] * 3), st.tuples(*[st.floats(-20, 20)] * 3))
+def test_the_axes_nearest_to_x_y_and_z_are_found_in_any_order_and_sense(order, steps_mm, tilt):
+    grid = Grid((2, 3, 4), affine((rotation(tilt) * steps_mm)[:, order]))
+    assert [order[axis] for axis in grid.xyz_order] == [0, 1, 2]
