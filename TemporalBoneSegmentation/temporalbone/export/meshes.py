@@ -51,10 +51,10 @@ def structure_fields(labels: Volume) -> dict[int, Volume]:
     room = np.full(labels.array.shape, np.inf, np.float32)
     fields = {}
     boxes = Runs.of(labels.array).boxes()
-    for label in sorted(np.flatnonzero(counts), key=counts.__getitem__):  # The smallest has first choice of the space.
+    for label in sorted(boxes, key=counts.__getitem__):  # The smallest has first choice of the space.
         box = tuple(slice(part.start - 4, part.stop + 4) for part in boxes[label])
         mask = labels.crop(box).having(labels.array[box] == label)
-        fields[int(label)] = field = _true_to_volume(mask, room[box])
+        fields[label] = field = _true_to_volume(mask, room[box])
         # Two fields that never add up to more than 0 cannot both be positive, even between the voxels.
         room[box] = np.minimum(room[box], -field.array * np.where(field.array > 0, 1.2, 0.8))
     return fields
