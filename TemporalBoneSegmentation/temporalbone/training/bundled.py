@@ -165,6 +165,10 @@ ROUNDS = (
         OVAL_WINDOW.name: Schedule(10000, learning_rate=0.002),
     },
     {OVAL_WINDOW.name: Schedule(12000, learning_rate=0.002)},
+    {
+        FINE.name: Schedule(12500, learning_rate=0.0015, thin_cores=0.06),
+        WIDE.name: Schedule(11500, learning_rate=0.001),
+    },
 )
 """Each round starts from the float16 weights that the one before ended with, and the first from the first release's.
 
