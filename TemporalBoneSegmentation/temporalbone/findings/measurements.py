@@ -124,7 +124,7 @@ METHODS = {
         take=lambda view: _along(view.nerve_line_mm),
         rests_on=(FACIAL_NERVE,),
         normal_range=(24.8, 37.3),
-        error=1.2,
+        error=1.3,
         markup="curve",
     ),
     "facial nerve to cochlea": Method(
@@ -164,7 +164,7 @@ METHODS = {
         take=ear_canal_to_sinus,
         rests_on=(SIGMOID_SINUS,),
         normal_range=(6.9, 20.7),
-        error=1.0,
+        error=1.1,
         gap=True,
     ),
     "bone over superior canal": Method(
