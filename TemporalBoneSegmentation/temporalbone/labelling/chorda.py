@@ -26,8 +26,8 @@ _FAINTEST_SEEN = 0.1
 _AIR_HU = -550.0
 _COST_PER_MM_OF_AIR = 3.0
 _REWARD_PER_MM_OF_DESCENT = 3.5
-_REWARD_PER_MM_FORWARDS = 2.0
-"""At its upper end, where it turns towards the eardrum."""
+_REWARD_PER_MM_AT_THE_TOP = np.array([0, -2.0, 1.0])
+"""Forwards, towards the eardrum, and upwards. The median simulated chorda then ends at its true height."""
 _SHORTEST_MM = 3.0
 _SEEN = 0.25
 _LONGEST_UNSEEN_MM = 2.5
@@ -54,7 +54,10 @@ def _usual_course_mm(nerve_mm: Array) -> Array:
 
 
 def _cheapest_route_mm(seen: Volume, hu: Volume, nerve_mm: Array) -> Array | None:
-    """From the nerve, or the skull's base, up to the middle ear."""
+    """From the nerve, or the skull's base, up to the middle ear.
+
+    Both ends are chosen together with the way between them, so that a speck near the exit cannot draw it aside.
+    """
     usual_mm = _usual_course_mm(nerve_mm)
     off_course_mm = outside_balls_mm(seen.grid, np.c_[usual_mm, np.zeros(len(usual_mm))], 3 * _USUAL_COURSE_SPREAD_MM)
     likelihood = seen.array + _USUAL_COURSE_PROBABILITY * np.exp(-0.5 * (off_course_mm / _USUAL_COURSE_SPREAD_MM) ** 2)
@@ -65,13 +68,11 @@ def _cheapest_route_mm(seen: Volume, hu: Volume, nerve_mm: Array) -> Array | Non
         at_points(hu, points_mm) < _AIR_HU
     )
     from_exit_mm = np.linalg.norm(points_mm - EXIT_MM, axis=1)
-    seed = int((cost + 0.5 * (from_exit_mm / _USUAL_COURSE_SPREAD_MM) ** 2).argmin())
+    as_the_top = 0.5 * (from_exit_mm / _USUAL_COURSE_SPREAD_MM) ** 2 - points_mm @ _REWARD_PER_MM_AT_THE_TOP
+    as_the_top[from_exit_mm > _EXIT_REACH_MM] = np.inf
     at_the_nerve = np.isfinite(KDTree(nerve_mm).query(points_mm, distance_upper_bound=_AT_THE_NERVE_MM)[0])
 
-    upwards = Paths.through(index, cost, seen.grid.spacing_mm, seed)
-    worth = upwards.costs + _REWARD_PER_MM_FORWARDS * points_mm[:, 1]
-    top = int(np.where(from_exit_mm < _EXIT_REACH_MM, worth, np.inf).argmin())
-    downwards = Paths.through(index, cost, seen.grid.spacing_mm, top)
+    downwards = Paths.from_best_start(index, cost, seen.grid.spacing_mm, as_the_top)
     above_foramen_mm = z_mm - nerve_mm[:, 2].min()
     too_high = 0.5 * ((above_foramen_mm - BRANCH_MEAN_MM).clip(0) / BRANCH_DEVIATION_MM) ** 2
     worth = downwards.costs + _REWARD_PER_MM_OF_DESCENT * z_mm + too_high

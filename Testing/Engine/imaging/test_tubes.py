@@ -38,3 +38,17 @@ def test_the_cheapest_paths_are_those_of_another_library(seed):
     route = paths.to(int(np.where(np.isinf(paths.costs), 0, paths.costs).argmax()))
     assert route[0] == 0
     assert np.abs(np.diff(index[route], axis=0)).max(initial=0) <= 1
+
+
+@given(seeds)
+def test_paths_from_the_best_start_are_the_cheapest_of_each_start_and_its_price(seed):
+    rng, spacing_mm = np.random.default_rng(seed), np.array([0.6, 0.3, 0.2])
+    index = np.argwhere(rng.random((5, 6, 8)) < 0.3)
+    cost, prices = rng.uniform(0.1, 5, len(index)), np.full(len(index), np.inf)
+    starts = rng.choice(len(index), 3, replace=False)
+    prices[starts] = rng.normal(0, 3, 3)
+    paths = Paths.from_best_start(index, cost, spacing_mm, prices)
+    each = np.array([Paths.through(index, cost, spacing_mm, start).costs + prices[start] for start in starts])
+    np.testing.assert_allclose(paths.costs, each.min(0), atol=1e-9)
+    for end in np.flatnonzero(np.isfinite(paths.costs)):
+        assert paths.to(end)[0] == starts[each[:, end].argmin()]

@@ -34,6 +34,13 @@ def test_it_is_one_line_on_what_was_seen_and_says_what_was_not(parts, inferred):
     assert bool(inferred) == bool(chorda.inferred.text)
 
 
+def test_a_speck_at_the_usual_exit_does_not_draw_it_from_its_course():
+    course = COURSE - (0.8, 0, 0) * np.linspace(0, 1, len(COURSE))[:, None]
+    chorda = traced_chorda(seen(course, [(-6.8, 1, -4.3), (-6.8, 0.4, -4.2)]), BONE, NERVE)
+    drawn_mm = voxels_mm(chorda.probability.having(chorda.probability.array > 0.5))
+    assert KDTree(course).query(drawn_mm[drawn_mm[:, 2] > -8])[0].max() < 0.6
+
+
 def test_from_its_exit_alone_it_is_inferred_down_to_the_nerve_and_from_nothing_it_is_not_drawn():
     chorda = traced_chorda(seen(COURSE[-8:]), BONE, NERVE)
     assert "inferred more than seen" in chorda.inferred.text
