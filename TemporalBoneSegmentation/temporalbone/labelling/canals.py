@@ -6,16 +6,14 @@ from ..atlas.labyrinth import CANALS, LabyrinthModel
 from ..doubt import Doubt
 from ..imaging.geometry import Array, Volume, apply
 from ..imaging.masks import indices_of, loops_of, split_labels, surface_mm
-from ..imaging.paths import Paths
 from ..imaging.resampling import at_points, smooth
-from ..imaging.tubes import evenly_spaced, outside_balls_mm
-from .mending import SOLID_BONE_HU, Mended, with_balls
+from ..imaging.tubes import outside_balls_mm
+from .mending import SOLID_BONE_HU, Mended, likeliest_line_mm, with_balls
 
 _SURE = 0.7
 _IMPASSABLE = 0.1
 _CORRIDOR_MM = 1.5
 _CENTRING_BLUR_MM = 0.3
-_COST_PER_MM = 0.05
 _STEP_MM = 0.15
 _RADIUS_MM = 0.25
 _UNSEEN = 0.25
@@ -57,8 +55,4 @@ def _cheapest_line_mm(probability: Volume, centred: Volume, usual_mm: Array) -> 
         int(np.where(values > _SURE, np.linalg.norm(points_mm - point, axis=1), np.inf).argmin())
         for point in usual_mm[[0, -1]]
     )
-    cost_per_mm = _COST_PER_MM - np.log(centred.array[tuple(index.T)].clip(max=1))
-    paths = Paths.through(index, cost_per_mm, probability.grid.spacing_mm, start)
-    if start == end or np.isinf(paths.costs[end]):
-        return None
-    return evenly_spaced(points_mm[paths.to(end)], _STEP_MM)
+    return likeliest_line_mm(centred, index, start, np.array([end]), _STEP_MM)

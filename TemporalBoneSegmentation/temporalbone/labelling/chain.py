@@ -3,12 +3,10 @@
 import numpy as np
 
 from ..doubt import Doubt
-from ..imaging.geometry import Array, Volume, apply
+from ..imaging.geometry import Array, Volume
 from ..imaging.masks import indices_of, pieces_of
-from ..imaging.paths import Paths
 from ..imaging.resampling import at_points, resample
-from ..imaging.tubes import evenly_spaced
-from .mending import Mended, with_balls
+from .mending import Mended, likeliest_line_mm, with_balls
 
 _SURE = 0.7
 _LONGEST_GAP_MM = 1.2
@@ -16,7 +14,6 @@ _LONGEST_GAP_MM = 1.2
 _ABSENT = 0.08
 _INFERRED = 0.25
 """Of the least probability on the way: under the first it stays open, and under the second the user is told."""
-_COST_PER_MM = 0.05
 _STEP_MM = 0.1
 _RADIUS_MM = 0.2
 
@@ -45,8 +42,4 @@ def _cheapest_line_mm(either: Volume, incus: Array, stapes: Array) -> Array | No
     index = indices_of(passable)
     body = np.flatnonzero(pieces[passable] == counts.argmax() + 1)
     start = body[np.linalg.norm(index[body] - index[body].mean(0), axis=1).argmin()]
-    paths = Paths.through(index, _COST_PER_MM - np.log(either.array[passable]), either.grid.spacing_mm, start)
-    costs = np.where(stapes[passable], paths.costs, np.inf)
-    if not 0 < costs.min() < np.inf:
-        return None
-    return evenly_spaced(apply(either.index_to_mm, index[paths.to(int(costs.argmin()))]), _STEP_MM)
+    return likeliest_line_mm(either, index, start, np.flatnonzero(stapes[passable]), _STEP_MM)
