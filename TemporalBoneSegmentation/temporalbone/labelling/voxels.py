@@ -1,5 +1,6 @@
 """Interpolate probabilities once onto the output grid, and only then choose each voxel's label."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,8 @@ from ..scans.field import FieldOfView
 _MARGIN_MM = 2.0
 _BLOCK = 4
 _MAY_BE_LABELLED = 0.15
+_CERTAIN_LOG_ODDS = 4.0
+_LEAST_LIKELY = 1 / (1 + math.exp(_CERTAIN_LOG_ODDS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,5 +134,9 @@ def _in_unit(origins: Tensor, grid: Grid, other: Grid) -> Tensor:
 
 
 def _at(origins: Tensor, grid: Grid, probability_map: ProbabilityMap) -> Tensor:
+    """The log odds are interpolated. Unlike probabilities, they do not level off within a voxel of a surface."""
     where = _in_unit(origins, grid, probability_map.grid)[None, None]
-    return functional.grid_sample(probability_map.values[None, None], where, "bilinear", "zeros", False)[0, 0, 0]
+    span = 1 - 2 * _LEAST_LIKELY
+    above_absent = (probability_map.values * span + _LEAST_LIKELY).logit_() + _CERTAIN_LOG_ODDS
+    sampled = functional.grid_sample(above_absent[None, None], where, "bilinear", "zeros", False)[0, 0, 0]
+    return sampled.sub_(_CERTAIN_LOG_ODDS).sigmoid_().sub_(_LEAST_LIKELY).div_(span)

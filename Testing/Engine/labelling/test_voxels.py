@@ -25,6 +25,14 @@ def test_probabilities_land_in_place_and_keep_their_volume(turn):
     np.testing.assert_allclose((labels.array == 4).sum() * 0.2**3, 4 / 3 * np.pi * 2**3, rtol=0.05)
 
 
+def test_a_sharp_surface_keeps_its_place_between_voxel_centres():
+    surface_mm = 0.11
+    values = torch.tensor((surface_mm - GRID.points_mm()[..., 0]) * 8, dtype=torch.float32).sigmoid()
+    line = Grid.over((-1, 0, 0), (1, 0.01, 0.01), 0.01)
+    labels = label_voxels([ProbabilityMap(4, values, GRID, 1.0)], np.eye(4), line, EVERYWHERE).labels
+    assert abs(line.points_mm()[labels.array > 0][:, 0].max() - surface_mm) < 0.025
+
+
 def test_the_likeliest_class_wins_even_under_a_half():
     def middle(*maps):
         return label_voxels(list(maps), np.eye(4), GRID, EVERYWHERE).labels.array[12, 12, 12]
