@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..imaging.geometry import Array, Grid, Volume, affine, apply, box_corners
+from ..imaging.geometry import Array, Grid, Volume, affine, apply
 from ..imaging.masks import indices_of
 from ..imaging.resampling import index_to_unit
 from ..imaging.runs import Runs
@@ -119,8 +120,10 @@ def _mark_blocks(marks: Tensor, blocks: Grid, probability_map: ProbabilityMap) -
     places = (probability_map.values > FAINT).nonzero().float() @ to_blocks[:3, :3].T + to_blocks[:3, 3]
     last = torch.tensor(blocks.shape, device=marks.device) - 1
     half = to_blocks[:3, :3].abs().sum(1).cpu().numpy() / 2
-    for corner in box_corners(-half, half):
-        marks[tuple((places + places.new_tensor(corner)).round().long().clamp(min=0).minimum(last).T)] = True
+    # On a very fine grid, whole blocks fit between a voxel's corners.
+    steps = math.ceil(probability_map.grid.spacing_mm.max() / blocks.spacing_mm.min())
+    for offset in product(*np.linspace(-half, half, steps + 1).T):
+        marks[tuple((places + places.new_tensor(offset)).round().long().clamp(min=0).minimum(last).T)] = True
 
 
 def _in_unit(origins: Tensor, grid: Grid, other: Grid) -> Tensor:

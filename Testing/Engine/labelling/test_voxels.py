@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 from hypothesis import given
 
@@ -31,6 +32,12 @@ def test_a_sharp_surface_keeps_its_place_between_voxel_centres():
     line = Grid.over((-1, 0, 0), (1, 0.01, 0.01), 0.01)
     labels = label_voxels([ProbabilityMap(4, values, GRID, 1.0)], np.eye(4), line, EVERYWHERE).labels
     assert abs(line.points_mm()[labels.array > 0][:, 0].max() - surface_mm) < 0.025
+
+
+@pytest.mark.parametrize("spacing_mm", [(0.05, 0.05, 0.05), (0.1, 0.1, 0.1), (0.5, 0.08, 0.08)])
+def test_a_structure_has_no_holes_on_a_grid_much_finer_than_its_probabilities(spacing_mm):
+    inside = Grid(tuple(round(2 / size) for size in spacing_mm), affine(np.diag(spacing_mm), (-1, -1, -1)))
+    assert label_voxels([ball(1, 0)], np.eye(4), inside, EVERYWHERE).labels.array.all()
 
 
 def test_the_likeliest_class_wins_even_under_a_half():
