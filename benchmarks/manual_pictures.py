@@ -97,24 +97,30 @@ def of_slicer(home: Path) -> dict[str, Image.Image]:
     view.SetBoxVisible(False)
     view.SetAxisLabelsVisible(False)
 
-    def view_after(*buttons: object) -> Image.Image:
+    def press(*buttons: object) -> None:
         for button in buttons:
             click(button)
             wait_until(lambda: not panel.logic.busy)
+
+    def three_d() -> Image.Image:
         return Image.fromarray(pictures.three_d(_TILE))
 
-    view_after(ui.sampleButton, ui.segmentButton)
+    press(ui.sampleButton, ui.segmentButton)
     widget = pythonqt.unwrap(panel.parent)
     widget.resize(500, widget.heightForWidth(500))
     drawn = {"panel": Image.fromqpixmap(widget.grab())}
-    views = [view_after(ui.lateralButton), view_after(ui.openMastoidBox)]
-    drawn["views"] = side_by_side([*views, Image.fromarray(pictures.slice_view("Red", _TILE))])
+    press(ui.lateralButton)
+    closed = three_d()
+    press(ui.openMastoidBox)
+    drawn["views"] = side_by_side([closed, three_d(), Image.fromarray(pictures.slice_view("Red", _TILE))])
     ui.planSection.collapsed = False
     ui.boneSlider.value = 0
-    view_after(ui.planButton, ui.lateralButton)
+    press(ui.planButton, ui.lateralButton)
     panel.results.node.GetDisplayNode().SetSegmentVisibility(DURA.id, False)
     slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCameraNode").GetCamera().Azimuth(-45)  # Or the path is seen end on.
-    drawn["plan"] = side_by_side([view_after(), view_after(ui.alongButton)])
+    from_the_side = three_d()
+    press(ui.alongButton)
+    drawn["plan"] = side_by_side([from_the_side, three_d()])
     application.close_panel(panel)
     return drawn
 
