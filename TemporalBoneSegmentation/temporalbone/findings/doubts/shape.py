@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...doubt import Doubt
-from ...imaging.masks import loops_of
+from ...imaging.masks import loops_of, tree_for_far_points
 from ...structures import BY_NAME, Structure
 from ..outline import some_of
 from ..view import EarView
@@ -45,7 +44,7 @@ def neighbours(structure: Structure, view: EarView) -> Iterator[Doubt]:
             near = (other.surface_mm > surface_mm.min(0) - widest_mm) & (
                 other.surface_mm < surface_mm.max(0) + widest_mm
             )
-            tree = KDTree(other.surface_mm[near.all(1)], balanced_tree=False)
+            tree = tree_for_far_points(other.surface_mm[near.all(1)])
             if np.isinf(tree.query(surface_mm, distance_upper_bound=widest_mm)[0]).all():
                 yield Doubt(f"it does not reach the {name}")
     for name, reach_mm in structure.expected.passes_mm.items():
@@ -59,14 +58,14 @@ def unusual_place(structure: Structure, view: EarView) -> Iterator[Doubt]:
     if strays_mm is None or possible_mm is None or usual_mm is None:
         return
     points_mm = view.outlines[structure].samples_mm
-    astray = np.isinf(KDTree(possible_mm, balanced_tree=False).query(points_mm, distance_upper_bound=strays_mm)[0])
+    astray = np.isinf(tree_for_far_points(possible_mm).query(points_mm, distance_upper_bound=strays_mm)[0])
     if astray.mean() > _MOST_SHARE_ASTRAY:
         yield Doubt.at(
             points_mm[astray], f"it leaves the usual course {where(points_mm[astray], points_mm, view.atlas)}"
         )
     usual_mm = some_of(usual_mm)
     usual_mm = usual_mm[view.survey.field.contains(usual_mm)]
-    lacking = np.isinf(KDTree(points_mm, balanced_tree=False).query(usual_mm, distance_upper_bound=strays_mm)[0])
+    lacking = np.isinf(tree_for_far_points(points_mm).query(usual_mm, distance_upper_bound=strays_mm)[0])
     if lacking.sum() > 3 * _MOST_SHARE_ASTRAY * len(usual_mm):
         yield Doubt.at(
             usual_mm[lacking], f"it falls short of its usual place {where(usual_mm[lacking], usual_mm, view.atlas)}"
