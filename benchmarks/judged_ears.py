@@ -1,4 +1,4 @@
-"""Segment the abnormal ears, and set what was said of each beside its truth. The records are kept by weights."""
+"""Segment the abnormal ears, and set what was said of each beside its truth. Records are kept by release and weights."""
 
 import json
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from abnormal_ears import AbnormalEar, abnormal_ears
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from temporalbone import __version__
 from temporalbone.atlas.pose import side_of
 from temporalbone.ear import Ear
 from temporalbone.errors import UserError
@@ -34,7 +35,7 @@ _NO_BONE_HU = 350
 
 def records(work: Path, numbers: range, held_out: bool = True) -> Iterator[dict]:
     segmenter = Segmenter()
-    folder = work / f"judged-{segmenter.model.weights_sha256[:8]}{'' if held_out else '-development'}"
+    folder = work / f"judged-{__version__}-{segmenter.model.weights_sha256[:8]}{'' if held_out else '-development'}"
     folder.mkdir(exist_ok=True)
     for number in numbers:
         path = folder / f"{number}.json"

@@ -1,4 +1,4 @@
-"""Plan simulated validation ears, and set each number beside its truth. The records are kept by weights."""
+"""Plan simulated validation ears, and set each number beside its truth. Records are kept by release and weights."""
 
 import json
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ import numpy as np
 from abnormal_ears import CONDITIONS, NORMAL, AbnormalEar, abnormal_ears
 from scipy.spatial import KDTree
 
+from temporalbone import __version__
 from temporalbone.ear import Ear
 from temporalbone.errors import UserError
 from temporalbone.findings.survey import Survey
@@ -44,7 +45,7 @@ def numbers_of(ear: Ear) -> dict[str, float]:
 def records(work: Path, count: int) -> Iterator[dict]:
     """Of the normal ears, and those with a large aqueduct, among the first so many."""
     segmenter = Segmenter(Options(plan=True))
-    folder = work / f"planned-{segmenter.model.weights_sha256[:8]}"
+    folder = work / f"planned-{__version__}-{segmenter.model.weights_sha256[:8]}"
     folder.mkdir(exist_ok=True)
     for number in range(count):
         path = folder / f"{number}.json"

@@ -169,6 +169,10 @@ ROUNDS = (
         FINE.name: Schedule(12500, learning_rate=0.0015, thin_cores=0.06),
         WIDE.name: Schedule(11500, learning_rate=0.001),
     },
+    {
+        FINE.name: Schedule(3000, learning_rate=0.0004, thin_cores=0.06, frozen_norm_share=1.0, loss_stride=1),
+        WIDE.name: Schedule(7000, learning_rate=0.0006),
+    },
 )
 """Each round starts from the float16 weights that the one before ended with, and the first from the first release's.
 
