@@ -1,4 +1,4 @@
-"""Segment the abnormal ears, and set what was said of each beside its truth. Records are kept by release and weights."""
+"""Segment the abnormal ears, and set what was said of each beside its truth. The records are kept."""
 
 import json
 from collections.abc import Iterator
