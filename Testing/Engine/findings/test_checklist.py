@@ -94,6 +94,17 @@ def test_a_scan_that_cannot_show_a_disease_does_not_deny_it(view, sample):
     assert headless["electrode"].present is False
 
 
+def test_a_roof_is_confirmed_only_on_fine_slices(view):
+    arch_mm = view.labyrinth.parts_mm["superior"]
+    top_mm = arch_mm[arch_mm[:, 2].argmax()]
+    values = painted(
+        view, tube(arch_mm[arch_mm[:, 2] > top_mm[2] - 2.5] + (0, 0, 1.2), 1.0), 1900
+    ).survey.scan.volume.array
+    answers = [findings_of(with_values(view, values, thickness_mm=mm))["superior canal dehiscence"] for mm in (0.6, 1)]
+    assert "too thick" in answers[1].reason
+    assert [answer.present for answer in answers] == [False, None]
+
+
 def test_without_an_inner_ear_to_go_by_nothing_is_said_of_its_lumen(view):
     findings = findings_of(edited(view, INNER_EAR.label, lambda p: p * np.nan))
     assert [finding.present for finding in findings.values()][:4] == [None] * 4

@@ -10,7 +10,7 @@ from ...imaging.geometry import Array, length_mm
 from ...structures import INNER_EAR
 from ..survey import DENSE_BONE_HU
 from ..view import EarView
-from .limits import is_fine, unplaced, unreadable
+from .limits import FINE_MM, is_fine, unplaced, unreadable
 
 _THICKEST_MM = 2.0
 _DRAWN_WITHIN_MM = 1.3
@@ -19,7 +19,6 @@ _BONE_DENSITY = 0.8
 _SHORTEST_ABSENCE_MM = 2.5
 _SHORTEST_GAP_MM = 1.0
 
-_THICKEST_FOR_A_ROOF_MM = 1.3
 _NO_ROOF = 0.15
 _CLEAR_ROOF = 0.22
 """The density of the thinnest part of the roof, against the otic capsule's."""
@@ -70,10 +69,11 @@ def _longest_run(chosen: Array) -> int:
 
 
 def dehiscence(view: EarView) -> Finding:
+    """Even a no needs fine slices, since thicker ones blur the bone beside a gap across it."""
     line_mm = view.labyrinth.parts_mm["superior"]
     top_mm = line_mm[line_mm[:, 2] > line_mm[:, 2].max() - 1.5]
     if cannot := unreadable(
-        view, "superior canal's roof", np.vstack([top_mm, top_mm + np.array([0, 0, 1.5])]), _THICKEST_FOR_A_ROOF_MM
+        view, "superior canal's roof", np.vstack([top_mm, top_mm + np.array([0, 0, 1.5])]), FINE_MM
     ):
         return cannot
     roof = view.roof
@@ -84,7 +84,7 @@ def dehiscence(view: EarView) -> Finding:
         return Finding(False, f"Bone of {roof.faintest_hu:,.0f} HU or more covers the whole arch.")
     if view.labyrinth.is_drained:
         return Finding(None, "Little or no bone shows over the arch, but a drained specimen's roof may have broken.")
-    if roof.faintest_hu < no_roof_hu and roof.faint_patch_hu < clear_hu and is_fine(view, top_mm):
+    if roof.faintest_hu < no_roof_hu and roof.faint_patch_hu < clear_hu:
         return Finding(
             True,
             f"No bone shows over the arch ({roof.faintest_hu:,.0f} HU). On CT, a very thin roof looks the same.",
