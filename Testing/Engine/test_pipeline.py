@@ -23,12 +23,12 @@ from temporalbone.structures import BY_LABEL, CORE_STRUCTURES, INCUS, MALLEUS
 
 # At most two hundredths under the model card's figures for the test ear's simulated HRCT.
 LEAST_DICE = {
-    "facial nerve": 0.797,
+    "facial nerve": 0.81,
     "inner ear": 0.919,
     "malleus": 0.881,
     "incus": 0.871,
-    "stapes": 0.448,
-    "internal carotid artery": 0.883,
+    "stapes": 0.449,
+    "internal carotid artery": 0.885,
     "internal auditory canal": 0.919,
 }
 
