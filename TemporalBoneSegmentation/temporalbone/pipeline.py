@@ -114,7 +114,8 @@ class Segmenter:
         if self.conventions.mends_anatomy and self.options.remove_islands:
             maps, inferred = with_anatomy(maps, seen.image, self.atlas)
         grid = self._output_grid(maps, survey.pose, field)
-        drawn = self.devices.run(partial(voxels.label_voxels, maps, to_patient, grid, field))
+        log_odds = self.model.spec.log_odds
+        drawn = self.devices.run(partial(voxels.label_voxels, maps, to_patient, grid, field, log_odds=log_odds))
         labels = voxels.without_padding(drawn.labels, survey.field, survey.patient_to_atlas)
         labels = self.conventions.remove_islands(labels) if self.options.remove_islands else labels
 
@@ -135,7 +136,7 @@ class Segmenter:
         """What the model has not learnt is left to the bundled one."""
         learnt = [BY_LABEL[label] for label in self.model.spec.further_labels]
         if learnt:
-            view = with_further_structures(view, learnt, maps, self.model.spec.unsure_of, self.devices)
+            view = with_further_structures(view, learnt, maps, self.model.spec, self.devices)
         return view if len(learnt) == len(FURTHER_STRUCTURES) else self._planner.with_further_structures(view)
 
     @cached_property

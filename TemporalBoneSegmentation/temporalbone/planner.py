@@ -45,7 +45,7 @@ class Planner:
         calibration = view.survey.calibration
         image = EarImage(view.survey.in_atlas, calibration.gain, calibration.offset)
         maps = self.devices.run(lambda device: self.predictor(device)(image, progress))
-        return with_further_structures(view, FURTHER_STRUCTURES, maps, self.model.spec.unsure_of, self.devices, taken)
+        return with_further_structures(view, FURTHER_STRUCTURES, maps, self.model.spec, self.devices, taken)
 
 
 def plan_result(

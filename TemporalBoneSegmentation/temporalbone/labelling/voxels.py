@@ -51,7 +51,13 @@ def extent_mm(maps: list[ProbabilityMap], atlas_to_patient: Array) -> Array:
 
 
 def label_voxels(
-    maps: list[ProbabilityMap], atlas_to_patient: Array, grid: Grid, field_of_view: Grid, device: torch.device = CPU
+    maps: list[ProbabilityMap],
+    atlas_to_patient: Array,
+    grid: Grid,
+    field_of_view: Grid,
+    device: torch.device = CPU,
+    *,
+    log_odds: bool = False,
 ) -> Labelling:
     """The likeliest class of each voxel. The background has whatever probability the structures leave."""
     maps = [
@@ -82,9 +88,10 @@ def label_voxels(
     best = torch.zeros(seen.shape, device=device)
     total = torch.zeros(seen.shape, device=device)
     parts = {}
+    at = _through_log_odds_at if log_odds else _at
     for label, own in near.items():
         rows = own[busy].nonzero()[:, 0]
-        probability = seen[rows] * sum(_at(origins[rows], grid, c) * c.weight for c in maps if c.label == label)
+        probability = seen[rows] * sum(at(origins[rows], grid, c) * c.weight for c in maps if c.label == label)
         chosen[rows] = chosen[rows].masked_fill_(probability > best[rows], label)
         best[rows] = torch.maximum(best[rows], probability)
         total[rows] = total[rows] + probability
@@ -137,9 +144,13 @@ def _in_unit(origins: Tensor, grid: Grid, other: Grid) -> Tensor:
 
 
 def _at(origins: Tensor, grid: Grid, probability_map: ProbabilityMap) -> Tensor:
-    """The log odds are interpolated. Unlike probabilities, they do not level off within a voxel of a surface."""
     where = _in_unit(origins, grid, probability_map.grid)[None, None]
+    return functional.grid_sample(probability_map.values[None, None], where, "bilinear", "zeros", False)[0, 0, 0]
+
+
+def _through_log_odds_at(origins: Tensor, grid: Grid, probability_map: ProbabilityMap) -> Tensor:
+    """Unlike probabilities, log odds do not level off within a voxel of a surface, so they place it more exactly."""
     span = 1 - 2 * _LEAST_LIKELY
     above_absent = (probability_map.values * span + _LEAST_LIKELY).logit_() + _CERTAIN_LOG_ODDS
-    sampled = functional.grid_sample(above_absent[None, None], where, "bilinear", "zeros", False)[0, 0, 0]
+    sampled = _at(origins, grid, replace(probability_map, values=above_absent))
     return sampled.sub_(_CERTAIN_LOG_ODDS).sigmoid_().sub_(_LEAST_LIKELY).div_(span)

@@ -98,6 +98,8 @@ class ModelSpec:
     """Classes that the networks have, but that a plain segmentation leaves out."""
     grid_mm: float | None = None
     """The voxel size of its results, if that is not the finest pass's."""
+    log_odds: bool = False
+    """Whether its log odds are interpolated onto the result's grid, and not its probabilities."""
 
     def __post_init__(self) -> None:
         if self.islands not in get_args(IslandRuleName) or not self.passes:
@@ -143,6 +145,7 @@ class ModelSpec:
             islands=data["islands"],
             further_labels=tuple(data.get("further_labels", ())),
             grid_mm=data.get("grid_mm"),
+            log_odds=bool(data.get("log_odds")),
         )
 
 

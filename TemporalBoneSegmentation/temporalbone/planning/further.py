@@ -1,6 +1,6 @@
 """Add the five further structures to an ear. No voxel that is labelled already is changed."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -17,6 +17,7 @@ from ..labelling.chorda import traced_chorda
 from ..labelling.islands import remove_islands
 from ..network.fallback import GpuOrCpu
 from ..network.prediction import ProbabilityMap
+from ..network.spec import ModelSpec
 from ..structures import (
     BY_LABEL,
     CHORDA_TYMPANI,
@@ -39,7 +40,7 @@ def with_further_structures(
     view: EarView,
     learnt: Collection[Structure],
     maps: Sequence[ProbabilityMap],
-    unsure_of: Callable[[dict[int, float]], frozenset[Structure]],
+    spec: ModelSpec,
     devices: GpuOrCpu,
     taken: Sequence[Volume] = (),
 ) -> EarView:
@@ -53,7 +54,7 @@ def with_further_structures(
     to_patient = survey.pose.atlas_to_patient
     field = survey.scan.volume.grid
     labels = _enlarged(view.labels, voxels.extent_mm(maps, to_patient), field)
-    drawn = devices.run(partial(voxels.label_voxels, maps, to_patient, labels.grid, field))
+    drawn = devices.run(partial(voxels.label_voxels, maps, to_patient, labels.grid, field, log_odds=spec.log_odds))
     new, confidence = drawn.labels, drawn.confidence
     del drawn  # Each copy of this grid takes 50 MB.
     new.array[...] *= _free(labels, taken)
@@ -68,7 +69,7 @@ def with_further_structures(
         view,
         labels=labels,
         sought=view.sought | set(wanted),
-        unsure=view.unsure | unsure_of(confidence),
+        unsure=view.unsure | spec.unsure_of(confidence),
         inferred={**view.inferred, **inferred},
         planned=True,
     )

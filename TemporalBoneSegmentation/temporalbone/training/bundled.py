@@ -110,6 +110,7 @@ def spec_for(atlas_sha256: str) -> ModelSpec:
         islands="by anatomy",
         further_labels=_labels(*FURTHER_STRUCTURES),
         grid_mm=_RESULT_GRID_MM,
+        log_odds=True,
     )
 
 

@@ -30,7 +30,7 @@ def test_a_sharp_surface_keeps_its_place_between_voxel_centres():
     surface_mm = 0.11
     values = torch.tensor((surface_mm - GRID.points_mm()[..., 0]) * 8, dtype=torch.float32).sigmoid()
     line = Grid.over((-1, 0, 0), (1, 0.01, 0.01), 0.01)
-    labels = label_voxels([ProbabilityMap(4, values, GRID, 1.0)], np.eye(4), line, EVERYWHERE).labels
+    labels = label_voxels([ProbabilityMap(4, values, GRID, 1.0)], np.eye(4), line, EVERYWHERE, log_odds=True).labels
     assert abs(line.points_mm()[labels.array > 0][:, 0].max() - surface_mm) < 0.025
 
 
