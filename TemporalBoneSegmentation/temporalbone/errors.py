@@ -1,10 +1,22 @@
 """Errors whose text is meant for the user."""
 
+import errno
 import re
 import traceback
 
-_NO_MEMORY = "(?i)(can't|cannot|failed to) allocate memory|bad_alloc|not enough memory"
+_NO_MEMORY = "(?i)(can't|cannot|failed to) allocate memory|bad_alloc|not enough memory|paging file is too small"
 """In the words of torch, ITK and the system."""
+_NO_LIBRARY = r"(?i)DLL load failed|Error loading .*\.dll|cannot open shared object|^dlopen\("
+"""In the words of Python and torch on Windows, and of the loaders of Linux and macOS."""
+_ADVICE = {
+    errno.ENOSPC: "Check the disk's free space.",
+    errno.EDQUOT: "Check the disk's free space, and your quota.",
+    errno.EFBIG: "Check the disk's free space, and any limit on a file's size.",
+    errno.EACCES: "Check your permissions, and that no other program has it open.",
+    errno.EPERM: "Check your permissions.",
+    errno.EROFS: "Choose a folder that can be written to.",
+    errno.ENAMETOOLONG: "Choose a folder with a shorter path.",
+}
 
 
 class UserError(Exception):
@@ -33,10 +45,14 @@ def explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, MemoryError) or re.search(_NO_MEMORY, str(error)):
         return "There is not enough free memory. Close other programs, or crop the scan to the head."
-    if isinstance(error, OSError) and error.strerror:
+    if isinstance(error, OSError | ImportError) and re.search(_NO_LIBRARY, str(error)):
         return (
-            f"A file could not be read or written: {error.strerror}. Check the disk's free space and your permissions."
+            "A library that a Python package needs could not be loaded. Install the packages again. "
+            "On Windows, first install the current Microsoft Visual C++ Redistributable."
         )
+    if isinstance(error, OSError) and error.strerror:
+        advice = _ADVICE.get(error.errno or 0, "Check that it is there, and that its drive is connected.")
+        return f"A file could not be read or written: {error.strerror}. {advice}"
     if isinstance(error, ImportError):
         return f"The package '{error.name}' is missing or broken. Install it again."
     frames = traceback.extract_tb(error.__traceback__)

@@ -2,6 +2,9 @@
 
 import hashlib
 import os
+import secrets
+import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -9,6 +12,11 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from .errors import UserError
+
+_IN_USE_ON_WINDOWS = (5, 32, 33)
+"""Windows's codes for access denied, a sharing violation and a lock violation."""
+_PAUSES_FOR_A_SCANNER_S = (0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8)
+"""A guess at how long a large download takes to scan."""
 
 
 def bundled(*parts: str) -> Path:
@@ -32,9 +40,36 @@ def replacing(path: Path) -> Iterator[Path]:
     temporary = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         yield temporary
-        temporary.replace(path)
+        move(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename, replacing any file. On Windows a virus scanner holds a new file for a while, so that is waited out."""
+    for pause_s in _PAUSES_FOR_A_SCANNER_S:
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE_ON_WINDOWS:
+                raise
+            time.sleep(pause_s)
+    source.replace(target)
+
+
+@contextmanager
+def staging_folder(parent: Path, name: str) -> Iterator[Path]:
+    """A hidden, temporary folder for what will be moved into `parent`.
+
+    It has its parent's permissions. On Windows, what is moved out of a `TemporaryDirectory` stays its creator's alone.
+    """
+    folder = parent / f".{name}.{secrets.token_hex(4)}"
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 class Readable(Protocol):

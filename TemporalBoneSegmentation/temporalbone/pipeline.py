@@ -6,7 +6,6 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from .atlas.finder import find_ears
 from .atlas.locating import Locator
@@ -82,7 +81,7 @@ class Segmenter:
         seen = [self._see(*each, portion(progress, *stages[n : n + 2])) for n, each in enumerate(found)]
         progress("Labelling and planning" if self.options.plan else "Labelling", _SEEN_SHARE)
         # Unlike the networks, what follows keeps only one core busy for each ear.
-        with ThreadPoolExecutor(min(len(SIDES), torch.get_num_threads())) as threads:
+        with ThreadPoolExecutor(min(len(SIDES), self.devices.most_threads)) as threads:
             ears = {ear.pose.side: ear for ear in threads.map(self._drawn, seen)}
         progress("Done", 1.0)
         notes = notes_on(ears, self.options, len(scans), bool(landmarks_mm)) + locator.notes + self.devices.notes

@@ -4,6 +4,7 @@ Importing this needs only the standard library, so that the process can give its
 used, since not every release of Slicer's launcher passes it on.
 """
 
+import faulthandler
 import gc
 import json
 import os
@@ -35,6 +36,7 @@ def say(**message: object) -> None:
 def serve(mailbox: Path, run: Callable[[Path, Request], object]) -> None:
     """Answer each task with one of `result`, `stopped` and `error`, until the mailbox is gone."""
     say(pid=os.getpid())
+    faulthandler.enable()  # Standard error then tells a crash from a process that was killed.
     tune_process()
     for folder in _folders(mailbox):
         tempfile.tempdir = os.environ["TMPDIR"] = str(folder)  # So that nothing outlives a child that is killed.
@@ -46,18 +48,18 @@ def serve(mailbox: Path, run: Callable[[Path, Request], object]) -> None:
             say(stopped=True)
         except Exception as error:
             say(error=explain(error), kind=type(error).__name__)
-        gc.collect()
-        gc.freeze()  # What is left is libraries, which later collections need not go through.
+        gc.collect()  # Now, while the user looks at the answer.
 
 
 def _folders(mailbox: Path) -> Iterator[Path]:
     letter = mailbox / NEXT
     idle_since = time.monotonic()
     while mailbox.is_dir() and time.monotonic() - idle_since < 2 * IDLE_S:
-        if letter.exists():
+        try:
             folder = Path(os.fsdecode(letter.read_bytes()))
             letter.unlink()
+        except (FileNotFoundError, PermissionError):  # There is none yet, or a virus scanner holds it.
+            time.sleep(_POLL_S)
+        else:
             yield folder
             idle_since = time.monotonic()
-        else:
-            time.sleep(_POLL_S)

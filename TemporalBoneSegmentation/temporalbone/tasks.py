@@ -1,5 +1,6 @@
 """What Slicer can ask of its child process. Each task has a folder, and imports only what it needs."""
 
+import gc
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, replace
@@ -72,7 +73,9 @@ def _segmenter(options: Options) -> "Segmenter":
     from .pipeline import Segmenter
 
     if options not in _kept or _kept[options].devices.notes or (options.model, options.atlas) != (BUNDLED, None):
-        _kept.clear()
+        if _kept:
+            _kept.clear()
+            gc.collect()  # A segmenter refers to itself, and two need not be in memory at once.
         _kept[options] = Segmenter(options)
     return _kept[options]
 

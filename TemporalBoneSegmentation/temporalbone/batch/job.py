@@ -1,7 +1,6 @@
 """One case of a batch, as a worker runs it."""
 
 import shutil
-import tempfile
 import threading
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -13,6 +12,7 @@ from ..errors import UserError, explain
 from ..files import digest_of_file
 from ..imaging.geometry import Array
 from ..network.files import WEIGHTS_FILE
+from ..files import move, staging_folder
 from ..options import Options
 from ..results.edits import holds_work, stored_ears
 from ..results.folder import REPORT, check_destination, read_report, write_result
@@ -109,9 +109,9 @@ class Job:
         else:  # The folder appears whole, so a killed worker leaves nothing that blocks the next try.
             for stale in self.output.glob(f".{case.id}.*"):
                 shutil.rmtree(stale, ignore_errors=True)
-            with tempfile.TemporaryDirectory(prefix=f".{case.id}.", dir=self.output) as staging:
-                write_result(result, Path(staging, case.id))
-                Path(staging, case.id).rename(folder)
+            with staging_folder(self.output, case.id) as staging:
+                write_result(result, staging / case.id)
+                move(staging / case.id, folder)
         report = read_report(folder)
         return Outcome(case, report, case.record_of(report))
 

@@ -1,11 +1,11 @@
 """Export the ears of a result, each into a folder of its own. No file appears until all are complete."""
 
 import json
-import tempfile
 from pathlib import Path
 
 from ..ear import Ear
 from ..errors import AlreadyThereError
+from ..files import move, staging_folder
 from ..planner import with_every_structure
 from ..progress import Progress, silent
 from ..reporting.report import FORMAT, PURPOSE, assessment_of
@@ -27,11 +27,11 @@ def export_ears(
     """Write into `output/left` and `output/right`, beside any other formats there. Only DICOM SEG needs `scan`."""
     check_export(file_format, scale, process)
     chosen = FORMATS[file_format]
-    with writing_to(output), tempfile.TemporaryDirectory(prefix=".export.", dir=output) as staging:
+    with writing_to(output), staging_folder(output, "export") as staging:
         for n, ear in enumerate(ears):
             side = ear.pose.side
             progress(f"Exporting the {side} ear", (n + 0.5) / (len(ears) + 0.5))
-            (folder := Path(staging, side)).mkdir()
+            (folder := staging / side).mkdir()
             ear = with_every_structure(ear) if chosen.for_drilling else ear
             chosen.write(Export(ear, folder, scale, scan, PROCESSES[process]))
             files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
@@ -46,7 +46,7 @@ def export_ears(
                 "files": files,
             }
             (folder / f"{side}_{file_format}.json").write_text(json.dumps(flags, indent=1) + "\n")
-        _publish(Path(staging), output, overwrite)
+        _publish(staging, output, overwrite)
 
 
 def _publish(staging: Path, output: Path, overwrite: bool) -> None:
@@ -64,4 +64,4 @@ def _publish(staging: Path, output: Path, overwrite: bool) -> None:
             path.unlink()
     for path, target in moves.items():
         target.parent.mkdir(parents=True, exist_ok=True)
-        path.replace(target)
+        move(path, target)

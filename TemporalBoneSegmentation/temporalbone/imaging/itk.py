@@ -1,8 +1,10 @@
 """Conversions between the project's volumes and SimpleITK images."""
 
+import locale
 import os
 import re
 import shutil
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -17,6 +19,9 @@ from .geometry import Array, Volume, affine
 # ITK's warnings name files, and a file's name may identify a patient.
 sitk.ProcessObject.SetGlobalWarningDisplay(False)
 _ONE_QUIET_READ = threading.RLock()
+if sys.platform == "win32":
+    # SimpleITK hands a path to the C library as UTF-8, which Windows reads as such only in this locale (its FAQ).
+    locale.setlocale(locale.LC_CTYPE, ".UTF-8")
 
 
 def index_to_mm(image: sitk.Image | sitk.ImageFileReader) -> Array:

@@ -2,9 +2,11 @@
 
 import copy
 from collections.abc import Callable
+from itertools import product
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from ..errors import UserError
@@ -20,10 +22,23 @@ _LARGEST_BATCH = 16
 def choose_device(name: str = "auto") -> torch.device:
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name == "auto":
+        present["mps"] = present["mps"] and _resamples_volumes(torch.device("mps"))
         return torch.device(next(kind for kind, there in present.items() if there))
     if not present.get(name):
         raise UserError(f"This computer, or its build of PyTorch, has no '{name}' device. Choose 'auto' or 'cpu'.")
     return torch.device(name)
+
+
+def _resamples_volumes(device: torch.device) -> bool:
+    """Older releases of torch, such as the 2.2 of Slicer on macOS, have no 3D `grid_sample` on Apple's GPU."""
+    try:
+        values = torch.zeros((1, 1, 2, 2, 2), device=device)
+        where = torch.zeros((1, 1, 1, 1, 3), device=device)
+        for mode, padding in product(("bilinear", "nearest"), ("zeros", "border")):
+            functional.grid_sample(values, where, mode, padding, False)
+    except (RuntimeError, TypeError):
+        return False
+    return True
 
 
 def for_inference(network: PWD3DNet, device: torch.device) -> PWD3DNet:

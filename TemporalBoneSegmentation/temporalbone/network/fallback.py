@@ -14,6 +14,12 @@ class GpuOrCpu:
     def __init__(self, device: torch.device) -> None:
         self.device = device
         self.notes: list[str] = []
+        self._chosen = device  # Tensors may still lie there after the work has moved to the CPU.
+
+    @property
+    def most_threads(self) -> int:
+        """Two threads that share Apple's GPU abort the process (PyTorch issue 197805)."""
+        return 1 if self._chosen.type == "mps" else torch.get_num_threads()
 
     def run(self, work: Callable[[torch.device], T]) -> T:
         device = self.device  # Another thread may give the GPU up meanwhile.
