@@ -8,10 +8,10 @@ from slicer.i18n import translate
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule
 
 from TemporalBoneSegmentationLib import startup
-from TemporalBoneSegmentationLib.logic import TemporalBoneSegmentationLogic
+from TemporalBoneSegmentationLib.logic.segmentation import TemporalBoneSegmentationLogic
+from TemporalBoneSegmentationLib.logic.training import TemporalBoneTrainingLogic
+from TemporalBoneSegmentationLib.panels.widget import TemporalBoneSegmentationWidget
 from TemporalBoneSegmentationLib.self_test import TemporalBoneSegmentationTest
-from TemporalBoneSegmentationLib.training_logic import TemporalBoneTrainingLogic
-from TemporalBoneSegmentationLib.widget import TemporalBoneSegmentationWidget
 
 __all__ = [
     "TemporalBoneSegmentation",

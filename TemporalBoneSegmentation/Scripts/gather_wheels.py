@@ -9,7 +9,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from TemporalBoneSegmentationLib import packages
+from TemporalBoneSegmentationLib.install import packages
 
 if __name__ == "__main__":
     if len(sys.argv) < 2:

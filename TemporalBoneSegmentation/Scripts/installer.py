@@ -4,13 +4,14 @@ import contextlib
 import io
 import runpy
 import sys
+import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from temporalbone.errors import UserError
 from temporalbone.serving import Request, say, serve
-from TemporalBoneSegmentationLib.packages import failure_of
+from TemporalBoneSegmentationLib.install.packages import failure_of
 
 _STAGES = {"Collecting": 0.2, "Downloading": 0.4, "Processing": 0.4, "Installing": 0.8}
 """The words that begin pip's lines, and how far along the progress bar each is."""
@@ -30,6 +31,7 @@ class _Transcript(io.StringIO):
 
 def run_pip(folder: Path, request: Request) -> None:
     sys.argv = ["pip", *request["arguments"]]
+    tempfile.tempdir = request["temporary_folder"]
     transcript = _Transcript()
     try:
         with contextlib.redirect_stdout(transcript), contextlib.redirect_stderr(transcript):

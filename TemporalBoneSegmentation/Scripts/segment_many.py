@@ -17,7 +17,7 @@ def main(arguments: list[str]) -> int:
     from temporalbone.errors import explain
     from temporalbone.options import Options
     from TemporalBoneSegmentationLib import dependencies
-    from TemporalBoneSegmentationLib.logic import TemporalBoneSegmentationLogic
+    from TemporalBoneSegmentationLib.logic.segmentation import TemporalBoneSegmentationLogic
 
     parser = argparse.ArgumentParser(prog="segment_many.py", description=__doc__)
     parser.add_argument("inputs", nargs="+", type=Path)

@@ -9,8 +9,10 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleTest
 
 from temporalbone.structures import CORE_STRUCTURES, TERMINOLOGY
 
-from . import dependencies, startup, volumes
-from .logic import TemporalBoneSegmentationLogic
+from . import startup
+from .install import inventory
+from .logic.segmentation import TemporalBoneSegmentationLogic
+from .scene import volumes
 
 
 class TemporalBoneSegmentationTest(ScriptedLoadableModuleTest):
@@ -33,7 +35,7 @@ class TemporalBoneSegmentationTest(ScriptedLoadableModuleTest):
         np.testing.assert_allclose(in_scene.index_to_mm, sample_scan("left").index_to_mm, atol=1e-6)
 
     def test_segmenting(self) -> None:
-        if missing := dependencies.missing():
+        if missing := inventory.missing():
             self.skipTest(f"Segmenting was not tested: click Segment once to install {', '.join(missing)}.")
         self.delayDisplay("Segmenting a simulated left ear")
         with closing(TemporalBoneSegmentationLogic()) as logic:

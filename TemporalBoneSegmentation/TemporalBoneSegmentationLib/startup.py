@@ -11,7 +11,7 @@ import slicer
 from temporalbone.files import bundled
 from temporalbone.structures import CATEGORY, SIDE_CODES, STRUCTURES, TERMINOLOGY, Code
 
-from . import volumes
+from .scene import volumes
 
 SAMPLE_NAME = "Simulated left ear"
 _ICON = ("Resources", "Icons", "TemporalBoneSegmentation.png")

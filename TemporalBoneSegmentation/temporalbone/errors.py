@@ -31,6 +31,10 @@ class ModelMissingError(UserError):
     """A named model has not been added to this computer."""
 
 
+class PackagesMissingError(UserError):
+    """Slicer lacks Python packages that the work needs."""
+
+
 class AlreadyThereError(UserError):
     """The work would replace a file, and the user has not asked for that."""
 

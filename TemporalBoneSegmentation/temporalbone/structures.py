@@ -253,6 +253,8 @@ OSSICLES = (MALLEUS, INCUS, STAPES)
 BY_NAME = {structure.name: structure for structure in STRUCTURES}
 BY_LABEL = {structure.label: structure for structure in STRUCTURES}
 
+BONE_HU = 500.0
+"""Above this, a voxel counts as bone."""
 BONE_COLOUR = (0.95, 0.89, 0.76)
 
 CATEGORY = Code("SCT", "123037004", "Anatomical Structure")

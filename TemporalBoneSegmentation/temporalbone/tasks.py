@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from .errors import Cancelled
 from .options import Options
+from .progress import portion
 from .serving import Request, say
 
 if TYPE_CHECKING:
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 STOP = "stop"
 RESULT = "result"
 ADDED = "added.seg.nrrd"
-MESHES = "meshes.npz"
-"""For each name, the arrays `NAME_vertices`, in LPS, and `NAME_faces`."""
+BONE = "bone.seg.nrrd"
+BONE_SURFACES = "bone.npz"
 _kept: dict[Options, "Segmenter"] = {}
 
 
@@ -44,6 +45,21 @@ class TaskName(StrEnum):
 
 def run(folder: Path, request: Request) -> object:
     return _TASKS[request["task"]](folder, request)
+
+
+def surfaces_beside(segmentation: Path) -> Path:
+    """The file that holds the surface of each of its segments, by ID."""
+    return segmentation.with_suffix(".npz")
+
+
+def write_surfaces(*segmentations: Path) -> None:
+    from .imaging.surfaces import Surface, save_surfaces
+    from .results.layers import SMOOTHING
+    from .results.segments import read_masks
+
+    for path in segmentations:
+        surfaces = {name: Surface.of_mask(mask, SMOOTHING) for name, mask in read_masks(path).items()}
+        save_surfaces(surfaces_beside(path), surfaces)
 
 
 def _progress(stage: str, share: float) -> None:
@@ -87,8 +103,10 @@ def _run_segment(folder: Path, request: Request) -> None:
     from .results.folder import write_result
 
     landmarks_mm = {name: np.array(point) for name, point in request["landmarks"].items()}
-    result = _segmenter(Options(**request["options"])).segment(_scan(folder, request), landmarks_mm, None, _progress)
+    segmenter = _segmenter(Options(**request["options"]))
+    result = segmenter.segment(_scan(folder, request), landmarks_mm, None, portion(_progress, 0, 0.9))
     write_result(result, folder / RESULT, page=False)
+    write_surfaces(*(folder / RESULT).glob("*.seg.nrrd"))
 
 
 def _run_batch(folder: Path, request: Request) -> int:
@@ -112,6 +130,7 @@ def _run_open(folder: Path, request: Request) -> None:
     if not Handover.is_in(folder):
         Handover(scan_of_case(result, request["sides"][0])).save(folder)
     copy_rechecked(result, _scan(folder, {}), request["sides"], folder / RESULT)
+    write_surfaces(*(folder / RESULT).glob("*.seg.nrrd"))
 
 
 def _run_save(folder: Path, request: Request) -> dict[str, Any]:
@@ -141,35 +160,37 @@ def _run_plan(folder: Path, request: Request) -> dict[str, Any]:
     from .reporting.report import entry_of
     from .results.seg_nrrd import write_segmentation
 
-    ((ear, added),) = plan_result(folder / RESULT, _scan(folder, {}), request["device"], _progress)
+    ((ear, added),) = plan_result(folder / RESULT, _scan(folder, {}), request["device"], portion(_progress, 0, 0.9))
     if added:
         kept = [structure.label for structure in added]
         write_segmentation(folder / ADDED, only_labels(ear.labels, kept), ear.pose.side, added)
+        write_surfaces(folder / ADDED)
     return {key: value for key, value in entry_of(ear).items() if key != "series"}
 
 
 def _run_bone(folder: Path, request: Request) -> None:
     _progress("Finding the bone", 0.2)
     from .export.bone import bone_mask
-    from .scans.scan import Scan
+    from .results.layers import Layers, SegmentEntry
+    from .results.seg_nrrd import write_layers
+    from .structures import BONE_COLOUR
 
-    Scan(bone_mask(_ears(folder, request)[0])).save(folder / "bone.npz")
+    mask = bone_mask(_ears(folder, request)[0])
+    entry = SegmentEntry(id="bone", name="bone", colour=BONE_COLOUR, value=1)
+    write_layers(folder / BONE, Layers(mask.grid, [mask], [entry]))
+    write_surfaces(folder / BONE)
 
 
 def _run_bone_surface(folder: Path, request: Request) -> None:
     _progress("Drawing the bone", 0.2)
-    import numpy as np
-
     from .export.bone_surface import bone_fields
     from .export.meshes import surface
+    from .imaging.surfaces import Surface, save_surfaces
     from .results.reopening import survey_of
 
     fields = bone_fields(survey_of(request["entry"], _scan(folder, {})))
-    arrays: dict[str, Any] = {}
-    for name, field in vars(fields).items():
-        mesh = surface(field)
-        arrays |= {f"{name}_vertices": mesh.vertices, f"{name}_faces": mesh.faces}
-    np.savez(folder / MESHES, **arrays)
+    meshes = {name: surface(field) for name, field in vars(fields).items()}
+    save_surfaces(folder / BONE_SURFACES, {name: Surface.of_mesh(m.vertices, m.faces) for name, m in meshes.items()})
 
 
 def _run_export(folder: Path, request: Request) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import slicer
 
-from support.host import application, pythonqt
+from support.host import application, pythonqt, scene
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -51,17 +51,17 @@ def volume(sample_file):
 @pytest.fixture(scope="session")
 def result_folder(result, tmp_path_factory):
     from temporalbone.results.folder import write_result
+    from temporalbone.tasks import write_surfaces
 
     write_result(result, folder := tmp_path_factory.mktemp("result"), page=False)
+    write_surfaces(folder / "left.seg.nrrd")
     return folder
 
 
 @pytest.fixture
 def ear(volume, result_folder, tmp_path):
     """The sample's left ear in the scene, without waiting for a child process."""
-    from TemporalBoneSegmentationLib.ear_nodes import add_ears
-
-    return add_ears(shutil.copytree(result_folder, tmp_path / "gone"), volume)["left"]
+    return scene.add_result(shutil.copytree(result_folder, tmp_path / "gone"), volume)["left"]
 
 
 @pytest.fixture

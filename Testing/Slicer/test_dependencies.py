@@ -4,7 +4,6 @@ import subprocess
 import sys
 import types
 import zipfile
-from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
@@ -15,7 +14,7 @@ from packaging.version import Version
 from support.command import ROOT
 from support.host.application import click
 from temporalbone.errors import UserError
-from TemporalBoneSegmentationLib import packages
+from TemporalBoneSegmentationLib.install import packages
 
 SHIPPED = {
     "5.10": {"numpy": "2.0.2", "scipy": "1.13.1", "pydicom": "2.4.4", "pillow": "11"},
@@ -41,7 +40,7 @@ def wheels(tmp_path):
     (folder := tmp_path / "my wheels é").mkdir()
     for name in (Requirement(text).name for text in packages.REQUIREMENTS):
         write_wheel(folder, name, "99", requires=["numpy", "scipy"] * (name == "scikit-image"))
-    for numpy, scipy in (("1.26.4", "1.17.1"), ("2.4.6", "1.18.0")):
+    for numpy, scipy in (("1.26.4", "1.17.1"), ("2.4.6", "1.18.0"), ("2.5.0", "1.19.0")):
         write_wheel(folder, "numpy", numpy)
         write_wheel(folder, "scipy", scipy, requires=[f"numpy>={numpy}"])
     for platform, version in ((MAC, "2.2.2"), (WINDOWS, "2.13.0"), (LINUX, "2.13.0"), ("any", "2.2.0")):
@@ -52,7 +51,7 @@ def wheels(tmp_path):
 @pytest.fixture
 def bare(monkeypatch, tmp_path, wheels):
     """Slicer as it ships. pip is real, and finds only those wheels. The PyTorch extension is recorded."""
-    from TemporalBoneSegmentationLib import dependencies
+    from TemporalBoneSegmentationLib.install import inventory
 
     state = types.SimpleNamespace(versions=dict(SHIPPED["5.10"]), pins="", mac=False, during=lambda: None)
 
@@ -66,7 +65,7 @@ def bare(monkeypatch, tmp_path, wheels):
     utilities = types.SimpleNamespace(PyTorchUtilsLogic=lambda: types.SimpleNamespace(installTorch=install_torch))
     monkeypatch.setitem(sys.modules, "PyTorchUtils", utilities)
     monkeypatch.setattr(
-        dependencies, "installed", lambda name: (name in state.versions and Version(state.versions[name])) or None
+        inventory, "installed", lambda name: (name in state.versions and Version(state.versions[name])) or None
     )
     monkeypatch.setattr(packages, "is_intel_mac", lambda: state.mac)
     monkeypatch.setattr(slicer.app, "slicerUserSettingsFilePath", str(tmp_path / "Slicer.ini"))
@@ -74,21 +73,27 @@ def bare(monkeypatch, tmp_path, wheels):
         monkeypatch.delenv(name)
     (tmp_path / "pip.conf").write_text(f"[global]\nno-index = true\nfind-links = {wheels.as_uri()}\n")
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
-    return dependencies, state
+    return inventory, state
 
 
-def privately_installed(dependencies):
-    return dict(path.stem.split("-") for path in dependencies.private_folder().glob("*.dist-info"))
+def ensure(consent):
+    from TemporalBoneSegmentationLib import dependencies
+
+    dependencies.ensure(consent)
+
+
+def privately_installed(inventory):
+    return dict(path.stem.split("-") for path in inventory.private_folder().glob("*.dist-info"))
 
 
 def test_nothing_is_installed_without_consent(bare, logic, volume):
-    dependencies, state = bare
+    inventory, state = bare
     with pytest.raises(UserError, match="Nothing was installed"):
-        dependencies.ensure(lambda question: False)
+        ensure(lambda question: False)
     with pytest.raises(UserError, match=r"missing: .*torch"):
         logic.segment(volume)
     assert not state.pins
-    assert not dependencies.private_folder().parent.exists()
+    assert not inventory.private_folder().parent.exists()
 
 
 @pytest.mark.parametrize("release", SHIPPED)
@@ -96,20 +101,20 @@ def test_nothing_is_installed_without_consent(bare, logic, volume):
     ("platform", "torch", "numpy"), [(MAC, None, "1.26.4"), (WINDOWS, "2.13.0", "2.4.6"), (LINUX, "2.13.0", "2.4.6")]
 )
 def test_pip_resolves_the_install_on_each_system(bare, monkeypatch, release, platform, torch, numpy):
-    dependencies, state = bare
+    inventory, state = bare
     state.versions, state.mac = dict(SHIPPED[release]), platform == MAC
     monkeypatch.setenv("PIP_PLATFORM", platform)
-    dependencies.ensure(lambda question: "torch" in question)
-    private = privately_installed(dependencies)
+    ensure(lambda question: "torch" in question)
+    private = privately_installed(inventory)
     assert (private["numpy"], private.get("torch")) == (numpy, None if torch else "2.2.2")
     assert state.versions == SHIPPED[release] | ({"torch": torch} if torch else {})
     assert (f"numpy=={SHIPPED[release]['numpy']}" in state.pins) == bool(torch)
-    assert dependencies.missing() == []
-    assert str(dependencies.private_folder()) not in sys.path
+    assert inventory.missing() == []
+    assert str(inventory.private_folder()) not in sys.path
 
 
 def test_gathered_wheels_install_torch_too_without_the_extension(bare, panel, dialogs, tmp_path, monkeypatch):
-    dependencies, state = bare
+    inventory, state = bare
     dialogs.folder, dialogs.agree = tmp_path / "memory stick", True
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(sys, "argv", ["gather_wheels.py", str(dialogs.folder)])
@@ -118,25 +123,25 @@ def test_gathered_wheels_install_torch_too_without_the_extension(bare, panel, di
     (tmp_path / "pip.conf").write_text("")
     panel.ui.advancedSection.collapsed = False
     click(panel.ui.wheelsButton)
-    assert {"torch", "scipy", "pydicom"} <= privately_installed(dependencies).keys()
-    assert (dependencies.missing(), state.pins) == ([], "")
+    assert {"torch", "scipy", "pydicom"} <= privately_installed(inventory).keys()
+    assert (inventory.missing(), state.pins) == ([], "")
     assert "are installed" in panel.ui.statusLabel.text
 
 
 def test_a_failed_install_gives_pips_cause_and_is_tried_again(bare, wheels):
-    dependencies, _ = bare
+    inventory, _ = bare
     next(wheels.glob("trimesh*")).unlink()
     with pytest.raises(UserError, match="No matching distribution found for trimesh") as failure:
-        dependencies.ensure(lambda question: True)
+        ensure(lambda question: True)
     assert "connection" not in str(failure.value)
-    assert "scikit-image" in dependencies.missing()
+    assert "scikit-image" in inventory.missing()
 
 
 def test_a_failure_of_the_pytorch_extension_gives_pips_cause(bare):
-    dependencies, state = bare
+    _, state = bare
     state.during = lambda: subprocess.check_call([sys.executable, "-m", "pip", "install", "--dry-run", "torch>50"])
     with pytest.raises(UserError, match="\nERROR: No matching distribution found for torch>50"):
-        dependencies.ensure(lambda question: True)
+        ensure(lambda question: True)
 
 
 def test_a_lost_connection_is_named_without_the_password():
@@ -147,7 +152,7 @@ def test_a_lost_connection_is_named_without_the_password():
 
 @pytest.mark.parametrize("step", ["pip", "the extension"])
 def test_cancel_stops_the_install(bare, panel, volume, dialogs, step):
-    dependencies, state = bare
+    inventory, state = bare
     dialogs.agree, state.mac = True, step == "pip"
     timer = sys.modules["qt"].QTimer()
     timer.connect("timeout()", lambda: "Getting" in panel.ui.statusLabel.text and panel.ui.cancelButton.click())
@@ -158,8 +163,8 @@ def test_cancel_stops_the_install(bare, panel, volume, dialogs, step):
     assert "Stopped" in panel.ui.statusLabel.text
     assert panel.ui.segmentButton.enabled
     assert panel.logic.task is None
-    assert dependencies.missing()
-    assert not list(Path(slicer.app.slicerUserSettingsFilePath).parent.glob("*/packages-*"))
+    assert inventory.missing()
+    assert not inventory.private_folder().exists()
 
 
 def test_reload_and_test_skips_what_needs_the_packages(bare, capsys):
@@ -170,9 +175,9 @@ def test_reload_and_test_skips_what_needs_the_packages(bare, capsys):
 
 
 def test_the_child_prefers_the_private_folder(logic, volume, monkeypatch, tmp_path):
-    from TemporalBoneSegmentationLib import dependencies
+    from TemporalBoneSegmentationLib.install import inventory
 
     (tmp_path / "numpy.py").write_text("raise ImportError(name='the private numpy')")
-    monkeypatch.setattr(dependencies, "private_folder", lambda: tmp_path)
+    monkeypatch.setattr(inventory, "private_folder", lambda: tmp_path)
     with pytest.raises(UserError, match="the private numpy"):
         logic.segment(volume)

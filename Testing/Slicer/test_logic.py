@@ -78,7 +78,7 @@ def test_the_manuals_script_runs(volume, tmp_path, capsys):
 
 def test_a_volume_from_the_dicom_database_has_its_slices_thickness(volume, sample, tmp_path, monkeypatch):
     from support.dicom import write_series
-    from TemporalBoneSegmentationLib.volumes import scan_of
+    from TemporalBoneSegmentationLib.scene.volumes import scan_of
 
     assert scan_of(volume).thickness_mm == 0
     (path,) = write_series(tmp_path, sample, keep=[0], SliceThickness="3")

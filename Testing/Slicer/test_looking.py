@@ -57,7 +57,7 @@ def test_a_finding_that_is_not_a_no_is_a_link(ear, panel):
 
 
 def test_the_grey_structures_have_coloured_edges_while_they_are_shown(ear, panel):
-    from TemporalBoneSegmentationLib import views
+    from TemporalBoneSegmentationLib.scene import views
 
     def green_pixels():
         red, green, blue = np.moveaxis(pictures.slice_view("Red", 200).astype(int), -1, 0)

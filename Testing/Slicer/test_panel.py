@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,8 +7,7 @@ import slicer
 from support.host import application, pictures, scene
 from support.host.application import click, wait_until
 from support.volumes import least_dice
-from temporalbone.atlas.pose import Pose
-from temporalbone.imaging.geometry import MIRROR, apply
+from temporalbone.imaging.geometry import MIRROR
 from temporalbone.results.folder import write_result
 from temporalbone.structures import CORE_STRUCTURES
 
@@ -106,18 +104,10 @@ def test_a_scene_keeps_its_settings_results_and_fine_grid(ear, panel, tmp_path):
 
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_the_views_are_right_for_each_side(panel, sample, result, tmp_path, side):
-    from TemporalBoneSegmentationLib import ear_nodes, volumes
+    from TemporalBoneSegmentationLib.scene import volumes
 
-    flip, left = MIRROR if side == "right" else np.eye(4), result.ears["left"]
-    landmarks = {name: apply(flip, point) for name, point in left.landmarks_lps_mm.items()}
-    ear = replace(
-        left,
-        pose=Pose(flip @ left.pose.atlas_to_patient, 1),
-        labels=left.labels.moved(flip),
-        landmarks_lps_mm=landmarks,
-    )
-    write_result(replace(result, ears={side: ear}), tmp_path, page=False)
-    ear_nodes.add_ears(tmp_path, volumes.add_volume(sample.moved(flip), "CT"))
+    write_result(scene.mirrored(result) if side == "right" else result, tmp_path, page=False)
+    scene.add_result(tmp_path, volumes.add_volume(sample.moved(MIRROR) if side == "right" else sample, "CT"))
     panel.enter()
     lateral = np.array([1 if side == "right" else -1, 0, 0])
     camera = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCameraNode").GetCamera()
@@ -151,7 +141,7 @@ def test_the_views_are_right_for_each_side(panel, sample, result, tmp_path, side
 
 def test_the_atlas_lies_over_the_scan(ear, volume, panel, sample):
     from temporalbone.imaging.resampling import resample
-    from TemporalBoneSegmentationLib.volumes import scan_of
+    from TemporalBoneSegmentationLib.scene.volumes import scan_of
 
     before, panel.ui.reviewSection.collapsed = scene.node_ids(), False
     click(panel.ui.atlasBox)

@@ -27,14 +27,12 @@ def shown_clearance(panel, name):
 
 @pytest.fixture
 def planned(planned_result, volume, tmp_path):
-    from TemporalBoneSegmentationLib.ear_nodes import add_ears
-
     write_result(planned_result, tmp_path / "planned", page=False)
-    return add_ears(tmp_path / "planned", volume)["left"]
+    return scene.add_result(tmp_path / "planned", volume)["left"]
 
 
 def test_plan_adds_to_the_corrected_ear_and_an_edit_takes_the_plan_away(ear, panel, capfd):
-    from TemporalBoneSegmentationLib import corrections
+    from TemporalBoneSegmentationLib.scene import corrections
 
     ui = panel.ui
     assert (ui.planSection.visible, ui.planDetails.visible) == (True, False)

@@ -6,7 +6,7 @@ from temporalbone.imaging.itk import read_volume
 
 
 def test_a_scene_of_the_first_release_opens_measures_and_exports(panel, stored, tmp_path):
-    from TemporalBoneSegmentationLib import extra_nodes, views
+    from TemporalBoneSegmentationLib.scene import atlas, views
 
     slicer.mrmlScene.SetURL(str(stored / "scene" / "scene.mrml"))
     assert slicer.mrmlScene.Connect()
@@ -17,7 +17,7 @@ def test_a_scene_of_the_first_release_opens_measures_and_exports(panel, stored, 
         scene.labels_of(ear.node).array, read_volume(stored / "result" / "left.seg.nrrd").array
     )
     views.turn_slices(ear, "cochlear")
-    extra_nodes.show_atlas(ear)
+    atlas.show_atlas(ear)
     table = panel.logic.start_measuring(ear.node).wait()
     rows = {table.GetCellText(n, 0): table.GetCellText(n, 1) for n in range(table.GetNumberOfRows())}
     assert float(rows["incus volume"]) == ear.entry["structures"]["incus"]["volume_mm3"]

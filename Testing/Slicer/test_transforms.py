@@ -47,7 +47,7 @@ def test_a_mirroring_parent_transform_gives_the_other_side(logic, volume, result
 
 
 def test_a_grid_transform_for_a_tilt_and_rounded_positions_needs_no_resampling(volume, sample):
-    from TemporalBoneSegmentationLib.volumes import handover_of
+    from TemporalBoneSegmentationLib.scene.volumes import handover_of
 
     shear, rng = affine([[1, 0, 0], [0, 1, 0.3], [0, 0, 1]], (0, 9, 0)), np.random.default_rng(0)
     put_under_a_grid(volume, lambda points: apply(shear, points) - points + rng.uniform(-0.01, 0.01, points.shape))
@@ -59,7 +59,7 @@ def test_a_grid_transform_for_a_tilt_and_rounded_positions_needs_no_resampling(v
 
 
 def test_a_bent_scan_is_resampled_as_it_is_seen_and_once(volume, sample, tmp_path, monkeypatch):
-    from TemporalBoneSegmentationLib.volumes import handover_of
+    from TemporalBoneSegmentationLib.scene.volumes import handover_of
 
     grid = put_under_a_grid(volume, bend)
     handover_of(volume).save(tmp_path)

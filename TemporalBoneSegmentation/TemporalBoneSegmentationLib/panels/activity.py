@@ -8,10 +8,10 @@ from typing import Any
 import slicer
 from slicer.i18n import tr as _
 
-from temporalbone.errors import Cancelled, explain
+from temporalbone.errors import Cancelled, PackagesMissingError, explain
 
-from ..installing import Installation
-from ..task import Task
+from ..child.task import Task
+from ..install.installation import Installation
 
 
 def confirm(question: str) -> bool:
@@ -37,7 +37,7 @@ class Activity:
         on_success: Callable[[Any], None],
         recover: Callable[[Exception], bool] = lambda error: False,
     ) -> Task | None:
-        """Install what is missing, with consent, and start. `recover` may take over a failure by returning True."""
+        """Start, installing first with consent if need be. `recover` may take over a failure by returning True."""
 
         def ended(then: Callable[..., None]) -> Callable[..., None]:
             def end(*outcome: Any) -> None:
@@ -51,15 +51,15 @@ class Activity:
             if not recover(error):
                 self.fail(error)
 
-        if not self.install():
+        try:
+            task = start()
+        except PackagesMissingError:
+            return self.run(start, on_success, recover) if self.install() else None
+        except Exception as error:
+            failed(error)
             return None
         self._show_busy(True)
         self._progress(_("Preparing"), 0.0)
-        try:
-            task = start()
-        except Exception as error:
-            ended(failed)(error)
-            return None
         task.on_progress = self._progress
         task.on_success = ended(on_success)
         task.on_failure = ended(failed)

@@ -1,17 +1,16 @@
-"""Measure and export the chosen ear, as the user has edited it."""
+"""Export the chosen ear, its report or its bone, as the user has edited it."""
 
 from pathlib import Path
 from typing import Any
 
 import qt
-import slicer
 from slicer.i18n import tr as _
 
 from temporalbone.errors import AlreadyThereError
 from temporalbone.export.formats import FORMATS
 from temporalbone.export.processes import FILAMENT, PROCESSES
 
-from ..logic import TemporalBoneSegmentationLogic
+from ..logic.segmentation import TemporalBoneSegmentationLogic
 from .activity import Activity, confirm
 from .models import ask_for_folder
 from .results import ResultPanel
@@ -27,9 +26,6 @@ class ExportPanel:
         self.results = results
         for each in FORMATS.values():
             ui.formatBox.addItem(each.title)
-        ui.measureButton.connect(
-            "clicked()", lambda: activity.run(lambda: logic.start_measuring(results.node), self._show_table)
-        )
         ui.boneButton.connect(
             "clicked()", lambda: activity.run(lambda: logic.start_finding_bone(results.node), self._added)
         )
@@ -46,17 +42,11 @@ class ExportPanel:
         self.ui.processBox.enabled = chosen.for_drilling
 
     def _added(self, node: Any) -> None:
+        self.results.refresh()
         self.activity.say(_("Added to the scene: {name}.").format(name=node.GetName()))
 
     def _saved(self, path: Path) -> None:
         self.activity.say(_("Saved: {path}").format(path=path))
-
-    def _show_table(self, table: Any) -> None:
-        self._added(table)
-        if layouts := slicer.app.layoutManager():
-            layouts.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpTableView)
-        slicer.app.applicationLogic().GetSelectionNode().SetActiveTableID(table.GetID())
-        slicer.app.applicationLogic().PropagateTableSelection()
 
     def _report(self) -> None:
         # The dialog itself asks before a file is replaced.

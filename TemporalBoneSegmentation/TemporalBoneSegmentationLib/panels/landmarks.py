@@ -33,6 +33,8 @@ class LandmarkPanel:
 
     def _say_if_used(self, node: Any) -> None:
         self.ui.segmentButton.text = _("Segment from landmarks") if node else _("Segment")
+        if node:
+            node.SetDisplayVisibility(True)
 
     def _place(self) -> None:
         """The next click in a view places the chosen landmark, or moves it."""

@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
-from .. import views
-from ..bone_node import BoneNode
-from ..logic import TemporalBoneSegmentationLogic
+from ..logic.segmentation import TemporalBoneSegmentationLogic
+from ..scene import views
+from ..scene.bone_node import BoneNode
 from .activity import Activity
 from .results import ResultPanel
 

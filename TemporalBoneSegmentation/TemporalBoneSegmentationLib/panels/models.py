@@ -10,7 +10,7 @@ from slicer.i18n import tr as _
 from temporalbone.catalogue import BUNDLED, NAMED
 from temporalbone.release.files import NAME, NOTICE
 
-from ..logic import TemporalBoneSegmentationLogic
+from ..logic.segmentation import TemporalBoneSegmentationLogic
 from .activity import Activity, confirm
 
 _TITLES = {BUNDLED: "Built in (recommended)", NAME: "The 2021 paper's own (Nikan et al.)"}

@@ -13,10 +13,10 @@ from temporalbone.imaging.geometry import RAS_TO_LPS, apply
 from temporalbone.reporting import plan_text
 from temporalbone.reporting.report import ANSWERS
 
-from .. import views
-from ..ear_nodes import EarNode
-from ..logic import TemporalBoneSegmentationLogic
-from ..plan_nodes import ENTRY, PlanNodes
+from ..logic.segmentation import TemporalBoneSegmentationLogic
+from ..scene import views
+from ..scene.ear_nodes import EarNode
+from ..scene.plan_nodes import ENTRY, PlanNodes
 from .activity import Activity
 from .results import ResultPanel
 from .rich_text import COLOURS, alert, link, offer, paragraphs
@@ -35,10 +35,11 @@ class PlanPanel(VTKObservationMixin):
         self.activity = activity
         self.results = results
         self.nodes = PlanNodes()
+        self._is_sliding = False
         results.on_shown.append(self._show)
         ui.planButton.connect(
             "clicked()",
-            lambda: activity.run(lambda: logic.start_planning(results.node, chosen_device(ui)), results.refresh),
+            lambda: activity.run(lambda: logic.start_planning(results.node, chosen_device(ui)), self._planned),
         )
         ui.checklistLabel.connect("linkActivated(QString)", results.go_to)
         ui.arrayBox.connect("activated(int)", lambda index: results.refresh())
@@ -49,12 +50,14 @@ class PlanPanel(VTKObservationMixin):
         self.removeObservers()
         self.nodes.remove()
 
+    def _planned(self, node: Any) -> None:
+        self.results.refresh()
+
     def _show(self, ear: EarNode | None, out_of_date: bool) -> None:
         """A plan that an edit has outdated is not shown at all."""
         ui = self.ui
         self.removeObservers()
         self.nodes.hide()
-        ui.planSection.visible = ear is not None
         entry: dict[str, Any] = ear.entry if ear else {"implant": None}
         ui.planDetails.visible = bool(entry["implant"]) and not out_of_date
         if ear is None or not entry["implant"] or out_of_date:
@@ -99,7 +102,7 @@ class PlanPanel(VTKObservationMixin):
         self.nodes.show_path(ear, entry_mm.tolist(), path["target_lps_mm"], path["drill_mm"])
         ui.bestPathButton.enabled = bool(chosen_mm) or path["chosen_by_user"]
         node = self.nodes.path
-        self.addObserver(node, node.PointModifiedEvent, self._follow_the_entry)
+        self.addObserver(node, node.PointModifiedEvent, self._slide_the_entry)
         self.addObserver(node, node.PointEndInteractionEvent, self._keep_the_entry)
         if np.linalg.norm(entry_mm - path["entry_lps_mm"]) > _SAME_PLACE_MM:
             return self._follow_the_entry()
@@ -111,7 +114,19 @@ class PlanPanel(VTKObservationMixin):
     def _entry_ras_mm(self) -> list[float]:
         return list(self.nodes.path.GetNthControlPointPositionVector(ENTRY))
 
-    def _follow_the_entry(self, *event: Any) -> None:
+    def _slide_the_entry(self, *event: Any) -> None:
+        """The mouse gives the drill its direction, and the cortex its length."""
+        if self._is_sliding or self.results.ear is None:
+            return
+        self._is_sliding = True
+        try:
+            entry_ras_mm = self.logic.entry_on_cortex(self.results.node, self._entry_ras_mm)
+            self.nodes.path.SetNthControlPointPosition(ENTRY, *entry_ras_mm)
+        finally:
+            self._is_sliding = False
+        self._follow_the_entry()
+
+    def _follow_the_entry(self) -> None:
         if (ear := self.results.ear) is None:
             return
         clearances_mm = self.logic.clearances_mm(ear.node, self._entry_ras_mm)
@@ -131,7 +146,7 @@ class PlanPanel(VTKObservationMixin):
     def _back_to_the_best(self) -> None:
         if not self.logic.busy:
             self.logic.choose_entry(self.results.node, None)
-            self.activity.run(lambda: self.logic.start_rechecking(self.results.node), self.results.refresh)
+            self.activity.run(lambda: self.logic.start_rechecking(self.results.node), self._planned)
 
     def _look_along(self) -> None:
         if ear := self.results.ear:

@@ -1,4 +1,4 @@
-"""The statuses of the ears. A click on a structure or a finding goes to its place."""
+"""The chosen ear and its statuses. A click on a structure or a finding goes to its place."""
 
 import json
 from collections.abc import Callable
@@ -12,11 +12,13 @@ from slicer.util import VTKObservationMixin
 from temporalbone.reporting.report import by_urgency, status_text
 from temporalbone.structures import BY_NAME
 
-from .. import corrections, extra_nodes, outlines, views
-from ..ear_nodes import EarNode, ears_in_scene
+from ..scene import corrections, measurements, outlines, showing, views
+from ..scene.atlas import show_atlas
+from ..scene.ear_nodes import EarNode, ears_in_scene, ears_of
 from .rich_text import COLOURS, alert, link, offer, paragraphs
 
 _OUT_OF_DATE: dict[str, Any] = {"status": "out of date", "reason": "", "reviewed": False}
+_SECTIONS_OF_AN_EAR = ("resultSection", "reviewSection", "planSection", "exportSection")
 
 
 class ResultPanel(VTKObservationMixin):
@@ -24,48 +26,82 @@ class ResultPanel(VTKObservationMixin):
         VTKObservationMixin.__init__(self)
         self.ui = ui
         self.ears = list[EarNode]()
+        """Those of the chosen scan."""
+        self.ear: EarNode | None = None
         self._out_of_date = list[Any]()
+        self._titles = {name: getattr(ui, name).text for name in _SECTIONS_OF_AN_EAR}
         self.on_shown = list[Callable[[EarNode | None, bool], None]]()
         """Each is given the chosen ear, and whether its statuses are out of date."""
-        ui.earBox.connect("activated(int)", lambda index: self.on_ear(self._switch))
-        ui.atlasBox.connect("clicked(bool)", lambda shown: extra_nodes.show_atlas(self.ear if shown else None))
+        ui.earBox.connect("activated(int)", lambda index: self.choose(self.ears[index].node))
+        ui.atlasBox.connect("clicked(bool)", lambda shown: show_atlas(self.ear if shown else None))
         ui.editButton.connect("clicked()", lambda: self.on_ear(_open_editor))
         ui.findingsLabel.connect("linkActivated(QString)", self.go_to)
-
-    @property
-    def ear(self) -> EarNode | None:
-        return self.ears[self.ui.earBox.currentIndex] if self.ears else None
 
     @property
     def node(self) -> Any:
         return self.ear and self.ear.node
 
-    def refresh(self, chosen: Any = None) -> None:
-        """List the scene's ears, keeping the choice unless a node is given."""
-        ui = self.ui
-        before = self.node
-        self.ears = ears_in_scene()
-        ui.earBox.clear()
-        for ear in self.ears:
-            ui.earBox.addItem(ear.node.GetName())
-        nodes = [ear.node for ear in self.ears]
-        ui.earBox.currentIndex = nodes.index(chosen or before) if (chosen or before) in nodes else len(nodes) - 1
-        ui.resultSection.visible = ui.reviewSection.visible = ui.exportSection.visible = bool(nodes)
-        ui.addCaseButton.enabled = bool(nodes)
-        self.removeObservers()
-        for node in nodes:
-            for event in (slicer.vtkSegmentation.SourceRepresentationModified, slicer.vtkSegmentation.SegmentRemoved):
-                self.addObserver(node, event, self._edited)
-            self.addObserver(node, node.DisplayModifiedEvent, outlines.follow)
+    def choose(self, node: Any) -> None:
+        """Turn the panel and the views to an ear, and to its scan."""
+        ear = EarNode(node)
+        if ear == self.ear:
+            return self._turn_to(ear)
+        showing.choose(ear)
+        self.ui.volumeSelector.setCurrentNode(ear.scan)
+        self.refresh()
+
+    def refresh(self, keep_the_views: bool = False) -> None:
+        """List the chosen scan's ears, and hide all that is another's. If the chosen ear changes, the views follow."""
+        before = self.ear
+        scan = self.ui.volumeSelector.currentNode()
+        self.ears = ears_of(scan)
+        self.ear = ear = showing.chosen_ear(scan)
+        self._list_ears()
+        self._observe_ears()
+        if ear:
+            showing.choose(ear)
+        if ear != before:
+            self.ui.atlasBox.checked = False
+            show_atlas(None)
+            if not keep_the_views:
+                self._turn_to(ear)
+        showing.hide_all_but(ear)
         self._describe()
-        if (chosen_ear := self.ear) and (chosen_ear.node in self._out_of_date or corrections.origin_of(chosen_ear)):
-            ui.reviewSection.collapsed = False
-        if self.node is not before and ui.atlasBox.checked:
-            ui.atlasBox.checked = False
-            extra_nodes.show_atlas(None)
+        if ear and (ear.node in self._out_of_date or corrections.origin_of(ear)):
+            self.ui.reviewSection.collapsed = False
+
+    @staticmethod
+    def _turn_to(ear: EarNode | None) -> None:
+        if ear is None:
+            return views.turn_back(None)
+        showing.show(ear)
+        views.show_ear(ear)
+
+    def _list_ears(self) -> None:
+        """Each section names the side, since the list may have scrolled out of sight."""
+        ui = self.ui
+        offer(ui.earBox, [ear.node.GetName() for ear in self.ears])
+        ui.addCaseButton.enabled = self.ear is not None
+        if self.ear:
+            ui.earBox.currentIndex = self.ears.index(self.ear)
+        for name, title in self._titles.items():
+            getattr(ui, name).visible = self.ear is not None
+            if self.ear:
+                getattr(ui, name).text = _("{title}: {side} ear").format(title=title, side=self.ear.side)
+
+    def _observe_ears(self) -> None:
+        self.removeObservers()
+        for ear in ears_in_scene():
+            for event in (slicer.vtkSegmentation.SourceRepresentationModified, slicer.vtkSegmentation.SegmentRemoved):
+                self.addObserver(ear.node, event, self._edited)
+            self.addObserver(ear.node, ear.node.DisplayModifiedEvent, outlines.follow)
+            outlines.follow(ear.node)
 
     def _edited(self, node: Any, *event: Any) -> None:
         """Comparing the voxels would slow every stroke of the brush, so that waits until the panel is entered again."""
+        if measurements.table_of(EarNode(node)):
+            measurements.outdate(EarNode(node))
+            showing.hide_all_but(self.ear)
         self._describe(lambda ear: ear.node is node or ear.node in self._out_of_date)
 
     def _describe(self, has_changed: Callable[[EarNode], bool] = corrections.is_out_of_date) -> None:
@@ -73,7 +109,7 @@ class ResultPanel(VTKObservationMixin):
         if (ear := self.ear) is None:
             return self._announce(None, False)
         entry = ear.entry
-        others = [other for other in self.ears if other.scan is ear.scan and other.side != ear.side][-1:]
+        others = [other for other in self.ears if other.side != ear.side][-1:]
         self._out_of_date = [each.node for each in (ear, *others) if has_changed(each)]
         out_of_date = ear.node in self._out_of_date
         headline = {
@@ -99,11 +135,6 @@ class ResultPanel(VTKObservationMixin):
     def go_to(self, address: str) -> None:
         self.on_ear(lambda ear: views.go_to(ear, json.loads(address)))
 
-    def _switch(self, ear: EarNode) -> None:
-        self._describe()
-        views.show_ear(ear)
-        extra_nodes.show_atlas(ear if self.ui.atlasBox.checked else None)
-
     def on_ear(self, act: Callable[[EarNode], None]) -> None:
         if self.ear:
             act(self.ear)
@@ -122,11 +153,11 @@ def _row(name: str, entry: dict[str, Any], out_of_date: bool) -> str:
 
 def _summary(ear: EarNode, out_of_date: bool) -> str:
     if out_of_date:
-        return str(_("{ear}: its statuses are out of date.").format(ear=ear.node.GetName()))
+        return str(_("{ear}: its statuses are out of date.").format(ear=f"{ear.side.capitalize()} ear"))
     doubtful = [name for name, finding in ear.entry["findings"].items() if finding["present"]]
     doubtful += [name for name, verdict in ear.entry["structures"].items() if verdict["status"] != "good"]
     text = _("{ear}: check {names}.") if doubtful else _("{ear}: every structure is good.")
-    return str(text.format(ear=ear.node.GetName(), names=", ".join(doubtful)))
+    return str(text.format(ear=f"{ear.side.capitalize()} ear", names=", ".join(doubtful)))
 
 
 def _open_editor(ear: EarNode) -> None:

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import slicer
 from slicer.i18n import tr as _
 
 from temporalbone.batch.listing import Row, doubtful_first, is_batch, read_rows
 from temporalbone.errors import AlreadyThereError, UserError
 
-from .. import corrections, views
-from ..ear_nodes import EarNode, remove_ear
-from ..logic import TemporalBoneSegmentationLogic
+from ..logic.segmentation import TemporalBoneSegmentationLogic
+from ..scene import corrections
+from ..scene.ear_nodes import EarNode
+from ..scene.loading import remove_ear
+from ..scene.nodes import is_there
 from .activity import Activity, confirm
 from .models import ask_for_folder
 from .results import ResultPanel
@@ -53,7 +54,8 @@ class ReviewPanel:
         elif folder:
             volume = self.ui.volumeSelector.currentNode()
             self.activity.run(
-                lambda: self.logic.start_opening(folder, volume), lambda nodes: self._show(next(iter(nodes.values())))
+                lambda: self.logic.start_opening(folder, volume),
+                lambda nodes: self.results.choose(next(iter(nodes.values()))),
             )
 
     def _open_batch(self, folder: Path) -> None:
@@ -70,7 +72,7 @@ class ReviewPanel:
     def _step(self, by: int) -> None:
         if 0 <= self.place + by < len(self.queue):
             self._leave(lambda: self._visit(self.place + by))
-        elif self._is_there(self.visited):
+        elif is_there(self.visited):
             self._save_if_changed(self.visited, lambda: self.activity.say(_("The batch ends here, and all is saved.")))
 
     def _visit(self, place: int) -> None:
@@ -83,16 +85,16 @@ class ReviewPanel:
 
         def opened(node: Any) -> None:
             self.visited = node
-            self._show(node)
+            self.results.choose(node)
 
         self.activity.run(lambda: self.logic.start_opening_case(self.batch / row["case"], row["side"]), opened)
 
     def _leave(self, then: Callable[[], None]) -> None:
         """Save the visited ear and take it out of the scene. If that fails, it stays."""
         node = self.visited
-        if self._is_there(node) and corrections.is_unsaved(node):
+        if is_there(node) and corrections.is_unsaved(node):
             return self._save(node, lambda: self._leave(then))  # The user may have gone on editing meanwhile.
-        if self._is_there(node):
+        if is_there(node):
             remove_ear(EarNode(node))
         self.visited = None
         then()
@@ -119,12 +121,3 @@ class ReviewPanel:
 
     def _judged(self, node: Any) -> None:
         self.results.refresh()
-
-    def _show(self, node: Any) -> None:
-        self.ui.volumeSelector.setCurrentNode(EarNode(node).scan)
-        self.results.refresh(node)
-        views.show_ear(EarNode(node))
-
-    @staticmethod
-    def _is_there(node: Any) -> bool:
-        return bool(node and slicer.mrmlScene.IsNodePresent(node))

@@ -8,9 +8,8 @@ from slicer.i18n import tr as _
 from temporalbone.errors import ModelMissingError, NoEarError
 from temporalbone.options import DeviceChoice, Options, SideChoice
 
-from .. import startup, views
-from ..ear_nodes import EarNode
-from ..logic import TemporalBoneSegmentationLogic
+from .. import startup
+from ..logic.segmentation import TemporalBoneSegmentationLogic
 from .activity import Activity
 from .models import ModelList, ask_for_folder
 from .results import ResultPanel
@@ -56,9 +55,7 @@ class SegmentPanel:
             self.activity.say(_("The packages are installed."))
 
     def _show(self, nodes: dict[str, Any]) -> None:
-        first = next(iter(nodes.values()))
-        self.results.refresh(first)
-        views.show_ear(EarNode(first))
+        self.results.choose(next(iter(nodes.values())))
 
     def _recover(self, error: Exception) -> bool:
         if isinstance(error, NoEarError):

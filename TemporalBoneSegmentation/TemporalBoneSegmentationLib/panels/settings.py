@@ -5,7 +5,7 @@ from typing import Any
 
 import slicer
 
-from ..logic import TemporalBoneSegmentationLogic
+from ..logic.segmentation import TemporalBoneSegmentationLogic
 from .models import ModelList
 
 # Each widget's property, and the signal that it sends when that changes.

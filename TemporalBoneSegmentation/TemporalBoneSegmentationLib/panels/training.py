@@ -8,8 +8,8 @@ from slicer.i18n import tr as _
 
 from temporalbone.errors import AlreadyThereError, UserError
 
-from ..task import Task
-from ..training_logic import TemporalBoneTrainingLogic
+from ..child.task import Task
+from ..logic.training import TemporalBoneTrainingLogic
 from .activity import Activity, confirm
 from .curves import curves
 from .models import ModelList, ask_for_folder

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..catalogue import NAMED, model_folder
 from ..errors import UserError, explain
-from ..files import digest_of_file
+from ..files import digest_of_file, move, staging_folder
 from ..imaging.geometry import Array
 from ..network.files import WEIGHTS_FILE
-from ..files import move, staging_folder
 from ..options import Options
 from ..results.edits import holds_work, stored_ears
 from ..results.folder import REPORT, check_destination, read_report, write_result

@@ -4,11 +4,11 @@ import numpy as np
 from scipy import ndimage
 
 from ..ear import Ear
-from ..findings.bone import BONE_HU
 from ..imaging.geometry import Array, Grid, Volume, apply, box_corners
 from ..imaging.masks import pieces_of, voxels_mm
 from ..imaging.resampling import inside, resample, smooth
 from ..scans.reduction import HIGHEST_HU
+from ..structures import BONE_HU
 
 SPACING_MM = 0.3
 _CLEARANCE_MM = 0.25

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..findings.bone import BONE_HU
 from ..findings.survey import Survey
 from ..imaging.geometry import Array, Grid, Volume
 from ..imaging.masks import envelope_of
 from ..imaging.resampling import inside, resample, smooth
 from ..imaging.tubes import outside_balls_mm, tube
+from ..structures import BONE_HU
 
 _SPACING_MM = 0.6
 _SMOOTHING_MM = 0.8

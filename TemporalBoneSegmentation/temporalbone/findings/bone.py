@@ -8,8 +8,8 @@ from scipy import ndimage
 from ..imaging.geometry import Array, Bounds, Volume, box_corners
 from ..imaging.masks import surface_mm
 from ..imaging.resampling import at_points, resample
+from ..structures import BONE_HU
 
-BONE_HU = 500.0
 _CANAL_SPACING_MM = 0.4
 _WIDER_THAN_A_CELL_MM = 1.6
 """No air cell that opens into the ear canal has a neck of this radius."""

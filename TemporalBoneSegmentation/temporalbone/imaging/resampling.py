@@ -69,6 +69,11 @@ def at_points(volume: Volume, points_mm: Array) -> Array:
     return ndimage.map_coordinates(volume.array, index, order=1, mode="nearest")
 
 
+def at_points_within(volume: Volume, points_mm: Array) -> Array:
+    """As `at_points`, with NaN for those that lie outside the volume."""
+    return np.where(volume.grid.contains(points_mm), at_points(volume, points_mm), np.nan)
+
+
 def along(values: Tensor, matrices: Sequence[Tensor]) -> Tensor:
     """Apply one (new length, old length) matrix along each of the last three axes."""
     first, second, third = matrices

@@ -1,6 +1,7 @@
 """From a view to a judged ear with its plan, if it is to have one. Fresh and reopened ears both come through here."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..findings.cochlea import cochlear_frame
 from ..findings.measurements import NO_NORMAL_SPIRAL
 from ..findings.view import EarView
 from ..imaging.geometry import Array, apply, length_mm
+from ..imaging.resampling import at_points_within
 from ..imaging.tubes import evenly_spaced
 from ..plan import CochlearMap, DrillPath, Electrode, Implant, Plan
 from ..structures import CHORDA_TYMPANI, FACIAL_NERVE, INNER_EAR
@@ -21,6 +23,7 @@ from . import way_in
 from .arrays import known_arrays
 from .checklist.table import further_findings
 from .clearance import DRILL_MM, MARGINS, Obstacles, angles_to_scala_deg, objections
+from .cortex import cortex_depth_mm
 from .electrode import track_of
 from .insertion import insertion_of
 from .round_window import round_window_mm
@@ -133,7 +136,7 @@ class _Planner:
             direction = way_in.best_direction(obstacles)
             if direction is None:
                 return None
-            depth_mm = way_in.cortex_depth_mm(view.survey.hu, self.window_mm, direction)
+            depth_mm = cortex_depth_mm(partial(at_points_within, view.survey.hu), self.window_mm, direction)
             entry_mm = self.window_mm + direction * (depth_mm or way_in.USUAL_DEPTH_MM)
         clearances_mm = obstacles.clearances_mm(entry_mm)
         statuses = {name: verdict.status for name, verdict in self.ear.structures.items()}

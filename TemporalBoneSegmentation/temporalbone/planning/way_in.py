@@ -3,14 +3,11 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..findings.bone import BONE_HU
-from ..imaging.geometry import Array, Volume, thin
-from ..imaging.resampling import at_points
+from ..imaging.geometry import Array, thin
 from ..structures import CHORDA_TYMPANI, FACIAL_NERVE
 from .clearance import DRILL_MM, MARGINS, Obstacles
+from .cortex import LONGEST_PATH_MM
 
-_LONGEST_MM = 45.0
-_SHALLOWEST_CORTEX_MM = 15.0
 USUAL_DEPTH_MM = 28.0
 _ABOVE_THE_CHORDA_MM = np.arange(0, 2.1, 0.25)
 """The recess goes on above the place where the chorda leaves the bone, up to the incus's buttress."""
@@ -83,14 +80,6 @@ def _spare_mm(offsets_mm: Array, needed_mm: Array, directions: Array) -> Array:
     spare = []
     for direction in directions.astype(np.float32):
         along = offsets_mm @ direction
-        reached = along.clip(0, _LONGEST_MM)
+        reached = along.clip(0, LONGEST_PATH_MM)
         spare.append((np.sqrt((squares - reached * (2 * along - reached)).clip(0)) - needed_mm).min())
     return np.array(spare) - DRILL_MM / 2
-
-
-def cortex_depth_mm(hu: Volume, target_mm: Array, direction: Array) -> float | None:
-    """Where the path leaves the last bone. None if there is none, as in a mastoid that has been drilled."""
-    depths_mm = np.arange(_SHALLOWEST_CORTEX_MM, _LONGEST_MM, 0.1)
-    line_mm = target_mm + depths_mm[:, None] * direction
-    in_bone = (at_points(hu, line_mm) > BONE_HU) & hu.grid.contains(line_mm)
-    return float(depths_mm[in_bone][-1]) if in_bone.any() else None

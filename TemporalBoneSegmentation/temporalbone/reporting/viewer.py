@@ -15,11 +15,10 @@ from skimage.measure import marching_cubes
 
 from ..ear import Ear
 from ..files import bundled
-from ..findings.bone import BONE_HU
 from ..imaging.geometry import Array, Bounds, Volume, apply, rotation
 from ..imaging.masks import envelope_of
 from ..imaging.resampling import inside, resample, smooth
-from ..structures import BONE_COLOUR, DURA, EAR_CANAL
+from ..structures import BONE_COLOUR, BONE_HU, DURA, EAR_CANAL
 from .embedding import address_of
 from .plan_text import Part
 from .slices import WINDOW_HU

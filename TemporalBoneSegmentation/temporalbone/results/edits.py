@@ -33,17 +33,19 @@ class StoredEar:
             raise UserError(
                 f"{path.name} is missing from the result folder. Restore it, or choose the other ear with --side."
             )
-        segments = read_segments(path)
+        return StoredEar.of(read_segments(path), side, entry, path.name)
+
+    @staticmethod
+    def of(segments: Segments, side: Side, entry: Mapping[str, Any], name: str) -> "StoredEar":
+        """`name` stands for the segmentation in a refusal."""
         if segments.sides - {side}:
-            raise UserError(f"{path.name} holds segments of the other side. Check the file's name and its terminology.")
+            raise UserError(f"{name} holds segments of the other side. Check the file's name and its terminology.")
         grid = segments.labels.grid
         region = places_in(atlas_folder(entry["atlas_sha256"])).temporal_bone
         region_mm = apply(np.array(entry["atlas_to_lps"]), region.corners_mm)
         labels = segments.labels.crop(grid.box_around(region_mm, _ROOM_FOR_EDITS_MM / grid.spacing_mm))
         if not labels.array.any():
-            raise UserError(
-                f"{path.name} holds none of the structures at this ear. Check that it belongs to this result."
-            )
+            raise UserError(f"{name} holds none of the structures at this ear. Check that it belongs to this result.")
         return StoredEar(replace(segments, labels=labels), entry)
 
     @cached_property

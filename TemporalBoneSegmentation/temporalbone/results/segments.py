@@ -8,12 +8,14 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..errors import UserError
-from ..imaging.geometry import Grid, Volume, apply
+from ..imaging.geometry import Grid, Volume
 from ..imaging.itk import index_to_mm, plain_name, shared_array
 from ..imaging.masks import split_labels
 from ..imaging.own_segment import OwnSegment
 from ..scans.scan import MOST_VOXELS
 from ..structures import BY_LABEL, SIDE_CODES, STRUCTURES, Side, Structure
+from .layers import Layers, box_in
+from .seg_nrrd import segment_fields
 
 _BY_CODE = {(s.code.scheme, s.code.value): s for s in STRUCTURES}
 _BY_ID = {s.id: s for s in STRUCTURES}
@@ -34,6 +36,7 @@ class _Listed:
     structure: Structure | None
     name: str
     value: int
+    id: str = ""
     layer: int = 0
     side: Side | None = None
     colour: tuple[float, ...] = (0.5, 0.68, 0.5)
@@ -47,6 +50,22 @@ def structure_named(name: str) -> Structure | None:
 
 def read_segments(path: Path, names: dict[int, str] | None = None) -> Segments:
     """A plain label volume holds the product's labels, unless `names` says what its values are."""
+    return _composed(*_read(path, names))
+
+
+def read_masks(path: Path) -> dict[str, Volume]:
+    """Each segment of a `.seg.nrrd` that is not empty, by its ID and cropped to its box."""
+    _, _, masks = _read(path, None)
+    return {segment.id: mask for segment, mask in masks}
+
+
+def segments_in(layers: Layers) -> Segments:
+    """As `read_segments` would give for their file."""
+    listed = _listed(segment_fields(layers))
+    return _composed(layers.grid, listed, _masks(listed, layers.volumes))
+
+
+def _read(path: Path, names: dict[int, str] | None) -> tuple[Grid, list[_Listed], list[tuple[_Listed, Volume]]]:
     reader = sitk.ImageFileReader()
     try:
         with plain_name(path) as name:
@@ -59,27 +78,26 @@ def read_segments(path: Path, names: dict[int, str] | None = None) -> Segments:
         layers = shared_array(image).reshape(*grid.shape, -1)
         header = {k: image.GetMetaData(k) for k in image.GetMetaDataKeys()}
         listed = _listed(header) if "Segment0_ID" in header else _plain(layers, names)
-        masks = _masks(listed, layers, grid)
+        whole_numbers = layers if layers.dtype.kind in "iu" else layers.astype(np.int32)
+        volumes = [Volume(layer, grid.index_to_mm) for layer in np.moveaxis(whole_numbers, -1, 0)]
+        return grid, listed, _masks(listed, volumes)
     except (RuntimeError, ValueError, IndexError) as error:
         raise UserError("The segmentation file is damaged or cut short. Save it again.") from error
+
+
+def _composed(grid: Grid, listed: list[_Listed], masks: list[tuple[_Listed, Volume]]) -> Segments:
     labels = np.zeros(grid.shape, np.uint8)
     for segment, mask in sorted(masks, key=lambda found: -np.count_nonzero(found[1].array)):
         if segment.structure:
-            i, j, k = np.rint(apply(grid.mm_to_index, mask.index_to_mm[:3, 3])).astype(int)
-            rows, columns, depth = mask.array.shape
-            labels[i : i + rows, j : j + columns, k : k + depth][mask.array] = segment.structure.label
+            labels[box_in(grid, mask.grid)][mask.array] = segment.structure.label
     sides = {segment.side for segment in listed if segment.structure and segment.side}
     own = tuple(OwnSegment(segment.name, segment.colour, mask) for segment, mask in masks if not segment.structure)
     return Segments(Volume(labels, grid.index_to_mm), sides, own)
 
 
-def _masks(listed: list[_Listed], layers: np.ndarray, grid: Grid) -> list[tuple[_Listed, Volume]]:
+def _masks(listed: list[_Listed], layers: list[Volume]) -> list[tuple[_Listed, Volume]]:
     """Of the segments that are not empty, each cropped to its box."""
-    whole_numbers = layers if layers.dtype.kind in "iu" else layers.astype(np.int32)
-    by_layer = {
-        layer: split_labels(Volume(whole_numbers[..., layer], grid.index_to_mm))
-        for layer in {segment.layer for segment in listed}
-    }
+    by_layer = {layer: split_labels(layers[layer]) for layer in {segment.layer for segment in listed}}
     return [(segment, mask) for segment in listed if (mask := by_layer[segment.layer].get(segment.value))]
 
 
@@ -98,6 +116,7 @@ def _listed(header: dict[str, str]) -> list[_Listed]:
         listed.append(
             _Listed(
                 structure=coded or _BY_ID.get(header[prefix + "ID"]) or structure_named(name),
+                id=header[prefix + "ID"],
                 name=name or f"segment {number + 1}",
                 value=int(header.get(prefix + "LabelValue", 1)),
                 layer=int(header.get(prefix + "Layer", 0 if prefix + "LabelValue" in header else number)),

@@ -1,5 +1,7 @@
 """On shapes of known size, in any pose, mirrored too."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,9 +10,11 @@ from hypothesis import strategies as st
 from support.volumes import turns
 from temporalbone.findings.recess import recess_width_mm
 from temporalbone.imaging.geometry import MIRROR, Grid, Volume, affine, apply, length_mm
+from temporalbone.imaging.resampling import at_points_within
 from temporalbone.planning import way_in
 from temporalbone.planning.arrays import ElectrodeArray
 from temporalbone.planning.clearance import MARGINS, Obstacles, angles_to_scala_deg, objections
+from temporalbone.planning.cortex import cortex_depth_mm
 from temporalbone.planning.insertion import insertion_of
 from temporalbone.planning.spiral import Spiral, ganglion_hz, greenwood_hz
 from temporalbone.structures import CHORDA_TYMPANI, DURA, FACIAL_NERVE, INCUS, INNER_EAR, SIGMOID_SINUS
@@ -102,8 +106,10 @@ def test_the_entry_is_where_the_last_bone_ends():
     grid = Grid.over((-40, -2, -2), (2, 2, 2), 0.2)
     x = grid.points_mm()[..., 0]
     bone = Volume(np.where((np.abs(x + 26) < 1) | (np.abs(x + 18) < 1), 1000.0, 0), grid.index_to_mm)
-    assert way_in.cortex_depth_mm(bone, np.zeros(3), np.array([-1, 0, 0])) == pytest.approx(27, abs=0.15)
-    assert way_in.cortex_depth_mm(bone.having(0 * x), np.zeros(3), np.array([-1, 0, 0])) is None
+    assert cortex_depth_mm(partial(at_points_within, bone), np.zeros(3), np.array([-1, 0, 0])) == pytest.approx(
+        27, abs=0.15
+    )
+    assert cortex_depth_mm(partial(at_points_within, bone.having(0 * x)), np.zeros(3), np.array([-1, 0, 0])) is None
 
 
 def test_a_path_needs_its_margins_with_their_errors_and_outlines_that_are_good():

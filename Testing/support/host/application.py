@@ -54,6 +54,7 @@ class Application:
 
     def __init__(self, home, logic):
         self.temporaryPath, self.slicerUserSettingsFilePath = str(home / "temporary"), str(home / "Slicer.ini")
+        self.slicerHome = str(home)
         self.logic, self.slots = logic, {"aboutToQuit()": [], "startupCompleted()": []}
 
     def applicationLogic(self):

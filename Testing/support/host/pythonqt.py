@@ -4,8 +4,10 @@ import enum
 import inspect
 import re
 import types
+from pathlib import Path
 
 import numpy as np
+import slicer
 from PySide6 import QtCore, QtGui, QtWidgets
 
 slot_errors = []
@@ -99,6 +101,16 @@ class File(QtCore.QFile):
         return super().open(QtCore.QIODevice.OpenModeFlag(mode))
 
 
+class StandardPaths:
+    """The host's own data folder, so that no test touches the user's."""
+
+    GenericDataLocation = "data"
+
+    @staticmethod
+    def writableLocation(kind):
+        return str(Path(slicer.app.slicerUserSettingsFilePath).parent / kind)
+
+
 def module(**replaced):
     qt = types.ModuleType("qt")
 
@@ -110,4 +122,5 @@ def module(**replaced):
 
     qt.__getattr__ = find
     vars(qt).update({name: Class(real) for name, real in ({"QFile": File} | replaced).items()})
+    qt.QStandardPaths = StandardPaths
     return qt

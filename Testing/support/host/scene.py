@@ -1,11 +1,14 @@
 """Look at nodes by Slicer's own means, and not the extension's."""
 
+from dataclasses import replace
+
 import numpy as np
 import slicer
 import vtk
 from vtk.util import numpy_support
 
-from temporalbone.imaging.geometry import Volume, affine
+from temporalbone.atlas.pose import Pose
+from temporalbone.imaging.geometry import MIRROR, Volume, affine, apply
 
 
 def labels_of(node):
@@ -40,3 +43,29 @@ def put_under(node, matrix_ras):
     transform.SetMatrixTransformToParent(slicer.util.vtkMatrixFromArray(matrix_ras))
     node.SetAndObserveTransformNodeID(transform.GetID())
     return transform
+
+
+def add_result(folder, volume):
+    """A result folder's ears on a volume, by side, without waiting for a child process."""
+    from temporalbone.tasks import write_surfaces
+    from TemporalBoneSegmentationLib.scene import loading
+
+    write_surfaces(*(path for path in folder.glob("*.seg.nrrd") if not path.with_suffix(".npz").exists()))
+    steps = loading.read_ears(folder)
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return loading.add_ears(end.value, volume)
+
+
+def mirrored(result):
+    """The result of the sample's mirror image, which is a right ear."""
+    left = result.ears["left"]
+    right = replace(
+        left,
+        pose=Pose(MIRROR @ left.pose.atlas_to_patient, left.pose.fit),
+        labels=left.labels.moved(MIRROR),
+        landmarks_lps_mm={name: apply(MIRROR, point) for name, point in left.landmarks_lps_mm.items()},
+    )
+    return replace(result, ears={"right": right})

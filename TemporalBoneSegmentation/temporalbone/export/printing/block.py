@@ -9,11 +9,11 @@ from skimage.segmentation import watershed
 
 from ...ear import Ear
 from ...errors import UserError
-from ...findings.bone import BONE_HU
 from ...imaging.geometry import Array, Bounds, Grid, Volume, apply
 from ...imaging.masks import envelope_of, pieces_of, voxels_mm
 from ...imaging.resampling import at_points, inside, resample, smooth
 from ...scans.reduction import HIGHEST_HU
+from ...structures import BONE_HU
 from .fields import OUTSIDE_MM, around, crests_mm
 
 SPACING_MM = 0.25

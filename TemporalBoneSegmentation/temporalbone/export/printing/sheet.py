@@ -7,7 +7,6 @@ import numpy as np
 from PIL import Image
 
 from ...ear import Ear
-from ...findings.bone import BONE_HU
 from ...imaging.geometry import Array, Volume, apply
 from ...imaging.resampling import at_points
 from ...imaging.tubes import tube
@@ -16,7 +15,7 @@ from ...reporting.page import style_sheet
 from ...reporting.report import PURPOSE, by_urgency
 from ...reporting.sections import NORMALS, Section
 from ...reporting.slices import PIXELS, annotate
-from ...structures import BONE_COLOUR, EAR_CANAL, Structure
+from ...structures import BONE_COLOUR, BONE_HU, EAR_CANAL, Structure
 from ..processes import Process
 from .base import FOOT_ACROSS_MM, FOOT_HEIGHT_MM
 from .fields import around, volume_mm3

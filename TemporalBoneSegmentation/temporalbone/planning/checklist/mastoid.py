@@ -7,12 +7,11 @@ from scipy import ndimage
 from scipy.spatial.distance import pdist
 
 from ...ear import Ear, Finding
-from ...findings.bone import BONE_HU
 from ...findings.checklist.table import OPACIFIED
 from ...findings.view import EarView
 from ...imaging.geometry import Array, Bounds
 from ...imaging.resampling import at_points, resample
-from ...structures import DURA, EAR_CANAL
+from ...structures import BONE_HU, DURA, EAR_CANAL
 from .answers import Threshold, doubted
 from .veins import NO_BONE_HU
 

@@ -17,13 +17,15 @@ from temporalbone.errors import UserError
 from temporalbone.files import replacing
 from temporalbone.serving import MARK, NEXT
 
+from .endings import cause_of_ending
+
 Message = dict[str, Any]
 
-_SCRIPTS = Path(__file__).resolve().parents[1] / "Scripts"
+_SCRIPTS = Path(__file__).resolve().parents[2] / "Scripts"
 _LONGEST_START_MS = 30000
 _READY = "readyReadStandardOutput()"
 _FINISHED = "finished(int,QProcess::ExitStatus)"
-_DIED = "The working process ended unexpectedly, perhaps for lack of memory. Close other programs and try again."
+_STANDARD_ERROR = "standard-error"
 
 
 class Child:
@@ -35,7 +37,7 @@ class Child:
         self._waiting: Path | None = None
         self._unread = b""
         self._process = qt.QProcess()
-        self._process.setStandardErrorFile(qt.QProcess.nullDevice())
+        self._process.setStandardErrorFile(str(self._mailbox / _STANDARD_ERROR))
         self._process.connect(_READY, self._read)
         self._process.connect(_FINISHED, self._finished)
         python = shutil.which("PythonSlicer") or "PythonSlicer"
@@ -46,8 +48,7 @@ class Child:
                 "Slicer's Python (PythonSlicer) could not be started. Check that Slicer is installed whole."
             )
 
-    def give(self, folder: Path, listener: Callable[[Message], None]) -> None:
-        self.listener = listener
+    def give(self, folder: Path) -> None:
         self._waiting = folder
         self._post()
 
@@ -94,6 +95,8 @@ class Child:
     def _finished(self, code: int, status: int) -> None:
         self._read()
         listener = self.listener
+        log = self._mailbox / _STANDARD_ERROR
+        last_words = log.read_text("utf-8", "replace") if log.exists() else ""
         self.end()
         if listener:
-            listener({"error": _DIED})
+            listener({"error": cause_of_ending(last_words, has_started=bool(self.pid))})

@@ -9,17 +9,20 @@ import numpy as np
 import slicer
 
 from temporalbone.errors import UserError
-from temporalbone.imaging.geometry import RAS_TO_LPS, apply
+from temporalbone.imaging.geometry import RAS_TO_LPS, Array, apply
 from temporalbone.imaging.masks import split_labels, surface_mm
 from temporalbone.options import DeviceChoice
 from temporalbone.planning.clearance import Obstacles
+from temporalbone.planning.cortex import cortex_depth_mm
 from temporalbone.structures import BY_LABEL
 from temporalbone.tasks import ADDED, TaskName
 
-from . import corrections
-from .ear_nodes import EarNode, add_segments, ear_of
-from .review_logic import write_where_it_was_made
-from .task import Task, TaskHost
+from ..child.steps import Steps
+from ..child.task import Task
+from ..scene import corrections, loading, volumes
+from ..scene.ear_nodes import EarNode, ear_of
+from .handing import hand_over_where_it_was_made
+from .host import TaskHost
 
 _ENTRY_DEPTHS_MM = (5, 80)
 
@@ -29,22 +32,46 @@ class PlanLogic(TaskHost):
 
     def start_planning(self, ear: Any, device: DeviceChoice = "auto") -> Task:
         """Add the further structures, the checklist and the plan to an ear's node, which is the result."""
-        moment = corrections.moment_of(ear_of(ear))
+        node = ear_of(ear)
+        moment = corrections.moment_of(node)
 
-        def prepare(folder: Path) -> dict[str, Any]:
-            write_where_it_was_made(EarNode(ear), folder)
-            return {"task": TaskName.PLAN, "device": device}
-
-        def collect(folder: Path, entry: dict[str, Any]) -> Any:
+        def check_unchanged() -> None:
             if corrections.moment_of(ear_of(ear)) != moment:
                 raise UserError("The ear was edited while it was being planned. Click Plan again.")
+
+        def work(folder: Path) -> Steps[Any]:
+            yield from hand_over_where_it_was_made(node, folder)
+            entry = yield {"task": TaskName.PLAN, "device": device}
+            check_unchanged()
             if (folder / ADDED).exists():
-                add_segments(EarNode(ear), folder / ADDED)
-            EarNode(ear).take(entry)
-            corrections.note_judged(EarNode(ear))
+                added = yield from loading.read_segmentation(folder / ADDED)
+                layers = yield from loading.joined_layers(node, added)
+                check_unchanged()
+                loading.add_segments(node, added, layers)
+            node.take(entry)
+            corrections.note_judged(node)
             return ear
 
-        return self._launch(prepare, collect)
+        return self._launch(work)
+
+    def entry_on_cortex(self, ear: Any, towards_ras_mm: Sequence[float]) -> list[float]:
+        """Where a drill from the round window towards that point leaves the bone.
+
+        Where it meets none, as in a mastoid that has been drilled, the entry keeps the path's present length.
+        """
+        node = ear_of(ear)
+        path = _path_of(node)
+        scale = node.entry["to_hu"]
+        to_world = node.to_world
+        target_mm = np.array(path["target_lps_mm"])
+        outwards = apply(RAS_TO_LPS, towards_ras_mm) - target_mm
+        outwards /= max(float(np.linalg.norm(outwards)), 1e-9)
+
+        def hu_at(points_lps_mm: Array) -> Array:
+            return volumes.values_at(node.scan, apply(to_world, points_lps_mm)) * scale["gain"] + scale["offset"]
+
+        depth_mm = cortex_depth_mm(hu_at, target_mm, outwards) or path["depth_mm"]
+        return apply(RAS_TO_LPS, target_mm + depth_mm * outwards).tolist()
 
     def clearances_mm(self, ear: Any, entry_ras_mm: Sequence[float]) -> dict[str, float]:
         """By structure, for a drill from that entry to the round window. Only the first call after an edit is slow."""
@@ -73,5 +100,6 @@ def _path_of(ear: EarNode) -> dict[str, Any]:
 
 @lru_cache(maxsize=1)
 def _obstacles(node_id: str, moment: corrections.Moment, target_mm: tuple[float, ...]) -> Obstacles:
-    masks = split_labels(corrections.stored_now(EarNode(slicer.mrmlScene.GetNodeByID(node_id))).segments.labels)
+    copy = EarNode(slicer.mrmlScene.GetNodeByID(node_id)).copy_where_it_was_made()
+    masks = split_labels(corrections.stored_ear(copy).segments.labels)
     return Obstacles.of({BY_LABEL[label]: surface_mm(mask) for label, mask in masks.items()}, np.array(target_mm))

@@ -20,9 +20,11 @@ REQUIREMENTS = (
     "requests>=2.28",
     "safetensors>=0.4",
     "scikit-image>=0.22",
-    "trimesh>=4",
+    "trimesh>=4.8.3",
 )
 TORCH = "torch>=2.2"
+_NUMPY = "numpy>=1.26,<2.5"
+"""Slicer's own SimpleITK and VTK use what numpy 2.5 deprecates."""
 ONLY_WHEELS = ("--only-binary", ":all:")
 _FIRST_TORCH_FOR_NUMPY_2 = Version("2.3")
 _LINES_OF_A_FAILURE = 6
@@ -37,7 +39,17 @@ def is_intel_mac() -> bool:
 def wanted(torch: Version | None, intel_mac: bool) -> list[str]:
     """All that goes into the private folder. `torch` is Slicer's own, if it has one that will do."""
     needs_numpy_1 = torch < _FIRST_TORCH_FOR_NUMPY_2 if torch else intel_mac
-    return [*REQUIREMENTS, "numpy<2" if needs_numpy_1 else "numpy>=1.26", *([] if torch else [TORCH])]
+    return [*REQUIREMENTS, "numpy<2" if needs_numpy_1 else _NUMPY, *([] if torch else [TORCH])]
+
+
+def question(missing: list[str], offline: bool) -> str:
+    """What the user is asked before anything is installed."""
+    how = "Install them from the folder" if offline else "Download and install them"
+    cost = "may take several minutes; torch with GPU support is several GB" if "torch" in missing else "takes a minute"
+    return (
+        f"These Python packages are needed: {', '.join(missing)}.\n\n"
+        f"{how} now? This happens once, and {cost}. No scan leaves this computer."
+    )
 
 
 def install_arguments(requirements: list[str], target: Path, wheels: Path | None) -> list[str]:

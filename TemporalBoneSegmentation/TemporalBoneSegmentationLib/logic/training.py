@@ -16,9 +16,10 @@ from temporalbone.network.files import WEIGHTS_FILE
 from temporalbone.options import DeviceChoice
 from temporalbone.tasks import TaskName
 
-from . import volumes
-from .ear_nodes import ear_of
-from .task import Task, TaskHost
+from ..child.task import Task, asking
+from ..scene import volumes
+from ..scene.ear_nodes import ear_of
+from .host import TaskHost
 
 _SUBJECT = "TemporalBone.Subject"
 _MARKUPS_SCHEMA = (
@@ -60,7 +61,7 @@ class TemporalBoneTrainingLogic(TaskHost):
         """Go on with the last run. After restarting Slicer, call `start` with the same arguments instead."""
         if (request := self._request) is None:
             raise UserError("There is no run to resume. Start one.")
-        return self._launch(lambda folder: request, lambda folder, answer: Path(request["output"]))
+        return self._launch(asking(request, lambda answer: Path(request["output"])))
 
     @staticmethod
     def history(output: Path) -> list[dict[str, Any]]:
@@ -103,7 +104,7 @@ class TemporalBoneTrainingLogic(TaskHost):
             replacing(cases / f"{name}.report.json") as report_path,
         ):
             write_volume(scan, scan_path)
-            ear.write_result(result := Path(folder, "result"))
+            ear.copy_in_world().write(result := Path(folder, "result"))
             shutil.copyfile(result / f"{ear.side}.seg.nrrd", labels_path)
             shutil.copyfile(result / "report.json", report_path)  # It tells training what the model drew itself.
             markup = {"type": "Fiducial", "coordinateSystem": "LPS", "controlPoints": marks}

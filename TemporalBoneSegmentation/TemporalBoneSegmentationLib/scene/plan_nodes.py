@@ -8,26 +8,47 @@ import slicer
 from temporalbone.imaging.geometry import RAS_TO_LPS, apply
 
 from .ear_nodes import EarNode
-from .passing_nodes import is_there, new_passing_node
-from .volumes import remove_with_displays
+from .nodes import is_there, new_passing_node, remove_with_displays
 
 ENTRY = 0
 TARGET = 1
 _ARRAY_MM = 0.4
 _CONTACT_MM = 0.6
+_WINDOW_MM = 1.0
 
 
 class PlanNodes:
     def __init__(self) -> None:
         self.path: Any = None
+        self.window: Any = None
         self.array: Any = None
+
+    @property
+    def drawn(self) -> list[Any]:
+        return list(filter(is_there, (self.path, self.window, self.array)))
 
     def show_path(self, ear: EarNode, entry_lps_mm: list[float], target_lps_mm: list[float], drill_mm: float) -> None:
         """Only its entry can be dragged."""
         self.path = _placed(self.path, "vtkMRMLMarkupsLineNode", "Drill path", ear, [entry_lps_mm, target_lps_mm])
         self.path.SetNthControlPointLocked(TARGET, True)
         _style(self.path, (0.2, 0.9, 0.9), drill_mm, drill_mm)
-        self.path.GetDisplayNode().SetOpacity(0.6)
+        display = self.path.GetDisplayNode()
+        display.SetOpacity(0.6)
+        # By default a point that is dragged in 3D jumps to whatever surface lies behind it.
+        display.SetSnapMode(display.SnapModeUnconstrained)
+        self._show_window(ear, target_lps_mm)
+
+    def _show_window(self, ear: EarNode, target_lps_mm: list[float]) -> None:
+        """The round window shows through whatever lies before it, since the path is judged by where it ends."""
+        self.window = _placed(self.window, "vtkMRMLMarkupsFiducialNode", "Round window", ear, [target_lps_mm])
+        self.window.SetNthControlPointLabel(0, f"{ear.side} round window")
+        self.window.SetLocked(True)
+        _style(self.window, (1.0, 0.3, 0.9), _WINDOW_MM, _WINDOW_MM)
+        display = self.window.GetDisplayNode()
+        display.SetPointLabelsVisibility(True)
+        display.SetTextScale(3.0)
+        display.SetOccludedVisibility(True)
+        display.SetOccludedOpacity(1.0)
 
     def show_array(self, ear: EarNode, points_lps_mm: list[list[float]]) -> None:
         self.array = _placed(self.array, "vtkMRMLMarkupsCurveNode", "Electrode array", ear, points_lps_mm)
@@ -37,11 +58,11 @@ class PlanNodes:
         self.array.GetDisplayNode().SetOccludedOpacity(0.8)
 
     def hide(self) -> None:
-        for node in filter(is_there, (self.path, self.array)):
+        for node in self.drawn:
             node.SetDisplayVisibility(False)
 
     def remove(self) -> None:
-        for node in filter(is_there, (self.path, self.array)):
+        for node in self.drawn:
             remove_with_displays(node)
 
 

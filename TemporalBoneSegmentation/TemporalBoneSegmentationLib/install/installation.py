@@ -5,15 +5,17 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
 from temporalbone.errors import Cancelled, UserError
 from temporalbone.progress import Progress, silent
 
-from . import dependencies, packages
-from .child import Child
-from .task import Task
+from ..child.process import Child
+from ..child.steps import Steps, in_background
+from ..child.task import Task
+from . import inventory, packages
 
 _SLICERS_OWN = ("numpy", "scipy", "pydicom", "vtk", "SimpleITK", "pillow")
 
@@ -33,19 +35,15 @@ class Installation:
     def _needs_the_extension(self) -> bool:
         """It picks torch for the graphics card. But it needs the network, and on a Mac it replaces Slicer's numpy."""
         offline = self.wheels or os.environ.get("PIP_NO_INDEX")
-        return not (dependencies.own_torch() or offline or packages.is_intel_mac())
+        return not (inventory.own_torch() or offline or packages.is_intel_mac())
 
     def run(self, consent: Callable[[str], bool]) -> None:
-        if not (names := ", ".join(dependencies.missing())):
+        if not (missing := inventory.missing()):
             return
         if Installation._running:
             raise UserError("The packages are still being installed. Wait for that, or cancel it.")
-        how = "Install them from the folder" if self.wheels else "Download and install them"
-        if not consent(
-            f"These Python packages are needed: {names}.\n\n{how} now? This happens once and may take several "
-            "minutes; torch with GPU support is several GB. No scan leaves this computer."
-        ):
-            raise UserError(f"Nothing was installed, and these packages are needed: {names}.")
+        if not consent(packages.question(missing, offline=bool(self.wheels))):
+            raise UserError(f"Nothing was installed, and these packages are needed: {', '.join(missing)}.")
         Installation._running = True
         try:
             if self._needs_the_extension:
@@ -53,7 +51,7 @@ class Installation:
                 _install_torch()
             if self._cancelled:
                 raise Cancelled
-            if dependencies.missing():
+            if inventory.missing():
                 self._install_privately()
         finally:
             Installation._running = False
@@ -66,20 +64,31 @@ class Installation:
             self.progress("Stopping as soon as the PyTorch extension has finished its step", 0.1)
 
     def _install_privately(self) -> None:
-        folder = dependencies.private_folder()
-        unfinished = folder.with_suffix(".part")
-        shutil.rmtree(unfinished, ignore_errors=True)
-        unfinished.mkdir(parents=True)
+        """The folder is filled where it stays, since a virus scanner that is reading it would block a rename."""
+        private = inventory.private_folder()
+        # pip unpacks here first. Within a task's own folder, torch's paths would be too long for Windows.
+        unpacking = Path(tempfile.mkdtemp(prefix=""))
+
+        def work(folder: Path) -> Steps[None]:
+            yield from in_background(partial(_remove, [private]))
+            arguments = packages.install_arguments(inventory.wanted(), private, self.wheels)
+            yield {"arguments": arguments, "temporary_folder": unpacking}
+            inventory.mark_as_whole(private)
+            yield from in_background(partial(_remove, inventory.superseded_folders()))
+
         child = Child("installer.py")
         try:
             self._pip = Task(child)
             self._pip.on_progress = self.progress
-            self._pip.start({"arguments": packages.install_arguments(dependencies.wanted(), unfinished, self.wheels)})
-            self._pip.wait()
-            unfinished.rename(folder)
+            self._pip.start(work).wait()
         finally:
             child.end()
-            shutil.rmtree(unfinished, ignore_errors=True)
+            _remove([unpacking, private] if inventory.missing() else [unpacking])
+
+
+def _remove(folders: list[Path]) -> None:
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _install_torch() -> None:
@@ -90,7 +99,7 @@ def _install_torch() -> None:
     with tempfile.TemporaryDirectory() as folder:
         pins = Path(folder, "constraints.txt")
         log = Path(folder, "pip.log")
-        versions = {name: dependencies.installed(name) for name in _SLICERS_OWN}
+        versions = {name: inventory.installed(name) for name in _SLICERS_OWN}
         pins.write_text("".join(f"{name}=={version}\n" for name, version in versions.items() if version))
         log.touch()
         earlier = {name: os.environ.get(name, "") for name in ("PIP_CONSTRAINT", "PIP_LOG")}
@@ -101,5 +110,5 @@ def _install_torch() -> None:
             raise UserError(packages.failure_of(log.read_text("utf-8", "replace"))) from error
         finally:
             os.environ.update(earlier)
-    if not dependencies.own_torch():
+    if not inventory.own_torch():
         raise UserError("PyTorch 2.2 or newer could not be installed. Install it from the PyTorch Utils module.")

@@ -1,8 +1,9 @@
 """Segment, measure and export from scripts or from the panel. Nothing here needs a widget or a window."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +15,20 @@ from temporalbone.errors import UserError
 from temporalbone.export.formats import FORMATS, check_export
 from temporalbone.export.processes import FILAMENT
 from temporalbone.imaging.geometry import RAS_TO_LPS, apply
+from temporalbone.imaging.surfaces import load_surfaces
 from temporalbone.options import Options
 from temporalbone.reporting.report import checked_label
-from temporalbone.scans.scan import Scan
+from temporalbone.serving import Request
 from temporalbone.structures import Side
-from temporalbone.tasks import MESHES, RESULT, TaskName
+from temporalbone.tasks import BONE, BONE_SURFACES, RESULT, TaskName
 
-from . import corrections, extra_nodes, volumes
-from .bone_node import read_surfaces
-from .ear_nodes import EarNode, add_ears, ear_of
-from .plan_logic import PlanLogic
-from .review_logic import ReviewLogic, hand_over_scan
-from .task import Task
+from ..child.steps import Steps, in_background
+from ..child.task import Task, asking
+from ..scene import corrections, loading, measurements, volumes
+from ..scene.ear_nodes import EarNode, ear_of
+from .handing import hand_over_in_world, scan_where_it_was_segmented
+from .planning import PlanLogic
+from .review import ReviewLogic
 
 
 class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, PlanLogic):
@@ -47,25 +50,24 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
 
     def start_segmenting(self, volume: Any, options: Options | None = None, landmarks: Any = None) -> Task:
         """`landmarks` is a point list with three or more named landmarks of one ear."""
+        scan = volumes.handover_of(volume)
+        placed = named_landmarks(placed_points_lps_mm(landmarks)) if landmarks else {}
+        request = {
+            "task": TaskName.SEGMENT,
+            "options": asdict(options or Options()),
+            "landmarks": {name: point.tolist() for name, point in placed.items()},
+            "source": volumes.source_file(volume),
+        }
 
-        def prepare(folder: Path) -> dict[str, Any]:
-            placed = named_landmarks(placed_points_lps_mm(landmarks)) if landmarks else {}
-            volumes.handover_of(volume).save(folder)
-            points = {name: point.tolist() for name, point in placed.items()}
-            return {
-                "task": TaskName.SEGMENT,
-                "options": asdict(options or Options()),
-                "landmarks": points,
-                "source": volumes.source_file(volume),
-            }
-
-        def collect(folder: Path, answer: None) -> dict[Side, Any]:
-            nodes = add_ears(folder / RESULT, volume)
+        def work(folder: Path) -> Steps[dict[Side, Any]]:
+            yield from in_background(partial(scan.save, folder))
+            yield request
+            nodes = loading.add_ears((yield from loading.read_ears(folder / RESULT)), volume)
             for node in nodes.values():
                 corrections.note_judged(EarNode(node))
             return nodes
 
-        return self._launch(prepare, collect)
+        return self._launch(work)
 
     def start_batch(
         self, inputs: Sequence[Path], output: Path, options: Options | None = None, overwrite: bool = False
@@ -78,32 +80,41 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
             "options": asdict(options or Options()),
             "overwrite": overwrite,
         }
-        return self._launch(lambda folder: request, lambda folder, failed: failed)
+        return self._launch(asking(request))
 
     def start_measuring(self, ear: Any) -> Task:
         """Measure an ear's segmentation as it is now. The result is a table node, which replaces the last."""
-        return self._on_ear(
-            ear,
-            {"task": TaskName.MEASURE},
-            lambda folder, assessment: extra_nodes.add_measurements(EarNode(ear), assessment),
-        )
+        node = ear_of(ear)
+
+        def work(folder: Path) -> Steps[Any]:
+            yield from hand_over_in_world(node, folder)
+            assessment = yield {"task": TaskName.MEASURE}
+            return measurements.add_measurements(ear_of(ear), assessment)
+
+        return self._launch(work)
 
     def start_finding_bone(self, ear: Any) -> Task:
         """The result is a new segmentation node with the bone around an ear."""
-        return self._on_ear(
-            ear,
-            {"task": TaskName.BONE},
-            lambda folder, _: extra_nodes.add_bone(EarNode(ear), Scan.load(folder / "bone.npz").volume),
-        )
+        node = ear_of(ear)
+
+        def work(folder: Path) -> Steps[Any]:
+            yield from hand_over_in_world(node, folder)
+            yield {"task": TaskName.BONE}
+            bone = yield from loading.read_segmentation(folder / BONE)
+            return loading.add_bone(ear_of(ear), bone)
+
+        return self._launch(work)
 
     def start_drawing_bone(self, ear: Any) -> Task:
         """The result is the bone's outer surface as `vtkPolyData`, 'whole' and 'opened', before any transform."""
+        node = ear_of(ear)
 
-        def prepare(folder: Path) -> dict[str, Any]:
-            hand_over_scan(ear_of(ear), folder)
-            return {"task": TaskName.BONE_SURFACE, "entry": EarNode(ear).entry}
+        def work(folder: Path) -> Steps[dict[str, Any]]:
+            yield from in_background(partial(scan_where_it_was_segmented(node).save, folder))
+            yield {"task": TaskName.BONE_SURFACE, "entry": node.entry}
+            return {name: surface.poly_data() for name, surface in load_surfaces(folder / BONE_SURFACES).items()}
 
-        return self._launch(prepare, lambda folder, _: read_surfaces(folder / MESHES))
+        return self._launch(work)
 
     def start_exporting(
         self,
@@ -124,29 +135,37 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
             "scale": scale,
             "overwrite": overwrite,
         }
-        return self._on_ear(ear, request, lambda folder, _: output)
+        if not FORMATS[file_format].needs_dicom:
+            return self._writing(ear_of(ear), request, output)
+        node = ear_of(ear)
+        files = _dicom_files(node.scan)
+
+        def work(folder: Path) -> Steps[Path]:
+            yield from in_background(partial(node.copy_in_world().write, folder / RESULT))
+            yield from in_background(partial(_copy_numbered, files, folder / "dicom"))
+            yield request | {"dicom": folder / "dicom"}
+            return output
+
+        return self._launch(work)
 
     def start_report(self, ear: Any, path: Path, overwrite: bool = False, label: str = "") -> Task:
         """Write the report of an ear's segmentation as it is now."""
         if Path(path).exists() and not overwrite:
             raise UserError("A file of that name already exists. Choose another name.")
         request = {"task": TaskName.REPORT, "path": path, "label": checked_label(label)}
-        return self._on_ear(ear, request, lambda folder, _: path)
+        return self._writing(ear_of(ear), request, path)
 
     def start_adding_model(self, source: Path | None = None) -> Task:
         """Download the authors' model, or take it from a folder. Show `temporalbone.release.files.NOTICE` first."""
-        return self._launch(lambda folder: {"task": TaskName.ADD_MODEL, "source": source}, lambda folder, _: None)
+        return self._launch(asking({"task": TaskName.ADD_MODEL, "source": source}))
 
-    def _on_ear(self, node: Any, request: dict[str, Any], collect: Callable[[Path, Any], Any]) -> Task:
-        def prepare(folder: Path) -> dict[str, Any]:
-            ear = ear_of(node)
-            ear.write_result(folder / RESULT)
-            if request.get("format") in FORMATS and FORMATS[request["format"]].needs_dicom:
-                return request | {"dicom": _copy_dicom(ear.scan, folder / "dicom")}
-            volumes.handover_of(ear.scan).save(folder)
-            return request
+    def _writing(self, ear: EarNode, request: Request, written: Path) -> Task:
+        def work(folder: Path) -> Steps[Path]:
+            yield from hand_over_in_world(ear, folder)
+            yield request
+            return written
 
-        return self._launch(prepare, collect)
+        return self._launch(work)
 
 
 def placed_points_lps_mm(markups: Any) -> list[tuple[str, Any]]:
@@ -161,13 +180,15 @@ def placed_points_lps_mm(markups: Any) -> list[tuple[str, Any]]:
     ]
 
 
-def _copy_dicom(scan: Any, folder: Path) -> Path:
-    files = set(volumes.dicom_files(scan))
-    if not files:
+def _dicom_files(scan: Any) -> list[Path]:
+    if not (files := volumes.dicom_files(scan)):
         raise UserError(
             "DICOM SEG refers to the source series. Load the scan through the DICOM module, and segment that."
         )
+    return sorted(set(files))
+
+
+def _copy_numbered(files: list[Path], folder: Path) -> None:
     folder.mkdir()
-    for n, file in enumerate(sorted(files)):
+    for n, file in enumerate(files):
         shutil.copyfile(file, folder / str(n))
-    return folder

@@ -1,7 +1,6 @@
 """Has an ear in the scene changed since it was judged, or since it was opened from a result folder or saved to it?"""
 
 import json
-import tempfile
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +11,7 @@ import slicer
 from temporalbone.errors import UserError
 from temporalbone.files import digest_of_file
 
-from .ear_nodes import EarNode
+from .ear_nodes import EarCopy, EarNode
 
 if TYPE_CHECKING:
     from temporalbone.results.edits import StoredEar
@@ -37,6 +36,12 @@ class Origin:
     folder: str
     file_sha256: str
     digest: str
+
+    @staticmethod
+    def of(folder: Path, ear: EarCopy, copy: Path) -> "Origin":
+        """`copy` is a result that holds the same segmentation file as `folder`."""
+        (side,) = ear.report["ears"]
+        return Origin(str(folder), digest_of_file(copy / f"{side}.seg.nrrd"), stored_ear(ear).digest)
 
 
 def moment_of(ear: EarNode) -> Moment:
@@ -63,19 +68,19 @@ def state_of(ear: EarNode) -> State:
 @lru_cache(maxsize=16)
 def _state_at(node_id: str, moment: Moment, entry: str) -> State:
     try:
-        stored = stored_now(EarNode(slicer.mrmlScene.GetNodeByID(node_id)))
+        stored = stored_ear(EarNode(slicer.mrmlScene.GetNodeByID(node_id)).copy_where_it_was_made())
     except UserError:  # As when every structure has been deleted. Judging it will give the cause.
         return State(out_of_date=True, digest="")
     return State(bool(stored.out_of_date), stored.digest)
 
 
-def stored_now(ear: EarNode) -> "StoredEar":
-    """As the engine would read the ear, where it was made."""
+def stored_ear(copy: EarCopy) -> "StoredEar":
+    """As the engine would read it from its files."""
     from temporalbone.results.edits import StoredEar  # Slicer loads this file at every start.
+    from temporalbone.results.segments import segments_in
 
-    with tempfile.TemporaryDirectory(dir=slicer.app.temporaryPath) as folder:
-        ear.write_segmentation(path := Path(folder, f"{ear.side}.seg.nrrd"), in_world=False)
-        return StoredEar.read(path, ear.side, ear.entry)
+    ((side, entry),) = copy.report["ears"].items()
+    return StoredEar.of(segments_in(copy.layers), side, entry, "The segmentation")
 
 
 def origin_of(ear: EarNode) -> Origin | None:
@@ -83,9 +88,7 @@ def origin_of(ear: EarNode) -> Origin | None:
     return Origin(**json.loads(text)) if text else None
 
 
-def set_origin(ear: EarNode, folder: Path, copy: Path, digest: str) -> None:
-    """`copy` is a result that holds the same segmentation file as `folder`."""
-    origin = Origin(str(folder), digest_of_file(copy / f"{ear.side}.seg.nrrd"), digest)
+def set_origin(ear: EarNode, origin: Origin) -> None:
     ear.node.SetAttribute(_ORIGIN, json.dumps(asdict(origin)))
 
 

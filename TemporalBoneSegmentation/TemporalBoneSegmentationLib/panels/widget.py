@@ -1,29 +1,33 @@
-"""The module's panel. Each section has its own class in `panels`."""
+"""The module's panel. Each section has its own class in this folder."""
 
 from typing import Any
 
+import qt
 import slicer
+import vtk
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 from slicer.util import VTKObservationMixin
 
 from temporalbone.files import bundled
 
-from .logic import TemporalBoneSegmentationLogic
-from .panels.activity import Activity
-from .panels.exports import ExportPanel
-from .panels.landmarks import LandmarkPanel
-from .panels.looking import ViewPanel
-from .panels.models import ModelList
-from .panels.planning import PlanPanel
-from .panels.results import ResultPanel
-from .panels.review import ReviewPanel
-from .panels.scan_choice import ScanChoice
-from .panels.segmenting import SegmentPanel
-from .panels.settings import Settings
-from .panels.training import TrainingPanel
-from .training_logic import TemporalBoneTrainingLogic
+from ..logic.segmentation import TemporalBoneSegmentationLogic
+from ..logic.training import TemporalBoneTrainingLogic
+from .activity import Activity
+from .exports import ExportPanel
+from .landmarks import LandmarkPanel
+from .looking import ViewPanel
+from .measuring import MeasurePanel
+from .models import ModelList
+from .planning import PlanPanel
+from .results import ResultPanel
+from .review import ReviewPanel
+from .scan_choice import ScanChoice
+from .segmenting import SegmentPanel
+from .settings import Settings
+from .training import TrainingPanel
 
 _AFTER_THE_SELECTORS = -100.0
+_CLASSES_THAT_MATTER = ("vtkMRMLSegmentationNode", "vtkMRMLTableNode", "vtkMRMLSliceCompositeNode")
 
 
 class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
@@ -68,22 +72,29 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
         self.sections = (
             SegmentPanel(ui, self.logic, self.activity, self.models, self.results),
             LandmarkPanel(ui),
+            MeasurePanel(ui, self.logic, self.activity, self.results),
             ExportPanel(ui, self.logic, self.activity, self.results),
             TrainingPanel(ui, self.training_logic, self.models, self.results),
         )
         self.settings = Settings(ui, self.logic, self.models)
-        self.scan_choice = ScanChoice(ui, lambda: self.settings.restoring)
+        self.scan_choice = ScanChoice(ui, self.results, lambda: self.settings.restoring)
         self.addObserver(scene, scene.StartImportEvent, self.settings.hold)
         for event in (scene.EndCloseEvent, scene.EndImportEvent):
             self.addObserver(scene, event, self._scene_replaced, priority=_AFTER_THE_SELECTORS)
         self.addObserver(scene, scene.EndCloseEvent, self._scene_closed)
         self.addObserver(scene, scene.NodeRemovedEvent, self._node_removed)
+        self.addObserver(scene, scene.NodeAddedEvent, self._notice)
+        self._soon = qt.QTimer()
+        self._soon.setSingleShot(True)
+        self._soon.connect("timeout()", self._catch_up)
         self._scene_replaced()
 
     def enter(self) -> None:
         self.results.refresh()
 
     def cleanup(self) -> None:
+        self._soon.stop()
+        self._soon.disconnect("timeout()")
         self.logic.close()
         self.training_logic.cancel()
         self.results.removeObservers()
@@ -95,12 +106,26 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
 
     def _scene_replaced(self, *event: Any) -> None:
         self.settings.restore()
+        self.scan_choice.observe_the_views()
         self.scan_choice.follow_the_view()
-        self.results.refresh()
+        self.results.refresh(keep_the_views=True)
 
     def _scene_closed(self, *event: Any) -> None:
         self.review.forget_batch()
 
-    def _node_removed(self, *event: Any) -> None:
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def _node_removed(self, scene: Any, event: str, node: Any) -> None:
+        if node.IsA("vtkMRMLSegmentationNode") and not scene.IsBatchProcessing():
+            self.results.refresh()
+        self._notice(scene, event, node)
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def _notice(self, scene: Any, event: str, node: Any) -> None:
+        """A script may add an ear or its measurements, and a layout a view. Either is whole once the window is idle."""
+        if any(map(node.IsA, _CLASSES_THAT_MATTER)) and not scene.IsBatchProcessing():
+            self._soon.start(0)
+
+    def _catch_up(self) -> None:
         if not slicer.mrmlScene.IsBatchProcessing():
+            self.scan_choice.observe_the_views()
             self.results.refresh()

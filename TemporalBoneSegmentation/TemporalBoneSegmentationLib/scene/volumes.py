@@ -8,15 +8,19 @@ from typing import Any
 import numpy as np
 import slicer
 import vtk
+from scipy import ndimage
 from vtk.util import numpy_support
 
 from temporalbone.errors import UserError
-from temporalbone.imaging.geometry import RAS_TO_LPS, Array, Volume, affine
+from temporalbone.imaging.geometry import RAS_TO_LPS, Array, Volume, affine, apply
 from temporalbone.scans.handover import Handover
 from temporalbone.scans.scan import Scan, check_grid
 from temporalbone.scans.warp import Warp, as_linear
 
-_REVERSED = affine(np.eye(3)[::-1])
+from .nodes import nodes_of
+
+REVERSED = affine(np.eye(3)[::-1])
+"""Between an array's order of indices and VTK's."""
 
 
 def scan_of(node: Any) -> Scan:
@@ -30,14 +34,29 @@ def handover_of(node: Any) -> Handover:
         raise UserError("Choose a CT volume first.")
     if node.IsA("vtkMRMLLabelMapVolumeNode") or node.GetImageData().GetNumberOfScalarComponents() > 1:
         raise UserError("The volume is a label map or a colour image, not a CT. Choose the scan itself.")
-    matrix = vtk.vtkMatrix4x4()
     parent = node.GetParentTransformNode()
-    node.GetIJKToRASMatrix(matrix)
-    first_index = affine(None, node.GetImageData().GetExtent()[::2])
-    volume = Volume(slicer.util.arrayFromVolume(node), slicer.util.arrayFromVTKMatrix(matrix) @ first_index @ _REVERSED)
+    volume = _in_own_ras(node)
     check_grid(volume.grid)
     handover = Handover(Scan(volume, thickness_mm=_thickness_mm(node)))
     return (_under(parent, handover) if parent else handover).moved(RAS_TO_LPS)
+
+
+def values_at(node: Any, points_ras_mm: Array) -> Array:
+    """The volume's values at points of the world, and NaN outside it."""
+    from_world = vtk.vtkGeneralTransform()
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(None, node.GetParentTransformNode(), from_world)
+    own_mm = _transformed(from_world, points_ras_mm)
+    volume = _in_own_ras(node)
+    values = ndimage.map_coordinates(volume.array, apply(volume.grid.mm_to_index, own_mm).T, order=1, mode="nearest")
+    return np.where(volume.grid.contains(own_mm), values, np.nan)
+
+
+def _in_own_ras(node: Any) -> Volume:
+    """It shares the node's voxels, and leaves out any parent transform."""
+    matrix = vtk.vtkMatrix4x4()
+    node.GetIJKToRASMatrix(matrix)
+    first_index = affine(None, node.GetImageData().GetExtent()[::2])
+    return Volume(slicer.util.arrayFromVolume(node), slicer.util.arrayFromVTKMatrix(matrix) @ first_index @ REVERSED)
 
 
 def _under(parent: Any, handover: Handover) -> Handover:
@@ -85,20 +104,10 @@ def source_file(node: Any) -> Path | None:
 
 def add_volume(volume: Volume, name: str) -> Any:
     node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", slicer.mrmlScene.GenerateUniqueName(name))
-    node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(RAS_TO_LPS @ volume.index_to_mm @ _REVERSED))
+    node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(RAS_TO_LPS @ volume.index_to_mm @ REVERSED))
     slicer.util.updateVolumeFromArray(node, volume.array)
     node.CreateDefaultDisplayNodes()
     return node
-
-
-def remove_with_displays(node: Any) -> None:
-    count = node.GetNumberOfDisplayNodes() if node.IsA("vtkMRMLDisplayableNode") else 0
-    for each in filter(None, [*(node.GetNthDisplayNode(n) for n in range(count)), node]):
-        slicer.mrmlScene.RemoveNode(each)
-
-
-def nodes_of(class_name: str) -> list[Any]:
-    return list(slicer.util.getNodesByClass(class_name))
 
 
 def show_in_slices(node: Any) -> None:

@@ -1,0 +1,156 @@
+"""An ear in the scene: a segmentation node that carries its part of the report."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+
+from temporalbone.atlas.shipped import atlas_folder
+from temporalbone.errors import UserError
+from temporalbone.imaging.geometry import RAS_TO_LPS, Array, apply
+from temporalbone.reporting.report import FORMAT
+from temporalbone.results.layers import Layers
+from temporalbone.results.migration import upgraded
+from temporalbone.results.seg_nrrd import write_layers
+from temporalbone.structures import Side
+
+from .layers import layers_of
+from .nodes import nodes_of
+
+_REPORT = "TemporalBone.Report"
+# The roles under which an ear's node refers to others.
+_SCAN = "TemporalBoneScan"
+_BONE = "TemporalBoneBone"
+MEASURED = "TemporalBoneMeasured"
+
+
+@dataclass(frozen=True, eq=False)
+class EarCopy:
+    """An ear as it stood at one moment. It touches no node, so a thread can write it."""
+
+    report: dict[str, Any]
+    layers: Layers
+
+    def write(self, folder: Path) -> None:
+        """As a result folder of this one ear."""
+        (side,) = self.report["ears"]
+        folder.mkdir()
+        (folder / "report.json").write_text(json.dumps(self.report))
+        write_layers(folder / f"{side}.seg.nrrd", self.layers.collapsed())
+
+
+@dataclass(frozen=True)
+class EarNode:
+    node: Any
+
+    @property
+    def report(self) -> dict[str, Any]:
+        """As `report.json`, with this ear alone."""
+        return upgraded(json.loads(self.node.GetAttribute(_REPORT)))
+
+    @property
+    def side(self) -> Side:
+        side: Side = next(iter(self.report["ears"]))
+        return side
+
+    @property
+    def entry(self) -> dict[str, Any]:
+        """This ear's part of the report."""
+        return dict(self.report["ears"][self.side])
+
+    @property
+    def atlas_folder(self) -> Path:
+        """Of the atlas that this ear was registered to."""
+        return atlas_folder(self.entry["atlas_sha256"])
+
+    @property
+    def scan(self) -> Any:
+        """The volume node that was segmented, if it is still in the scene."""
+        return self.node.GetNodeReference(_SCAN)
+
+    @property
+    def measured(self) -> list[Any]:
+        """The tables and lines that Measure has added for this ear."""
+        return self._referred_to(MEASURED)
+
+    @property
+    def bones(self) -> list[Any]:
+        """The segmentations of this ear's bone. In scenes of releases up to 0.4.2, only their names say so."""
+        pattern = re.escape(f"{self.node.GetName()} bone") + r"(_\d+)?"
+        named = [node for node in nodes_of("vtkMRMLSegmentationNode") if re.fullmatch(pattern, node.GetName() or "")]
+        return self._referred_to(_BONE) or named
+
+    @property
+    def to_world(self) -> Array:
+        """From the segmentation as it was made, in LPS, to where it now lies in the scene."""
+        matrix = vtk.vtkMatrix4x4()
+        if (parent := self.node.GetParentTransformNode()) and parent.IsTransformToWorldLinear():
+            parent.GetMatrixTransformToWorld(matrix)
+        return slicer.util.arrayFromVTKMatrix(matrix) @ RAS_TO_LPS
+
+    @property
+    def atlas_to_world(self) -> Array:
+        return self.to_world @ np.array(self.entry["atlas_to_lps"])
+
+    def landmark_ras_mm(self, name: str) -> Array:
+        return apply(self.to_world, self.entry["landmarks_lps_mm"][name])
+
+    def take(self, assessment: dict[str, Any]) -> None:
+        """Keep what has been said about the ear afresh, in its own frame."""
+        report = self.report
+        report["ears"][self.side] |= assessment
+        self.keep(report)
+
+    def keep(self, report: dict[str, Any]) -> None:
+        self.node.SetAttribute(_REPORT, json.dumps(report))
+
+    def belong_to(self, scan: Any) -> None:
+        self.node.SetNodeReferenceID(_SCAN, scan.GetID())
+
+    def add_bone(self, node: Any) -> None:
+        self.node.AddNodeReferenceID(_BONE, node.GetID())
+
+    def copy_where_it_was_made(self) -> EarCopy:
+        """As the user has edited it, and free of any transform that it has been put under since."""
+        return EarCopy(self.report, layers_of(self.node))
+
+    def copy_in_world(self) -> EarCopy:
+        """As the user has edited it and sees it."""
+        if (parent := self.node.GetParentTransformNode()) is None:
+            return self.copy_where_it_was_made()
+        report = self.report
+        moved = RAS_TO_LPS @ self.to_world
+        ear = report["ears"][self.side]
+        ear["atlas_to_lps"] = (moved @ ear["atlas_to_lps"]).tolist()
+        ear["landmarks_lps_mm"] = {
+            name: apply(moved, point).tolist() for name, point in ear["landmarks_lps_mm"].items()
+        }
+        transform = vtk.vtkGeneralTransform()
+        parent.GetTransformToWorld(transform)
+        return EarCopy(report, layers_of(self.node, transform))
+
+    def _referred_to(self, role: str) -> list[Any]:
+        nodes = (self.node.GetNthNodeReference(role, n) for n in range(self.node.GetNumberOfNodeReferences(role)))
+        return list(filter(None, nodes))
+
+
+def ears_in_scene() -> list[EarNode]:
+    reports = {node: node.GetAttribute(_REPORT) for node in nodes_of("vtkMRMLSegmentationNode")}
+    return [EarNode(node) for node, text in reports.items() if text and json.loads(text)["format"] <= FORMAT]
+
+
+def ears_of(scan: Any) -> list[EarNode]:
+    return [ear for ear in ears_in_scene() if ear.scan is scan]
+
+
+def ear_of(node: Any) -> EarNode:
+    if node is None or not node.GetAttribute(_REPORT):
+        raise UserError("Segment a scan first, and choose one of its ears.")
+    if EarNode(node).scan is None:
+        raise UserError("The scan of this ear is no longer in the scene. Load it, and segment it again.")
+    return EarNode(node)
