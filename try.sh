@@ -6,7 +6,9 @@ cd "$(dirname "$0")"
 case "${1:-}" in
     demo) extras="" run=(.venv/bin/temporalbone demo) ;;
     test) extras="[dev]" run=(.venv/bin/pytest -n 2) ;;
-    *) echo "usage: ./try.sh demo|test [more arguments]" >&2; exit 2 ;;
+    desktop)
+        extras="[desktop]" run=(.venv/bin/python Testing/support/desktop/launch.py Testing/Desktop/main.py) ;;
+    *) echo "usage: ./try.sh demo|test|desktop [more arguments]" >&2; exit 2 ;;
 esac
 
 [ -x .venv/bin/pip ] || python3 -m venv .venv

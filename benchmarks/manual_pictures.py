@@ -1,4 +1,4 @@
-"""Draw the manual's pictures from the built-in sample. paper_experiments.py draws its own.
+"""Draw the manual's pictures from the built-in sample. screenshots.py and paper_experiments.py make the others.
 
 usage: PYTHONPATH=Testing:TemporalBoneSegmentation python benchmarks/manual_pictures.py docs/images
 """
@@ -8,14 +8,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-import slicer
 import vtk
 from PIL import Image
 from vtk.util import numpy_support
 
 from support.browser import chromium, opened
-from support.host import application, pictures, pythonqt
-from support.host.application import click, wait_until
+from support.host import pictures
 from temporalbone.ear import Ear
 from temporalbone.export.meshes import Part
 from temporalbone.export.printing.model import print_model
@@ -27,7 +25,7 @@ from temporalbone.reporting.pictures import overview
 from temporalbone.results.folder import write_result
 from temporalbone.scans.scan import Scan
 from temporalbone.simulation.sample_scan import sample_scan
-from temporalbone.structures import DURA, FACIAL_NERVE, INNER_EAR, OSSICLES
+from temporalbone.structures import FACIAL_NERVE, INNER_EAR, OSSICLES
 
 _TILE = 420
 _GAP = 12
@@ -86,45 +84,6 @@ def _rendered(parts: list[Part], seen_from: Array, up: Array) -> Image.Image:
     return Image.fromarray(pictures.pixels_of(window))
 
 
-def of_slicer(home: Path) -> dict[str, Image.Image]:
-    """As a user clicks through the walk-through."""
-    application.start(home)
-    from TemporalBoneSegmentation import TemporalBoneSegmentationWidget
-
-    panel = application.open_panel(TemporalBoneSegmentationWidget)
-    ui = panel.ui
-    view = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLViewNode")
-    view.SetBoxVisible(False)
-    view.SetAxisLabelsVisible(False)
-
-    def press(*buttons: object) -> None:
-        for button in buttons:
-            click(button)
-            wait_until(lambda: not panel.logic.busy)
-
-    def three_d() -> Image.Image:
-        return Image.fromarray(pictures.three_d(_TILE))
-
-    press(ui.sampleButton, ui.segmentButton)
-    widget = pythonqt.unwrap(panel.parent)
-    widget.resize(500, widget.heightForWidth(500))
-    drawn = {"panel": Image.fromqpixmap(widget.grab())}
-    press(ui.lateralButton)
-    closed = three_d()
-    press(ui.openMastoidBox)
-    drawn["views"] = side_by_side([closed, three_d(), Image.fromarray(pictures.slice_view("Red", _TILE))])
-    ui.planSection.collapsed = False
-    ui.boneSlider.value = 0
-    press(ui.planButton, ui.lateralButton)
-    panel.results.node.GetDisplayNode().SetSegmentVisibility(DURA.id, False)
-    slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCameraNode").GetCamera().Azimuth(-45)  # Or the path is seen end on.
-    from_the_side = three_d()
-    press(ui.alongButton)
-    drawn["plan"] = side_by_side([from_the_side, three_d()])
-    application.close_panel(panel)
-    return drawn
-
-
 def main(output: Path, home: Path) -> None:
     result = Segmenter().segment(Scan(sample_scan("left")))
     ear = result.ears["left"]
@@ -133,7 +92,6 @@ def main(output: Path, home: Path) -> None:
         "demo": overview(ear, "Left ear, simulated from the bundled atlas"),
         "report": of_the_report(home / "result" / "report.html"),
         "print": of_the_print(ear),
-        **of_slicer(home),
     }
     for name, picture in drawn.items():
         picture.convert("RGB").save(output / f"{name}.png", optimize=True)

@@ -9,8 +9,10 @@ import qt
 import slicer
 
 from temporalbone.files import bundled
+from temporalbone.imaging.geometry import Volume
 from temporalbone.structures import CATEGORY, SIDE_CODES, STRUCTURES, TERMINOLOGY, Code
 
+from .child.steps import with_the_window_alive
 from .scene import volumes
 
 SAMPLE_NAME = "Simulated left ear"
@@ -39,9 +41,13 @@ def register() -> None:
 
 def load_sample() -> Any:
     """A scan simulated from the bundled atlas. Nothing is downloaded."""
-    from temporalbone.simulation.sample_scan import sample_scan
 
-    node = volumes.add_volume(sample_scan("left"), SAMPLE_NAME)
+    def simulated() -> Volume:
+        from temporalbone.simulation.sample_scan import sample_scan
+
+        return sample_scan("left")
+
+    node = volumes.add_volume(with_the_window_alive(simulated), SAMPLE_NAME)
     volumes.show_in_slices(node)
     return node
 

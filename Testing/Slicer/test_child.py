@@ -8,7 +8,7 @@ import slicer
 
 from support.host import scene
 from support.host.application import click, wait_until
-from temporalbone.errors import UserError
+from temporalbone.errors import Cancelled, UserError
 
 
 def interpreters():
@@ -37,13 +37,16 @@ def test_the_interpreter_itself_is_ended(panel, volume, how):
     assert scene.node_ids() <= before
 
 
-def test_a_killed_child_is_reported_and_changes_nothing(panel, volume):
+@pytest.mark.parametrize(
+    ("how", "cause"), [(signal.SIGKILL, "memory runs out"), (signal.SIGSEGV, "crashed (Segmentation fault)")]
+)
+def test_a_child_that_dies_is_reported_with_the_cause_and_changes_nothing(panel, volume, how, cause):
     before = scene.node_ids()
     click(panel.ui.segmentButton)
-    wait_until(lambda: panel.logic.task.pid)
-    os.kill(panel.logic.task.pid, signal.SIGKILL)
+    wait_until(lambda: "Starting" in panel.ui.statusLabel.text)
+    os.kill(panel.logic.task.pid, how)
     wait_until(lambda: not panel.logic.busy)
-    assert "ended unexpectedly" in panel.ui.statusLabel.text
+    assert cause in panel.ui.statusLabel.text
     assert scene.node_ids() == before
 
 
@@ -75,3 +78,24 @@ def test_a_child_that_died_while_idle_is_replaced(logic, ear):
     second = logic.start_measuring(ear)
     assert second.wait().GetNumberOfRows()
     assert second.pid != first.pid
+
+
+def test_other_endings_are_not_blamed_on_memory_and_quote_no_file():
+    from TemporalBoneSegmentationLib.child.endings import cause_of_ending
+
+    last_words = 'Traceback (most recent call last):\n  File "x", line 1\nPermissionError: [Errno 13] Jane Doe.nrrd\n'
+    assert cause_of_ending(last_words, has_started=True).startswith("The working process failed with PermissionError.")
+    assert "Doe" not in cause_of_ending(last_words, has_started=True)
+    assert "as it started" in cause_of_ending("", has_started=False)
+
+
+def test_a_cancel_while_the_answer_is_being_read_leaves_the_scene_as_it_was(logic, volume):
+    before = scene.node_ids()
+    task = logic.start_segmenting(volume)
+    while not list(task.folder.glob("result/plain-*")):
+        assert task.running
+        slicer.app.processEvents()
+    logic.cancel()
+    with pytest.raises(Cancelled):
+        task.wait()
+    assert scene.node_ids() == before

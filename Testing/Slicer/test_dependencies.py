@@ -1,9 +1,13 @@
+import importlib.metadata
+import json
 import os
 import runpy
 import subprocess
 import sys
+import tempfile
 import types
 import zipfile
+from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
@@ -142,6 +146,62 @@ def test_a_failure_of_the_pytorch_extension_gives_pips_cause(bare):
     state.during = lambda: subprocess.check_call([sys.executable, "-m", "pip", "install", "--dry-run", "torch>50"])
     with pytest.raises(UserError, match="\nERROR: No matching distribution found for torch>50"):
         ensure(lambda question: True)
+
+
+def test_nobody_is_asked_to_install_for_work_that_has_no_input(bare, panel, dialogs):
+    panel.ui.trainSection.collapsed = False
+    for button in (panel.ui.segmentButton, panel.ui.trainButton):
+        click(button)
+    assert dialogs.asked == []
+    assert "Choose a CT" in panel.ui.statusLabel.text
+    assert "Choose the folder" in panel.ui.trainLabel.text
+
+
+@pytest.mark.parametrize("torch", [None, "2.13.0"])
+def test_the_question_warns_of_torchs_size_only_if_it_is_missing(bare, panel, volume, dialogs, torch):
+    bare[1].versions |= {"torch": torch} if torch else {}
+    click(panel.ui.segmentButton)
+    assert ("GB" in dialogs.asked[0]) == (torch is None)
+
+
+def test_an_install_removes_the_folders_that_no_slicer_needs(bare, tmp_path):
+    inventory, _ = bare
+    homes = {"earlier": slicer.app.slicerHome, "of a removed Slicer": tmp_path / "gone", "of another Slicer": tmp_path}
+    for name, home in homes.items():
+        (inventory.private_root() / name).mkdir(parents=True)
+        (inventory.private_root() / name / "slicer-home.txt").write_text(str(home), "utf-8")
+    (roaming := tmp_path / "TemporalBoneSegmentation" / "packages-0123abcd").mkdir(parents=True)
+    ensure(lambda question: True)
+    kept = {path.name for path in inventory.private_root().iterdir()}
+    assert kept == {"of another Slicer", inventory.private_folder().name}
+    assert not roaming.exists()
+
+
+def test_a_folder_that_a_crash_left_half_filled_is_not_used(bare):
+    inventory, _ = bare
+    (inventory.private_folder() / "numpy").mkdir(parents=True)
+    assert inventory.missing()
+    ensure(lambda question: True)
+    assert not (inventory.private_folder() / "numpy").exists()
+
+
+def test_torchs_longest_path_fits_windows_where_it_is_unpacked_and_where_it_stays(bare, monkeypatch):
+    from TemporalBoneSegmentationLib.child.process import Child
+
+    inventory, _ = bare
+    requests, give = [], Child.give
+    monkeypatch.setattr(
+        Child,
+        "give",
+        lambda *given: requests.append(json.loads((given[1] / "request.json").read_text())) or give(*given),
+    )
+    ensure(lambda question: True)
+    longest = max(len(str(path)) for path in importlib.metadata.files("torch"))
+    local = "C:/Users/maximilian.mueller/AppData/Local"
+    private = inventory.private_folder().relative_to(inventory.private_root().parents[1])
+    unpacking = Path(requests[0]["temporary_folder"]).relative_to(tempfile.gettempdir())
+    for folder in (f"{local}/{private}/", f"{local}/Temp/{unpacking}/pip-target-12345678/lib/python/"):
+        assert len(folder) + longest < 260
 
 
 def test_a_lost_connection_is_named_without_the_password():

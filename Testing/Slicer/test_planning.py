@@ -45,6 +45,8 @@ def test_plan_adds_to_the_corrected_ear_and_an_edit_takes_the_plan_away(ear, pan
     after = resample(scene.labels_of(ear), before.grid, "nearest", "zeros").array
     np.testing.assert_array_equal(after[before.array > 0], before.array[before.array > 0])
     assert np.unique(after).tolist() == list(range(14))
+    assert ear.GetSegmentation().GetNumberOfLayers() == 1
+    assert ear.GetSegmentation().GetSegment("malleus").GetRepresentation("Closed surface").GetNumberOfCells()
     assert ear.GetSegmentation().GetSegment("chorda_tympani").GetRepresentation("Closed surface").GetNumberOfCells()
     assert [name for name, changed in entry_of(panel)["edited"].items() if changed] == ["sigmoid sinus"]
     assert not corrections.state_of(panel.results.ear).out_of_date
@@ -81,6 +83,25 @@ def test_a_click_goes_to_a_finding_an_array_is_shown_and_the_camera_looks_along_
     np.testing.assert_allclose(
         camera.GetDirectionOfProjection(), np.diff(ends, axis=0)[0] / np.linalg.norm(np.diff(ends, axis=0)), atol=0.001
     )
+    to_slice = np.linalg.inv(slicer.util.arrayFromVTKMatrix(red.GetSliceToRAS()))
+    np.testing.assert_allclose(apply(to_slice, ends)[:, 2], 0, atol=0.01)
+    assert (np.abs(apply(to_slice, ends)[:, :2]) < np.divide(red.GetFieldOfView()[:2], 2)).all()
+    window = slicer.util.arrayFromMarkupsControlPoints(panel.planning.nodes.window, world=True)
+    np.testing.assert_allclose(window, ends[1:], atol=0.01)
+
+
+def test_the_entry_stays_on_the_cortex_however_deep_the_mouse_puts_it(planned, volume, panel):
+    turn = scene.put_under(volume, affine(rotation((0, 10, 70)), (5, 6, 7)))
+    planned.SetAndObserveTransformNodeID(turn.GetID())
+    panel.enter()
+    line = panel.planning.nodes.path
+    entry_mm, window_mm = slicer.util.arrayFromMarkupsControlPoints(line)
+    best = shown_clearance(panel, "facial nerve")
+    assert line.GetDisplayNode().GetSnapMode() == line.GetDisplayNode().SnapModeUnconstrained
+    for share in (0.1, 2):
+        line.SetNthControlPointPosition(0, *(window_mm + share * (entry_mm - window_mm)))
+        np.testing.assert_allclose(line.GetNthControlPointPositionVector(0), entry_mm, atol=0.2)
+        assert shown_clearance(panel, "facial nerve") == pytest.approx(best, abs=0.02)
 
 
 def test_a_dragged_entry_changes_the_clearances_and_outlasts_a_saved_scene(planned, panel, tmp_path):

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
+
+import slicer
 
 from temporalbone.serving import Request
 
@@ -24,3 +26,14 @@ def in_background(work: Callable[[], T]) -> Steps[T]:
         while not wait([future], _TURN_S).done:
             yield None
     return future.result()
+
+
+def with_the_window_alive(work: Callable[[], T]) -> T:
+    """As `in_background`, for a call that blocks. The user can click meanwhile, so disable the button that led here."""
+    steps = in_background(work)
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return cast(T, end.value)
+        slicer.app.processEvents()

@@ -5,20 +5,22 @@ import json
 import os
 import shutil
 import tempfile
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from temporalbone.errors import AlreadyThereError, UserError
 from temporalbone.files import replacing
-from temporalbone.imaging.geometry import RAS_TO_LPS, apply
 from temporalbone.network.files import WEIGHTS_FILE
 from temporalbone.options import DeviceChoice
+from temporalbone.scans.handover import Handover
 from temporalbone.tasks import TaskName
 
+from ..child.steps import with_the_window_alive
 from ..child.task import Task, asking
 from ..scene import volumes
-from ..scene.ear_nodes import ear_of
+from ..scene.ear_nodes import EarCopy, ear_of
 from .host import TaskHost
 
 _SUBJECT = "TemporalBone.Subject"
@@ -80,37 +82,45 @@ class TemporalBoneTrainingLogic(TaskHost):
     @staticmethod
     def add_case(node: Any, cases: Path, overwrite: bool = False) -> str:
         """Save an ear with its scan, landmarks and report as a case. Returns its name, which is a number."""
-        from temporalbone.imaging.itk import write_volume
-
         ear = ear_of(node)
         cases = Path(cases)
-        scan = volumes.scan_of(ear.scan).volume
+        scan = volumes.handover_of(ear.scan)
         key = f"{_SUBJECT}.{_digest(cases)}"
         free = (f"subject-{n:03}" for n in count(1) if not any(cases.glob(f"subject-{n:03}-*")))
         subject = ear.scan.GetAttribute(key) or next(free)  # Both ears of a scan are one subject.
         name = f"{subject}-{ear.side}"
         if not overwrite and any(cases.glob(f"{name}.*")):
             raise AlreadyThereError(f"This ear is in the folder already, as {name}.")
-        points = {label: apply(RAS_TO_LPS, ear.landmark_ras_mm(label)) for label in ear.entry["landmarks_lps_mm"]}
-        marks = [
-            {"label": label, "position": point.tolist()} for label, point in points.items() if scan.grid.contains(point)
-        ]
-        cases.mkdir(parents=True, exist_ok=True)
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            replacing(cases / f"{name}.nrrd") as scan_path,
-            replacing(cases / f"{name}.seg.nrrd") as labels_path,
-            replacing(cases / f"{name}.mrk.json") as marks_path,
-            replacing(cases / f"{name}.report.json") as report_path,
-        ):
-            write_volume(scan, scan_path)
-            ear.copy_in_world().write(result := Path(folder, "result"))
-            shutil.copyfile(result / f"{ear.side}.seg.nrrd", labels_path)
-            shutil.copyfile(result / "report.json", report_path)  # It tells training what the model drew itself.
-            markup = {"type": "Fiducial", "coordinateSystem": "LPS", "controlPoints": marks}
-            marks_path.write_text(json.dumps({"@schema": _MARKUPS_SCHEMA, "markups": [markup]}, indent=1))
-        ear.scan.SetAttribute(key, subject)
+        volume = ear.scan
+        with_the_window_alive(partial(_write_case, ear.copy_in_world(), scan, cases, name))
+        volume.SetAttribute(key, subject)
         return name
+
+
+def _write_case(ear: EarCopy, handover: Handover, cases: Path, name: str) -> None:
+    from temporalbone.imaging.itk import write_volume
+
+    scan = handover.resampled().volume
+    ((side, entry),) = ear.report["ears"].items()
+    marks = [
+        {"label": label, "position": point}
+        for label, point in entry["landmarks_lps_mm"].items()
+        if scan.grid.contains(point)
+    ]
+    cases.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        replacing(cases / f"{name}.nrrd") as scan_path,
+        replacing(cases / f"{name}.seg.nrrd") as labels_path,
+        replacing(cases / f"{name}.mrk.json") as marks_path,
+        replacing(cases / f"{name}.report.json") as report_path,
+    ):
+        write_volume(scan, scan_path)
+        ear.write(result := Path(folder, "result"))
+        shutil.copyfile(result / f"{side}.seg.nrrd", labels_path)
+        shutil.copyfile(result / "report.json", report_path)  # It tells training what the model drew itself.
+        markup = {"type": "Fiducial", "coordinateSystem": "LPS", "controlPoints": marks}
+        marks_path.write_text(json.dumps({"@schema": _MARKUPS_SCHEMA, "markups": [markup]}, indent=1))
 
 
 def _digest(folder: Path) -> str:

@@ -1,6 +1,7 @@
 """Show one task's progress and outcome."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,18 @@ from ..install.installation import Installation
 
 def confirm(question: str) -> bool:
     return bool(slicer.util.confirmOkCancelDisplay(question))
+
+
+@contextmanager
+def disabled(*buttons: Any) -> Iterator[None]:
+    were_enabled = [button for button in buttons if button.enabled]
+    for button in were_enabled:
+        button.enabled = False
+    try:
+        yield
+    finally:
+        for button in were_enabled:
+            button.enabled = True
 
 
 class Activity:

@@ -39,8 +39,8 @@ class MeasurePanel:
 
     def _pick(self, index: int) -> None:
         line = self.lines[index - 1] if index else None
+        self.results.refresh()  # That takes any other label away.
         if ear := self.results.ear:
             measurements.show_lines(ear, line)
-        if line:
-            points_mm = slicer.util.arrayFromMarkupsControlPoints(line, world=True)
-            views.centre_slices(points_mm.mean(0) if len(points_mm) == 2 else points_mm[len(points_mm) // 2])
+            if line:
+                views.look_at_line(ear, slicer.util.arrayFromMarkupsControlPoints(line, world=True))

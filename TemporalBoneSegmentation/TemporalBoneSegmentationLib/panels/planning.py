@@ -152,6 +152,7 @@ class PlanPanel(VTKObservationMixin):
         if ear := self.results.ear:
             entry_mm = apply(RAS_TO_LPS, self._entry_ras_mm).tolist()
             views.look_along(ear, entry_mm, ear.entry["implant"]["path"]["target_lps_mm"])
+            self.nodes.name_the_window()
 
 
 def _checklist_rows(findings: Mapping[str, Any]) -> Iterator[str]:

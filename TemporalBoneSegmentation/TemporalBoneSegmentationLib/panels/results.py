@@ -15,6 +15,7 @@ from temporalbone.structures import BY_NAME
 from ..scene import corrections, measurements, outlines, showing, views
 from ..scene.atlas import show_atlas
 from ..scene.ear_nodes import EarNode, ears_in_scene, ears_of
+from ..scene.nodes import without_rendering
 from .rich_text import COLOURS, alert, link, offer, paragraphs
 
 _OUT_OF_DATE: dict[str, Any] = {"status": "out of date", "reason": "", "reviewed": False}
@@ -60,13 +61,14 @@ class ResultPanel(VTKObservationMixin):
         self._observe_ears()
         if ear:
             showing.choose(ear)
-        if ear != before:
-            self.ui.atlasBox.checked = False
-            show_atlas(None)
-            if not keep_the_views:
-                self._turn_to(ear)
-        showing.hide_all_but(ear)
-        self._describe()
+        with without_rendering():
+            if ear != before:
+                self.ui.atlasBox.checked = False
+                show_atlas(None)
+                if not keep_the_views:
+                    self._turn_to(ear)
+            self._describe()
+            showing.hide_all_but(ear)
         if ear and (ear.node in self._out_of_date or corrections.origin_of(ear)):
             self.ui.reviewSection.collapsed = False
 
@@ -96,6 +98,8 @@ class ResultPanel(VTKObservationMixin):
                 self.addObserver(ear.node, event, self._edited)
             self.addObserver(ear.node, ear.node.DisplayModifiedEvent, outlines.follow)
             outlines.follow(ear.node)
+            for line in measurements.lines_of(ear):
+                self.addObserver(line, line.LockModifiedEvent, measurements.give_to_the_user)
 
     def _edited(self, node: Any, *event: Any) -> None:
         """Comparing the voxels would slow every stroke of the brush, so that waits until the panel is entered again."""

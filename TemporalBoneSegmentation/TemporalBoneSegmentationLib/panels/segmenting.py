@@ -10,7 +10,7 @@ from temporalbone.options import DeviceChoice, Options, SideChoice
 
 from .. import startup
 from ..logic.segmentation import TemporalBoneSegmentationLogic
-from .activity import Activity
+from .activity import Activity, disabled
 from .models import ModelList, ask_for_folder
 from .results import ResultPanel
 
@@ -35,7 +35,7 @@ class SegmentPanel:
         ui.wheelsButton.connect("clicked()", self._install_from_a_folder)
         ui.loadFileButton.connect("clicked()", lambda: slicer.util.openAddVolumeDialog())
         ui.loadDicomButton.connect("clicked()", lambda: slicer.util.selectModule("DICOM"))
-        ui.sampleButton.connect("clicked()", lambda: ui.volumeSelector.setCurrentNode(startup.load_sample()))
+        ui.sampleButton.connect("clicked()", self._load_sample)
 
     def segment(self) -> None:
         ui = self.ui
@@ -49,6 +49,10 @@ class SegmentPanel:
         volume = ui.volumeSelector.currentNode()
         landmarks = ui.landmarkSelector.currentNode()
         self.activity.run(lambda: self.logic.start_segmenting(volume, options, landmarks), self._show, self._recover)
+
+    def _load_sample(self) -> None:
+        with disabled(self.ui.sampleButton, self.ui.segmentButton):
+            self.ui.volumeSelector.setCurrentNode(startup.load_sample())
 
     def _install_from_a_folder(self) -> None:
         if (folder := ask_for_folder(_("The folder of gathered packages"))) and self.activity.install(folder):

@@ -10,7 +10,7 @@ from temporalbone.errors import AlreadyThereError, UserError
 
 from ..child.task import Task
 from ..logic.training import TemporalBoneTrainingLogic
-from .activity import Activity, confirm
+from .activity import Activity, confirm, disabled
 from .curves import curves
 from .models import ModelList, ask_for_folder
 from .results import ResultPanel
@@ -79,11 +79,14 @@ class TrainingPanel:
 
     def _add_case(self, overwrite: bool = False) -> None:
         try:
-            name = self.logic.add_case(self.results.node, _folder(self.ui.casesEdit), overwrite)
+            with disabled(self.ui.addCaseButton, self.ui.trainButton):
+                self.activity.say(_("Adding the case"))
+                name = self.logic.add_case(self.results.node, _folder(self.ui.casesEdit), overwrite)
             self.activity.say(
                 _("Added as {name}. Only what you have edited or marked as reviewed is learnt from.").format(name=name)
             )
         except AlreadyThereError as error:
+            self.activity.say("")
             if confirm(f"{error} {_('Replace it?')}"):
                 self._add_case(overwrite=True)
         except Exception as error:

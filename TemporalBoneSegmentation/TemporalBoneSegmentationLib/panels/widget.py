@@ -27,6 +27,8 @@ from .settings import Settings
 from .training import TrainingPanel
 
 _AFTER_THE_SELECTORS = -100.0
+_ROOM_FOR_PICTURES_PIXELS = 440
+"""For the plot of the arrays, which is the widest, with the margins around it."""
 _CLASSES_THAT_MATTER = ("vtkMRMLSegmentationNode", "vtkMRMLTableNode", "vtkMRMLSliceCompositeNode")
 
 
@@ -43,6 +45,9 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
         self.layout.addWidget(panel)
         self.ui = ui = slicer.util.childWidgetVariables(panel)
         panel.setMRMLScene(scene)
+        # Room for the widest section from the start, so that the panel never has to grow.
+        widest = max(ui.sections.minimumSizeHint.width(), _ROOM_FOR_PICTURES_PIXELS)
+        ui.scrollArea.minimumWidth = widest + ui.scrollArea.verticalScrollBar().sizeHint.width()
         self.logic = TemporalBoneSegmentationLogic()
         self.training_logic = TemporalBoneTrainingLogic()
         working = [

@@ -1,7 +1,6 @@
 """An ear's measurements in the scene: a table, and a locked line where each was taken."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,10 @@ from temporalbone.imaging.geometry import RAS_TO_LPS, apply
 from temporalbone.reporting.report import ANSWERS
 
 from .ear_nodes import MEASURED, EarNode
-from .nodes import all_or_nothing, remove_with_displays
+from .nodes import all_or_nothing, keep_near_the_slice, remove_with_displays, without_rendering
 
 _OUT_OF_DATE = "TemporalBone.OutOfDate"
+_REPORTED = "reported"
 _MARKUP_CLASSES = {
     "point": "vtkMRMLMarkupsFiducialNode",
     "line": "vtkMRMLMarkupsLineNode",
@@ -50,13 +50,25 @@ def show_lines(ear: EarNode, labelled: Any = None) -> None:
             line.SetDisplayVisibility(is_current and labelled in (None, line))
 
 
+def give_to_the_user(line: Any, *event: Any) -> None:
+    """A line that has been unlocked may be moved, so from then on its label is its own length."""
+    if not line.GetLocked() and (reported := line.GetMeasurement(_REPORTED)):
+        reported.SetEnabled(False)
+        _enable_own_length(line, True)
+
+
+def _enable_own_length(line: Any, enabled: bool) -> None:
+    if length := line.GetMeasurement("length"):
+        length.SetEnabled(enabled)
+
+
 def add_measurements(ear: EarNode, assessment: dict[str, Any]) -> Any:
     """They go into a folder, and replace the ear's last ones. Returns the table."""
     scene = slicer.mrmlScene
     hierarchy = scene.GetSubjectHierarchyNode()
     name = f"{ear.node.GetName()} measurements"
     earlier = ear.measured
-    with _without_rendering():
+    with without_rendering():
         with all_or_nothing():
             table = _add_table(name, ear, assessment)
             added = [table] + [
@@ -86,11 +98,6 @@ def remove_measurements(nodes: list[Any]) -> None:
     for folder in folders:
         if hierarchy.GetItemAttribute(folder, MEASURED) and not hierarchy.GetNumberOfItemChildren(folder):
             hierarchy.RemoveItem(folder)
-
-
-def _without_rendering() -> Any:
-    """Slicer would draw every view again for each node that is added."""
-    return slicer.util.RenderBlocker() if slicer.app.layoutManager() else nullcontext()
 
 
 def _value_text(measurement: Mapping[str, Any]) -> str:
@@ -123,16 +130,16 @@ def _add_table(name: str, ear: EarNode, assessment: dict[str, Any]) -> Any:
 
 
 def _add_markup(name: str, measurement: Mapping[str, Any]) -> Any:
-    """It is filled before it joins the scene, where every point would be drawn as it came."""
-    node = getattr(slicer, _MARKUP_CLASSES[measurement["markup"]])()
-    # The line of a gap that the scan does not resolve has a length that means nothing.
-    node.SetName(f"{name}: {_value_text(measurement)} {measurement['unit']}" if measurement["under"] else name)
+    node = slicer.mrmlScene.AddNewNodeByClass(_MARKUP_CLASSES[measurement["markup"]], name)
     slicer.util.updateMarkupsControlPointsFromArray(node, apply(RAS_TO_LPS, np.array(measurement["points_lps_mm"])))
     node.SetLocked(True)
-    slicer.mrmlScene.AddNode(node)
-    if length := node.GetMeasurement("length"):
-        length.SetEnabled(not measurement["under"])
-        length.SetPrintFormat("%.1f %s")
+    # Slicer's own length has four digits, and means nothing for a gap that the scan does not resolve.
+    _enable_own_length(node, False)
+    reported = slicer.vtkMRMLStaticMeasurement()
+    reported.SetName(_REPORTED)
+    reported.SetDisplayValue(measurement["value"], measurement["unit"], 1.0)
+    reported.SetPrintFormat(f"{'under ' * measurement['under']}%.1f %s")
+    node.AddMeasurement(reported)
     node.CreateDefaultDisplayNodes()
     display = node.GetDisplayNode()
     with slicer.util.NodeModify(display):
@@ -141,4 +148,5 @@ def _add_markup(name: str, measurement: Mapping[str, Any]) -> Any:
         display.SetTextScale(3.0)
         display.SetPropertiesLabelVisibility(False)
         display.SetOccludedVisibility(True)
+        keep_near_the_slice(display)
     return node

@@ -7,7 +7,7 @@ import slicer
 
 from . import measurements
 from .ear_nodes import EarNode, ears_in_scene, ears_of
-from .nodes import nodes_of
+from .nodes import nodes_of, passing_nodes
 
 _CHOSEN = "TemporalBoneChosenEar"
 """The role under which a scan refers to the ear that was last chosen on it, so that a scene keeps the choice."""
@@ -59,7 +59,7 @@ def keep_to_its_scan(ear: EarNode) -> None:
     }
     slices = [view for view in nodes_of("vtkMRMLSliceNode") if view.GetLayoutName() not in others]
     view_ids = [view.GetID() for view in (*slices, *nodes_of("vtkMRMLViewNode"))] if others else []  # None means all.
-    for node in (ear.node, *ear.bones, *measurements.lines_of(ear)):
+    for node in (ear.node, *ear.bones, *measurements.lines_of(ear), *passing_nodes()):
         for display in map(node.GetNthDisplayNode, range(node.GetNumberOfDisplayNodes())):
             if display and list(display.GetViewNodeIDs()) != view_ids:
                 display.SetViewNodeIDs(view_ids)

@@ -12,6 +12,9 @@ from .nodes import nodes_of
 _BONE_WINDOW_HU = (-1000, 2600)
 _WINDOW_TO_NERVE_MM = 7
 _AROUND_THE_PATH_MM = 16
+_AROUND_A_LINE_MM = 25
+_SHORTEST_LINE_MM = 0.05
+"""A shorter one has no direction to speak of."""
 # In the atlas frame, where -x is lateral for both ears: where the camera stands, and which way is up.
 _CAMERAS = {
     "lateral": ((-1, 0, 0), (0, 0, 1)),
@@ -28,9 +31,9 @@ def show_ear(ear: EarNode) -> None:
         scan.GetDisplayNode().SetWindowLevelMinMax(*(_stored(ear, hu) for hu in _BONE_WINDOW_HU))
         for composite in nodes_of("vtkMRMLSliceCompositeNode"):
             composite.SetBackgroundVolumeID(scan.GetID())
-    for node in nodes_of("vtkMRMLSliceNode"):
-        slices.zoom(node)
     _mark_the_sides()
+    for node in nodes_of("vtkMRMLViewNode"):
+        node.SetUseDepthPeeling(False)  # It draws the faint dura and bone no better, and five times as slowly.
     turn_back(ear)
     look(ear, "lateral")
 
@@ -84,13 +87,28 @@ def look_along(ear: EarNode, entry_lps_mm: list[float], target_lps_mm: list[floa
         camera.OrthogonalizeViewUp()
         camera.SetParallelScale(18)
         node.ResetClippingRange()
-    sideways = np.cross(ear.atlas_to_world[:3, 2], outwards)
-    upwards = np.cross(outwards, sideways)
-    middle = (entry + target) / 2
     width_mm = float(np.linalg.norm(entry - target)) + _AROUND_THE_PATH_MM
-    slices.turn("Red", middle, outwards, sideways, width_mm)
-    slices.turn("Green", middle, outwards, upwards, width_mm)
-    slices.turn("Yellow", target + _WINDOW_TO_NERVE_MM * outwards, sideways, upwards, width_mm / 2)
+    _turn_along(ear, entry, target, target + _WINDOW_TO_NERVE_MM * outwards, width_mm)
+
+
+def look_at_line(ear: EarNode, points_ras_mm: Array) -> None:
+    """Turn the slices so that a straight line lies in them. For a curve, they only go to its middle."""
+    start, end = points_ras_mm[[0, -1]]
+    if len(points_ras_mm) == 2 and np.linalg.norm(end - start) > _SHORTEST_LINE_MM:
+        _turn_along(ear, start, end, (start + end) / 2, _AROUND_A_LINE_MM + float(np.linalg.norm(end - start)))
+    else:
+        centre_slices(points_ras_mm[len(points_ras_mm) // 2])
+
+
+def _turn_along(ear: EarNode, start: Array, end: Array, crossing: Array, width_mm: float) -> None:
+    """The red and green views hold the line, the red as nearly axial as it can be. The yellow one cuts it."""
+    along = (end - start) / np.linalg.norm(end - start)
+    _, posterior, superior = ear.atlas_to_world[:3, :3].T
+    sideways = np.cross(superior if abs(along @ superior) < 0.99 else posterior, along)
+    upwards = np.cross(along, sideways)
+    slices.turn("Red", (start + end) / 2, along, sideways, width_mm)
+    slices.turn("Green", (start + end) / 2, along, upwards, width_mm)
+    slices.turn("Yellow", crossing, sideways, upwards, width_mm / 2)
 
 
 def turn_slices(ear: EarNode, name: str) -> None:
@@ -109,6 +127,8 @@ def turn_back(ear: EarNode | None) -> None:
     """To each slice view's usual plane, and through the ear if there is one."""
     for node in nodes_of("vtkMRMLSliceNode"):
         node.SetOrientationToDefault()
+        if ear:
+            slices.zoom(node)
     if ear:
         centre_slices(ear.landmark_ras_mm("oval window"))
 

@@ -56,6 +56,28 @@ def test_a_fault_on_the_cpu_is_not_hidden_and_an_absent_device_is_named(monkeypa
         choose_device("cuda")
 
 
+@pytest.mark.parametrize(("has_3d_grid_sample", "chosen"), [(True, "mps"), (False, "cpu")])
+def test_apples_gpu_is_chosen_only_if_torch_can_resample_volumes_on_it(monkeypatch, has_3d_grid_sample, chosen):
+    def lacking(*arguments):
+        raise NotImplementedError("The operator 'aten::grid_sampler_3d' is not currently implemented for MPS")
+
+    zeros = torch.zeros
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "zeros", lambda shape, device: zeros(shape))
+    if not has_3d_grid_sample:
+        monkeypatch.setattr(torch.nn.functional, "grid_sample", lacking)
+    assert choose_device().type == chosen
+
+
+def test_no_two_threads_share_apples_gpu_even_after_it_was_given_up(monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 8)
+    apple = GpuOrCpu(torch.device("mps"))
+    apple.device = CPU
+    assert apple.most_threads == 1
+    assert GpuOrCpu(CUDA).most_threads == 8
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 def test_cuda_gives_the_cpus_labels(sample, result):
     found = Segmenter(Options(device="cuda")).segment(Scan(sample))
