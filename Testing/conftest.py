@@ -1,6 +1,5 @@
 import os
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -50,41 +49,40 @@ def segmenter():
 
 
 @pytest.fixture(scope="session")
-def result(segmenter, sample):
+def segmented(segmenter, sample):
+    """What today's model makes of the sample."""
     from temporalbone.scans.scan import Scan
 
     return segmenter.segment(Scan(sample))
 
 
 @pytest.fixture(scope="session")
-def view(result, sample):
-    """The sample's ear as the statuses, measurements and findings see it."""
-    from temporalbone.findings.survey import Survey
-    from temporalbone.findings.view import EarView
-    from temporalbone.scans.scan import Scan
+def planned_ear(sample):
+    """The sample's ear with all thirteen structures, from stored labels, so that no network has to run."""
+    from support.ears import stored_sample_ear
 
-    ear = result.ears["left"]
-    survey = Survey(Scan(sample), ear.pose, ear.atlas)
-    return EarView(
-        survey=survey, labels=ear.labels, sought=frozenset(ear.masks), unsure=ear.unsure, inferred=ear.inferred
-    )
+    return stored_sample_ear(sample)
 
 
 @pytest.fixture(scope="session")
-def planned_result(sample):
-    from temporalbone.options import Options
-    from temporalbone.pipeline import Segmenter
-    from temporalbone.scans.scan import Scan
+def plain_ear(planned_ear):
+    from support.ears import with_eight_structures
 
-    return Segmenter(Options(device="cpu", plan=True)).segment(Scan(sample))
+    return with_eight_structures(planned_ear)
 
 
 @pytest.fixture(scope="session")
-def planned_view(planned_result, view):
-    ear = planned_result.ears["left"]
-    return replace(
-        view, labels=ear.labels, sought=frozenset(ear.drawn), unsure=ear.unsure, inferred=ear.inferred, planned=True
-    )
+def result(plain_ear):
+    from support.ears import result_of
+
+    return result_of(plain_ear)
+
+
+@pytest.fixture(scope="session")
+def planned_result(planned_ear):
+    from support.ears import result_of
+
+    return result_of(planned_ear, plan=True)
 
 
 @pytest.fixture(scope="session")
@@ -113,3 +111,10 @@ def batch(result, tmp_path, monkeypatch):
     from support.results import KnownBatch
 
     return KnownBatch(result, tmp_path / "out", monkeypatch)
+
+
+@pytest.fixture
+def stored_later(stored):
+    """A copy of what later releases stored. Its scene finds its scan in `stored`."""
+    stored.with_name("format-1").symlink_to(stored)
+    return shutil.copytree(Path(__file__).parent / "Stored" / "format-2", stored.with_name("format-2"))

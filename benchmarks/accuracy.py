@@ -12,12 +12,12 @@ from shapes import shape_faults
 from validation_ears import validation_scans
 
 from temporalbone.atlas.landmarks import read_landmarks
-from temporalbone.evaluation.metrics import scores
 from temporalbone.imaging.itk import read_volume
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
 from temporalbone.structures import CORE_STRUCTURES, INNER_EAR
 from temporalbone.training.bundled import VALIDATION_CASES
+from temporalbone.training.evaluation.metrics import scores
 
 PROTOCOLS = {(0.25, 0.25): "cone-beam", (0.3, 0.6): "HRCT", (0.5, 1.0): "routine"}
 
@@ -34,7 +34,7 @@ def main() -> None:
         (ear,) = segmenter.segment(scan).ears.values()
         found[protocol].append(scores(ear.labels, truth))
         if protocol[1] <= 0.7:
-            print(f"ear {n}, {PROTOCOLS[protocol]}: {'; '.join(shape_faults(ear)) or 'whole'}", flush=True)
+            print(f"ear {n}, {PROTOCOLS[protocol]}: {'; '.join(shape_faults(ear.ear)) or 'whole'}", flush=True)
     judged = CORE_STRUCTURES
     print("| Dice / HD95, mm | " + " | ".join(structure.name for structure in judged) + " |")
     for protocol, name in PROTOCOLS.items():

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from temporalbone.anatomy.cochlea import Cochlea
+from temporalbone.anatomy.nerve import centre_line_mm
 from temporalbone.atlas.atlas import Atlas
 from temporalbone.atlas.labyrinth import LANDMARKS, LabyrinthModel
 from temporalbone.atlas.landmarks import read_landmarks
-from temporalbone.findings.cochlea import Cochlea
-from temporalbone.findings.nerve import centre_line_mm
 from temporalbone.imaging.geometry import MIRROR, Array, apply, length_mm
 from temporalbone.imaging.itk import read_volume
 from temporalbone.imaging.masks import nearest_pair_mm, split_labels, surface_mm
@@ -59,8 +59,8 @@ def specimens(folder: Path) -> None:
         placed = {each: apply(flip, point) for each, point in landmarks.items()}
         references.append(_sizes_mm(Cochlea.about(surface_mm(truth.moved(flip)), placed)))
         errors.append([ear.measurements[f"cochlear {letter}"].value for letter in "ABH"] - references[-1])
-        roof = ear.measurements["bone over superior canal"].markup
-        roofs += [length_mm(np.array(roof.points_lps_mm))] if roof else []
+        roof = ear.measurements["bone over superior canal"].points_lps_mm
+        roofs += [length_mm(np.array(roof))] if roof else []
         print(name, {key: finding.present for key, finding in ear.findings.items() if finding.present})
     _show(f"{folder.name}: the authors' A, B and H", references)
     _show(f"{folder.name}: ours less theirs", errors)

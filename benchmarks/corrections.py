@@ -13,7 +13,6 @@ import numpy as np
 
 from temporalbone.batch.job import Job
 from temporalbone.batch.running import run_batch
-from temporalbone.evaluation.metrics import scores
 from temporalbone.imaging.geometry import Volume, rotation
 from temporalbone.imaging.itk import read_volume, write_volume
 from temporalbone.imaging.resampling import resample
@@ -25,6 +24,7 @@ from temporalbone.simulation.library import Library
 from temporalbone.simulation.scanner import Scanner
 from temporalbone.structures import CORE_STRUCTURES, FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, Side
 from temporalbone.training.bundled import VALIDATION_EARS, training_variants
+from temporalbone.training.evaluation.metrics import scores
 from temporalbone.training.lab.config import Config
 from temporalbone.training.lab.run import train
 

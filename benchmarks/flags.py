@@ -11,8 +11,8 @@ import numpy as np
 from abnormal_ears import NORMAL
 from judged_ears import records
 
-from temporalbone.findings.checklist.table import CHECKLIST
-from temporalbone.findings.measurements import METHODS
+from temporalbone.assessment.findings.table import FINDINGS
+from temporalbone.assessment.measurements.table import METHODS
 from temporalbone.structures import FACIAL_NERVE
 
 _FINE_MM = 0.7
@@ -48,14 +48,14 @@ def statuses(ears: list[dict]) -> None:
 
 def findings(ears: list[dict]) -> None:
     print("| Finding | Present: yes | cannot tell | no | Absent: yes | cannot tell | no |")
-    for name in CHECKLIST:
+    for name in (name for name, check in FINDINGS.items() if check.for_every_ear):
         counts = Counter((ear["true_findings"][name], ear["findings"][name]["present"]) for ear in ears)
         print(f"| {name} | " + " | ".join(str(counts[a, b]) for a in (True, False) for b in (True, None, False)) + " |")
 
 
 def measurements(ears: list[dict]) -> None:
     print("| Measurement | Values | Bias | 95 % within | Worst good value | Limits that held | Flagged too |")
-    for name in (name for name, method in METHODS.items() if not method.for_planning):
+    for name in (name for name, method in METHODS.items() if method.for_every_ear):
         pairs = [(ear["measurements"][name], ear["true_values"].get(name), ear) for ear in ears]
         pairs = [(each, true, ear) for each, true, ear in pairs if true is not None and each["value"] is not None]
         good = [(each["value"] - true, ear) for each, true, ear in pairs if each["status"] == "good"]

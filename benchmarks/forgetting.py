@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from validation_ears import validation_scans
 
-from temporalbone.evaluation.metrics import scores
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
 from temporalbone.structures import CORE_STRUCTURES
+from temporalbone.training.evaluation.metrics import scores
 
 
 def mean_dice(work: Path, model: str) -> np.ndarray:

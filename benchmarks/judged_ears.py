@@ -10,18 +10,16 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from temporalbone import __version__
+from temporalbone.anatomy.ear import Ear
+from temporalbone.anatomy.roof import Roof
+from temporalbone.assessment.measurements.table import METHODS
+from temporalbone.assessment.names import FindingName
 from temporalbone.atlas.pose import side_of
-from temporalbone.ear import Ear
 from temporalbone.errors import UserError
-from temporalbone.findings.bone import Roof
-from temporalbone.findings.checklist import table
-from temporalbone.findings.measurements import METHODS
-from temporalbone.findings.survey import Survey
-from temporalbone.findings.view import EarView
 from temporalbone.imaging.geometry import length_mm
 from temporalbone.imaging.resampling import resample
 from temporalbone.pipeline import Segmenter
-from temporalbone.reporting.report import assessment_of
+from temporalbone.results.result import EarResult
 from temporalbone.scans.scan import Scan
 from temporalbone.simulation import whole_ear
 from temporalbone.structures import CORE_STRUCTURES, FACIAL_NERVE, INNER_EAR
@@ -49,18 +47,15 @@ def records(work: Path, numbers: range, held_out: bool = True) -> Iterator[dict]
         yield json.loads(path.read_text())
 
 
-def record_of(simulated: AbnormalEar, ear: Ear | None) -> dict:
+def record_of(simulated: AbnormalEar, result: EarResult | None) -> dict:
     record = {"number": simulated.number, "condition": simulated.condition, "slice_mm": simulated.protocol[1]}
-    if ear is None:
+    if result is None:
         return record
-    survey = Survey(Scan(simulated.scan), ear.pose, ear.atlas)
-    drawn, true = (
-        EarView(survey=survey, labels=labels, sought=frozenset(), unsure=frozenset())
-        for labels in (ear.labels, simulated.truth)
-    )
+    ear = result.ear
+    true = Ear(scan=ear.scan, labels=simulated.truth)
     roof = Roof.over(
         true.outlines[INNER_EAR].body,
-        simulated.roof_hu.moved(survey.patient_to_atlas),
+        simulated.roof_hu.moved(ear.scan.patient_to_atlas),
         ear.atlas.landmarks_mm["top of superior canal"],
         leeway_mm=0,
     )
@@ -70,14 +65,14 @@ def record_of(simulated: AbnormalEar, ear: Ear | None) -> dict:
         if all(structure in true.outlines for structure in method.rests_on)
     }
     return record | {
-        **assessment_of(ear),
-        "right_side": ear.pose.side == side_of(simulated.truth.index_to_mm @ whole_ear.GRID.mm_to_index),
+        **result.record.to_json(),
+        "right_side": ear.side == side_of(simulated.truth.index_to_mm @ whole_ear.GRID.mm_to_index),
         "dice": _dice(ear, simulated),
         "whole_in_view": {
-            each.name: bool(survey.field.depth_mm(outline.samples_mm).min() > 1)
+            each.name: bool(ear.scan.field.depth_mm(outline.samples_mm).min() > 1)
             for each, outline in true.outlines.items()
         },
-        "nerve_off_mm": _nerve_off_mm(drawn, true) if FACIAL_NERVE in drawn.outlines else 0.0,
+        "nerve_off_mm": _nerve_off_mm(ear, true) if FACIAL_NERVE in ear.outlines else 0.0,
         "true_values": true_values | {"bone over superior canal": roof and length_mm(roof.thinnest_mm)},
         "true_findings": _true_findings(simulated, roof, ear),
     }
@@ -94,7 +89,7 @@ def _dice(ear: Ear, simulated: AbnormalEar) -> dict[str, float]:
     return {each.name: 2 * shared[each.label] / sizes[each.label] for each in CORE_STRUCTURES if sizes[each.label]}
 
 
-def _nerve_off_mm(drawn: EarView, true: EarView) -> float:
+def _nerve_off_mm(drawn: Ear, true: Ear) -> float:
     """The longest stretch of either centre line that is over a millimetre from the other."""
     lines = (drawn.nerve_line_mm, true.nerve_line_mm)
     off = [KDTree(other).query(line)[0] > _OFF_MM for line, other in (lines, lines[::-1])]
@@ -116,13 +111,13 @@ def _true_findings(simulated: AbnormalEar, roof: Roof | None, ear: Ear) -> dict[
 
     filled = simulated.cavity_filled
     return {
-        table.OSSIFICATION: changed(in_cochlea, "ossification"),
-        table.MALFORMED_COCHLEA: changed(in_cochlea, "short cochlea", "cystic cochlea"),
-        table.ABSENT_CANAL: changed(in_canals, "absent canals", "ossification"),
-        table.DEHISCENCE: None
+        FindingName.OSSIFICATION: changed(in_cochlea, "ossification"),
+        FindingName.MALFORMED_COCHLEA: changed(in_cochlea, "short cochlea", "cystic cochlea"),
+        FindingName.ABSENT_CANAL: changed(in_canals, "absent canals", "ossification"),
+        FindingName.DEHISCENCE: None
         if roof is None or roof.faintest_hu < _NO_BONE_HU < roof.faint_patch_hu
         else roof.faintest_hu < _NO_BONE_HU,
-        table.ELECTRODE: simulated.condition == "electrode",
-        table.PROSTHESIS: simulated.condition == "prosthesis",
-        table.OPACIFIED: True if filled > 0.6 else False if filled < 0.35 else None,
+        FindingName.ELECTRODE: simulated.condition == "electrode",
+        FindingName.PROSTHESIS: simulated.condition == "prosthesis",
+        FindingName.OPACIFIED_MIDDLE_EAR: True if filled > 0.6 else False if filled < 0.35 else None,
     }

@@ -14,18 +14,18 @@ from vtk.util import numpy_support
 
 from support.browser import chromium, opened
 from support.host import pictures
-from temporalbone.ear import Ear
+from temporalbone.anatomy.ear import Ear
 from temporalbone.export.meshes import Part
 from temporalbone.export.printing.model import print_model
 from temporalbone.export.processes import PROCESSES
 from temporalbone.imaging.geometry import Array
 from temporalbone.pipeline import Segmenter
-from temporalbone.planner import with_every_structure
 from temporalbone.reporting.pictures import overview
 from temporalbone.results.folder import write_result
 from temporalbone.scans.scan import Scan
+from temporalbone.segmentation.labeller import with_structures
 from temporalbone.simulation.sample_scan import sample_scan
-from temporalbone.structures import FACIAL_NERVE, INNER_EAR, OSSICLES
+from temporalbone.structures import FACIAL_NERVE, INNER_EAR, OSSICLES, PLANNING_STRUCTURES
 
 _TILE = 420
 _GAP = 12
@@ -52,8 +52,8 @@ def of_the_report(path: Path) -> Image.Image:
 
 
 def of_the_print(ear: Ear) -> Image.Image:
-    model = print_model(with_every_structure(ear), PROCESSES["filament"], 1.0)
-    medial, back, up = ear.pose.atlas_to_patient[:3, :3].T
+    model = print_model(with_structures(ear, PLANNING_STRUCTURES), PROCESSES["filament"], 1.0)
+    medial, back, up = ear.atlas_to_patient[:3, :3].T
     middle_ear = [part for part in model.parts if part.name in _MIDDLE_EAR]
     return side_by_side(
         [
@@ -86,7 +86,7 @@ def _rendered(parts: list[Part], seen_from: Array, up: Array) -> Image.Image:
 
 def main(output: Path, home: Path) -> None:
     result = Segmenter().segment(Scan(sample_scan("left")))
-    ear = result.ears["left"]
+    ear = result.ears["left"].ear
     write_result(result, home / "result")
     drawn = {
         "demo": overview(ear, "Left ear, simulated from the bundled atlas"),

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from validation_ears import validation_scans
 
-from temporalbone.evaluation.metrics import scores
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
 from temporalbone.structures import FACIAL_NERVE, INCUS, INNER_EAR, INTERNAL_AUDITORY_CANAL, MALLEUS
+from temporalbone.training.evaluation.metrics import scores
 
 OVERLAPS = (0, 12, 24, 48)
 JUDGED = (FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS, INTERNAL_AUDITORY_CANAL)

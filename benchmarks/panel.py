@@ -80,7 +80,7 @@ def main(scan: str, folder: Path) -> None:
     press("Recheck", ui.recheckButton)
     press("Measure, after Plan", ui.measureButton)
     press("Look along the path", ui.alongButton)
-    line = panel.planning.nodes.path
+    line = panel.planning.implant.nodes.path
     for name in ("The first step of a drag", "Each further step"):
         with watch.timing(name):
             x, y, z = line.GetNthControlPointPositionVector(0)

@@ -16,16 +16,15 @@ import torch
 from baselines import TwoPaths
 from matplotlib.figure import Figure
 
-from temporalbone.evaluation.metrics import scores
 from temporalbone.imaging.geometry import Grid, Volume, rotation
 from temporalbone.imaging.resampling import resample
+from temporalbone.models.nikan2021.conversion import ARCHITECTURE
 from temporalbone.network.architecture import Architecture
 from temporalbone.network.devices import CPU
 from temporalbone.network.inputs import normalised
-from temporalbone.network.prediction import EarImage
 from temporalbone.network.spec import Normalisation, Pass, Windows
 from temporalbone.network.windows import stitched
-from temporalbone.release.conversion import ARCHITECTURE
+from temporalbone.segmentation.prediction import EarImage
 from temporalbone.simulation import phantom, tissue
 from temporalbone.simulation.library import Library
 from temporalbone.simulation.scanner import Scanner
@@ -33,6 +32,7 @@ from temporalbone.structures import CORE_STRUCTURES
 from temporalbone.training import bundled, layers
 from temporalbone.training.batches import Batches
 from temporalbone.training.cases import Case
+from temporalbone.training.evaluation.metrics import scores
 from temporalbone.training.loop import Trainer
 from temporalbone.training.networks import untrained
 from temporalbone.training.patches import Placement

@@ -11,23 +11,22 @@ import implanted_ears
 import numpy as np
 import planned_ears
 
+from temporalbone.anatomy.cochlea import Cochlea, cochlear_frame
+from temporalbone.anatomy.spiral import Spiral
+from temporalbone.assessment.findings.table import FINDINGS
 from temporalbone.atlas.labyrinth import LANDMARKS, LATERAL_WALL, SCALA, LabyrinthModel
 from temporalbone.atlas.landmarks import read_landmarks
-from temporalbone.findings.cochlea import Cochlea, cochlear_frame
-from temporalbone.findings.survey import Survey
-from temporalbone.findings.view import EarView
-from temporalbone.imaging.geometry import apply, length_mm
+from temporalbone.imaging.geometry import length_mm
 from temporalbone.imaging.masks import split_labels, surface_mm
+from temporalbone.operations.cochlear_implant.arrays import known_arrays
+from temporalbone.operations.cochlear_implant.clearance import MARGINS
+from temporalbone.operations.cochlear_implant.insertion import insertion_of
+from temporalbone.operations.cochlear_implant.operation import COCHLEAR_IMPLANT
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
-from temporalbone.planning.arrays import known_arrays
-from temporalbone.planning.checklist.table import FURTHER_CHECKLIST
-from temporalbone.planning.clearance import MARGINS
-from temporalbone.planning.insertion import insertion_of
-from temporalbone.planning.spiral import Spiral
 from temporalbone.scans.reading import read_scan
 from temporalbone.simulation.library import Library
-from temporalbone.structures import CHORDA_TYMPANI, FURTHER_STRUCTURES, INNER_EAR
+from temporalbone.structures import CHORDA_TYMPANI, INNER_EAR, PLANNING_STRUCTURES
 
 _EARS = 216
 _IMPLANTED = 24
@@ -47,7 +46,7 @@ def _errors(values: list[float]) -> str:
 def simulated(work: Path, shared: Path) -> None:
     everything = list(planned_ears.records(work, _EARS))
     ears = [ear for ear in everything if ear["slice_mm"] <= _FINE_MM]
-    for structure in FURTHER_STRUCTURES:
+    for structure in PLANNING_STRUCTURES:
         each = [ear["outlines"][structure.name] for ear in ears if structure.name in ear["outlines"]]
         drawn = [one for one in each if "dice" in one]
         dice, distance = (np.mean([one[key] for one in drawn]) for key in ("dice", "distance_mm"))
@@ -58,12 +57,11 @@ def simulated(work: Path, shared: Path) -> None:
     trusted = [ear for ear in ears if ear["outlines"][CHORDA_TYMPANI.name]["status"] == "good"]
     pairs = [(ear["numbers"].get(_RECESS), ear["true_numbers"].get(_RECESS)) for ear in trusted]
     print("With a good chorda:", _errors([ours - true for ours, true in pairs if None not in (ours, true)]))
-    for name, item in FURTHER_CHECKLIST.items():
+    for name in COCHLEAR_IMPLANT.findings:
+        threshold = FINDINGS[name].threshold
         true = [(ear["true_numbers"].get(name), ear["answers"][name]) for ear in everything]
-        under = item.threshold.yes_if == "under"
-        answers = Counter(
-            (None if value is None else (value < item.threshold.value) == under, said) for value, said in true
-        )
+        under = threshold.yes_if == "under"
+        answers = Counter((None if value is None else (value < threshold.value) == under, said) for value, said in true)
         print(f"{name}, (truth, answer):", dict(answers))
     _paths([ear["path"] for ear in ears if ear["path"]])
 
@@ -116,16 +114,13 @@ def specimens(work: Path, shared: Path) -> None:
         seen, usual, apertures = [], [], []
         for path in sorted((shared / "labyrinth-ct" / part).glob("*.mrk.json")):
             landmarks, scan = read_landmarks(path), read_scan(path.with_name(path.name.replace(".mrk.json", ".nrrd")))
-            (ear,) = segmenter.segment(scan, landmarks).ears.values()
-            view = EarView(
-                survey=Survey(scan, ear.pose, ear.atlas), labels=ear.labels, sought=frozenset(), unsure=frozenset()
-            )
-            fitted_mm = apply(ear.pose.atlas_to_patient, view.labyrinth.landmarks_mm["round window"])
-            if cochlea := ear.plan and ear.plan.implant.cochlea:
+            (result,) = segmenter.segment(scan, landmarks).ears.values()
+            fitted_mm = result.ear.lps_mm(result.ear.labyrinth.landmarks_mm["round window"])
+            if cochlea := planned_ears.plan_of(result).implant.cochlea:
                 seen.append(length_mm([cochlea.round_window_lps_mm, landmarks["round window"]]))
                 usual.append(length_mm([fitted_mm, landmarks["round window"]]))
-            apertures.append(ear.findings["narrow cochlear aperture"].value)
-            print(path.name, {name: each.value for name, each in ear.findings.items() if each.present})
+            apertures.append(result.record.checklist["narrow cochlear aperture"].value)
+            print(path.name, {name: each.value for name, each in result.record.checklist.items() if each.present})
         print(f"{part}: window on the image {np.round(seen, 2)}; from the fit alone {np.round(usual, 2)}")
         print(f"{part}: apertures {apertures}")
 
@@ -136,10 +131,11 @@ def retest(work: Path, shared: Path) -> None:
     for side in first:
         ears = first[side], second[side]
         numbers = [planned_ears.numbers_of(ear) for ear in ears]
-        for ear, each in zip(ears, numbers, strict=True):
-            each |= ear.plan.implant.path.clearance_mm | {"recess": ear.measurements["facial recess width"].value}
+        paths = [planned_ears.plan_of(ear).implant.path for ear in ears]
+        for ear, path, each in zip(ears, paths, numbers, strict=True):
+            each |= path.clearance_mm | {"recess": ear.measurements["facial recess width"].value}
         print(side, {name: (value, numbers[1].get(name)) for name, value in numbers[0].items()})
-        print(side, "targets apart, mm:", round(length_mm([ear.plan.implant.path.target_lps_mm for ear in ears]), 2))
+        print(side, "targets apart, mm:", round(length_mm([path.target_lps_mm for path in paths]), 2))
 
 
 if __name__ == "__main__":

@@ -15,9 +15,9 @@ from temporalbone.export.processes import PROCESSES
 from temporalbone.imaging.geometry import Array, apply
 from temporalbone.imaging.masks import only_labels
 from temporalbone.imaging.resampling import at_points
-from temporalbone.planner import with_every_structure
 from temporalbone.results.reopening import reopen
-from temporalbone.structures import EAR_CANAL
+from temporalbone.segmentation.labeller import with_structures
+from temporalbone.structures import EAR_CANAL, PLANNING_STRUCTURES
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "Testing"))
 from support.meshes import outside_mm
@@ -33,8 +33,8 @@ def tell(part: Part, true_mm: Array) -> None:
 
 
 def main(result: str, scan: str, side: str, process: str) -> None:
-    (ear,) = reopen(Path(result), Path(scan), (side,))
-    ear = with_every_structure(ear)
+    (opened,) = reopen(Path(result), Path(scan), (side,))
+    ear = with_structures(opened.ear, PLANNING_STRUCTURES)
     started = time.process_time()
     model = print_model(ear, PROCESSES[process], 1.0)
     print(f"{time.process_time() - started:.0f} s of one core, {model.bone.drains} drains")
@@ -46,18 +46,18 @@ def main(result: str, scan: str, side: str, process: str) -> None:
         tell(parts[structure.name], surface(field).vertices)
 
     # The bone of the other mesh formats, where it is neither cut by its box nor moulded on a structure.
-    matter = model.matter
+    materials = model.materials
     bone_mm = surface(bone_field(ear, region_grid(ear, 0.25), clear=False)).vertices[::20]
-    drawn = KDTree(np.vstack([part.mesh.vertices for name, part in parts.items() if name in ear.structures]))
-    atlas_mm = apply(np.linalg.inv(ear.pose.atlas_to_patient), bone_mm)
-    free = (drawn.query(bone_mm)[0] > 1) & (np.abs(at_points(matter.block.hu, atlas_mm) - 500) < 250)
-    tell(parts["bone"], bone_mm[free & matter.grid.crop((slice(4, -4),) * 3).contains(atlas_mm)])
+    drawn = KDTree(np.vstack([part.mesh.vertices for name, part in parts.items() if name in opened.structures]))
+    atlas_mm = apply(np.linalg.inv(ear.atlas_to_patient), bone_mm)
+    free = (drawn.query(bone_mm)[0] > 1) & (np.abs(at_points(materials.block.hu, atlas_mm) - 500) < 250)
+    tell(parts["bone"], bone_mm[free & materials.grid.crop((slice(4, -4),) * 3).contains(atlas_mm)])
 
-    solid = matter.bone.having(on(matter.grid, model.bone.field, *matter.parts.values(), *filter(None, [matter.drum])))
+    solid = materials.bone.having(on(materials.grid, model.bone.field, *materials.parts.values(), *filter(None, [materials.drum])))
     skin = surface(solid)
     some = slice(None, None, len(skin.faces) // (10 * POINTS))
     starts_mm, inwards = skin.triangles_center[some, None], -skin.face_normals[some, None]
-    rays_mm = starts_mm + inwards * np.linspace(0.05, matter.thinnest_mm - 0.1, 12)[:, None]
+    rays_mm = starts_mm + inwards * np.linspace(0.05, materials.thinnest_mm - 0.1, 12)[:, None]
     thin = (at_points(solid, rays_mm) < 0).any(1)
     print(f"over 0.1 mm too thin, straight in from the surface: {np.average(thin, weights=skin.area_faces[some]):.1%}")
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from temporalbone.ear import Ear
+from temporalbone.anatomy.ear import Ear
 from temporalbone.imaging.geometry import Array, apply
 from temporalbone.imaging.masks import pieces_of
 from temporalbone.structures import FACIAL_NERVE, INCUS, INNER_EAR, INTERNAL_AUDITORY_CANAL, MALLEUS, STAPES, Structure
@@ -23,13 +23,14 @@ _LOOPS = {
 def shape_faults(ear: Ear) -> Iterator[str]:
     if len(pieces_of(ear.labels.array == FACIAL_NERVE.label)[1]) != 1:
         yield "the nerve is not one piece"
-    if np.linalg.norm(_points(ear, FACIAL_NERVE) - ear.landmarks_lps_mm["stylomastoid foramen"], axis=1).min() > 4:
+    foramen_mm = ear.lps_mm(ear.atlas.landmarks_mm["stylomastoid foramen"])
+    if np.linalg.norm(_points(ear, FACIAL_NERVE) - foramen_mm, axis=1).min() > 4:
         yield "the nerve stops short of the stylomastoid foramen"
     for a, b in ((FACIAL_NERVE, INTERNAL_AUDITORY_CANAL), (MALLEUS, INCUS), (INCUS, STAPES), (STAPES, INNER_EAR)):
         p, q = _points(ear, a), _points(ear, b)
         if not len(p) or not len(q) or KDTree(q).query(p)[0].min() > _TOUCHING_MM:
             yield f"{a.name} and {b.name} do not touch"
-    labyrinth = apply(np.linalg.inv(ear.pose.atlas_to_patient), _points(ear, INNER_EAR))
+    labyrinth = apply(np.linalg.inv(ear.atlas_to_patient), _points(ear, INNER_EAR))
     for name, (centre, normal) in _LOOPS.items():
         if not _encircles(labyrinth - centre, np.array(normal)):
             yield f"the {name} canal is open"

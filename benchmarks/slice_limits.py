@@ -10,16 +10,16 @@ from pathlib import Path
 import numpy as np
 from validation_ears import validation_scans
 
-from temporalbone.evaluation.metrics import scores
-from temporalbone.findings.survey import Survey
+from temporalbone.anatomy.posed_scan import PosedScan
 from temporalbone.pipeline import Segmenter
 from temporalbone.structures import CORE_STRUCTURES
+from temporalbone.training.evaluation.metrics import scores
 
 SLICES = [(0.4, 0.7), (0.5, 1.0), (0.6, 1.25), (0.7, 1.5), (0.7, 2.0), (0.7, 2.5), (0.7, 3.0), (0.7, 4.0), (0.7, 5.0)]
 
 
 def main(work: str) -> None:
-    Survey.is_too_coarse_for = lambda self, structure: False
+    PosedScan.is_too_coarse_for = lambda self, structure: False
     segmenter, found = Segmenter(), defaultdict(list)
     for _, protocol, scan, truth in validation_scans(Path(work), SLICES, range(4)):
         (ear,) = segmenter.segment(scan).ears.values()

@@ -15,12 +15,12 @@ import numpy as np
 import torch
 
 from temporalbone.imaging.geometry import Volume, affine
-from temporalbone.loading import load_model
+from temporalbone.models.loading import load_model
+from temporalbone.models.nikan2021.conversion import ARCHITECTURE, SPEC
 from temporalbone.network.devices import CPU, for_inference, in_batches
 from temporalbone.network.pwd3dnet import PWD3DNet
 from temporalbone.network.spec import Windows
 from temporalbone.network.windows import blended, stitched
-from temporalbone.release.conversion import ARCHITECTURE, SPEC
 
 WINDOW_GFLOP = 66.8
 

@@ -13,12 +13,12 @@ import numpy as np
 from shapes import shape_faults
 
 from temporalbone.atlas.landmarks import read_landmarks
-from temporalbone.evaluation.metrics import Score, scores
 from temporalbone.imaging.itk import read_volume
 from temporalbone.imaging.resampling import resample
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
 from temporalbone.structures import BY_LABEL, INNER_EAR, SIGMOID_SINUS
+from temporalbone.training.evaluation.metrics import Score, scores
 
 
 def show(title: str, found: dict[int, Score]) -> None:
@@ -35,7 +35,7 @@ def sharp_head(segmenter: Segmenter, folder: Path) -> None:
     labelled = np.flatnonzero(truth.array.any((1, 2)))
     middle = truth.grid.shape[2] // 2
     for side, half in (("left", slice(middle, None)), ("right", slice(middle))):
-        print(f"sharp head, {side}: {'; '.join(shape_faults(bone[side])) or 'whole'}")
+        print(f"sharp head, {side}: {'; '.join(shape_faults(bone[side].ear)) or 'whole'}")
         show("  the same ear twice", scores(contrast[side].labels, bone[side].labels))
         band = truth.crop((slice(labelled[0], labelled[-1] + 1), slice(None), half))
         drawn = resample(bone[side].labels, band.grid, "nearest", "zeros")

@@ -10,8 +10,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from temporalbone.errors import UserError
-from temporalbone.serving import Request, say, serve
-from TemporalBoneSegmentationLib.install.packages import failure_of
+from temporalbone.worker.serving import say, serve
+from TemporalBoneSegmentationLib.install.packages import RunPip, failure_of
 
 _STAGES = {"Collecting": 0.2, "Downloading": 0.4, "Processing": 0.4, "Installing": 0.8}
 """The words that begin pip's lines, and how far along the progress bar each is."""
@@ -29,9 +29,9 @@ class _Transcript(io.StringIO):
         return super().write(text)
 
 
-def run_pip(folder: Path, request: Request) -> None:
-    sys.argv = ["pip", *request["arguments"]]
-    tempfile.tempdir = request["temporary_folder"]
+def run_pip(request: RunPip, folder: Path) -> None:
+    sys.argv = ["pip", *request.arguments]
+    tempfile.tempdir = str(request.temporary_folder)
     transcript = _Transcript()
     try:
         with contextlib.redirect_stdout(transcript), contextlib.redirect_stderr(transcript):

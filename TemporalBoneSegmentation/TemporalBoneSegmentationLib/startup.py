@@ -8,9 +8,9 @@ from typing import Any
 import qt
 import slicer
 
-from temporalbone.files import bundled
 from temporalbone.imaging.geometry import Volume
 from temporalbone.structures import CATEGORY, SIDE_CODES, STRUCTURES, TERMINOLOGY, Code
+from temporalbone.support.files import bundled
 
 from .child.steps import with_the_window_alive
 from .scene import volumes

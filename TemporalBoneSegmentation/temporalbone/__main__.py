@@ -1,4 +1,4 @@
-from .process import tune_process
+from .support.process import tune_process
 
 
 def main() -> None:

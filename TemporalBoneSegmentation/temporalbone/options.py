@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from .catalogue import BUNDLED, NAMED
 from .errors import UserError
 from .structures import SIDES, Side
+
+BUNDLED = "bundled"
+DEFAULT_OPERATION = "cochlear-implant"
 
 SideChoice = Literal["both", "left", "right"]
 GridChoice = Literal["fine", "scan"]
@@ -25,9 +27,15 @@ class Options:
     grid: GridChoice = "fine"
     device: DeviceChoice = "auto"
     plan: bool = False
-    """Add the five further structures, the pre-operative checklist and the plan of an implant."""
+    """Plan a cochlear implant, with the structures and findings that it needs."""
+    operations: tuple[str, ...] = ()
+    """Plan these operations instead, by name."""
 
     def __post_init__(self) -> None:
+        # A caller may give a folder as a Path, and the operations as a list.
+        object.__setattr__(self, "model", str(self.model))
+        object.__setattr__(self, "atlas", self.atlas and str(self.atlas))
+        object.__setattr__(self, "operations", tuple(self.operations))
         for name, choices in (("side", SideChoice), ("grid", GridChoice), ("device", DeviceChoice)):
             if getattr(self, name) not in get_args(choices):
                 raise UserError(f"The {name} must be one of: {', '.join(get_args(choices))}.")
@@ -36,15 +44,7 @@ class Options:
     def sides(self) -> tuple[Side, ...]:
         return SIDES if self.side == "both" else (self.side,)
 
-    def for_report(self) -> dict[str, object]:
-        """The choices that shape a result. A model's path is left out, like every path."""
-        model, atlas = (name if name in (*NAMED, None) else "custom" for name in (self.model, self.atlas))
-        return {
-            "side": self.side,
-            "model": model,
-            "atlas": atlas,
-            "overlap": self.overlap,
-            "island_removal": self.remove_islands,
-            "grid": self.grid,
-            "plan": self.plan,
-        }
+    @property
+    def planned(self) -> tuple[str, ...]:
+        """The names of the operations that are to be planned."""
+        return tuple(dict.fromkeys(self.operations)) or ((DEFAULT_OPERATION,) if self.plan else ())

@@ -247,14 +247,14 @@ DURA = Structure(
 
 CORE_STRUCTURES = (SIGMOID_SINUS, FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS, STAPES, CAROTID, INTERNAL_AUDITORY_CANAL)
 """The eight of the paper."""
-FURTHER_STRUCTURES = (EAR_CANAL, CHORDA_TYMPANI, JUGULAR_BULB, VESTIBULAR_AQUEDUCT, DURA)
-STRUCTURES = (*CORE_STRUCTURES, *FURTHER_STRUCTURES)
+PLANNING_STRUCTURES = (EAR_CANAL, CHORDA_TYMPANI, JUGULAR_BULB, VESTIBULAR_AQUEDUCT, DURA)
+STRUCTURES = (*CORE_STRUCTURES, *PLANNING_STRUCTURES)
 OSSICLES = (MALLEUS, INCUS, STAPES)
 BY_NAME = {structure.name: structure for structure in STRUCTURES}
 BY_LABEL = {structure.label: structure for structure in STRUCTURES}
 
-BONE_HU = 500.0
-"""Above this, a voxel counts as bone."""
+BONE_HU = 500.0  # Above this a voxel counts as bone. It is a guess, at about a quarter of the otic capsule's value.
+MOSTLY_AIR_HU = -300.0  # Under this a voxel counts as air. It is a guess, well clear of fat at -100 HU and its noise.
 BONE_COLOUR = (0.95, 0.89, 0.76)
 
 CATEGORY = Code("SCT", "123037004", "Anatomical Structure")

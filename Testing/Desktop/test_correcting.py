@@ -38,14 +38,14 @@ def cut_the_nerve(panel):
 
 
 def test_an_erased_nerve_is_out_of_date_and_then_flagged_and_takes_its_measurements_away(panel, ui, sample):
-    assert panel.results.ear.entry["structures"]["facial nerve"]["status"] == "good"
+    assert panel.results.ear.record.structures["facial nerve"].status == "good"
     do(panel, ui.measureButton)
     cut_the_nerve(panel)
     assert "out of date" in ui.findingsLabel.text
     assert views.shown_nodes("vtkMRMLMarkupsNode") == []
     do(panel, ui.recheckButton)
     assert "out of date" not in ui.findingsLabel.text
-    assert panel.results.ear.entry["structures"]["facial nerve"]["status"] == "check"
+    assert panel.results.ear.record.structures["facial nerve"].status == "check"
 
 
 def test_a_result_is_opened_corrected_and_saved_back(panel, ui, head_file, head_result, tmp_path):

@@ -16,7 +16,7 @@ def planned(panel, ui, head):
 
 
 def path_mm(panel):
-    return slicer.util.arrayFromMarkupsControlPoints(panel.planning.nodes.path, world=True)
+    return slicer.util.arrayFromMarkupsControlPoints(panel.planning.implant.nodes.path, world=True)
 
 
 def nerve_clearance_mm(ui):

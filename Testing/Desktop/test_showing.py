@@ -106,7 +106,7 @@ def test_the_nerve_and_the_sinus_show_in_the_opened_mastoid(panel, ui, head):
 def test_a_name_leads_to_its_place_and_no_turned_slice_is_mirrored(panel, ui, head):
     address = re.search(r"<a href='([^']*)'>malleus", ui.findingsLabel.text)[1]
     click_link(ui.findingsLabel, address)
-    place_mm = np.multiply(panel.results.ear.entry["structures"]["malleus"]["place_lps_mm"], (-1, -1, 1))
+    place_mm = np.multiply(panel.results.ear.record.structures["malleus"].place_lps_mm, (-1, -1, 1))
     np.testing.assert_allclose(views.slice_to_ras("Red")[:3, 3], place_mm, atol=0.3)
 
     for side in ("Left", "Right"):

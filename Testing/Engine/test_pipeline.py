@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from support.command import ENVIRONMENT
+from support.command import ENVIRONMENT, ROOT
 from support.dicom import write_series
+from support.manual import tables
 from support.volumes import least_dice, reordered
 from temporalbone.errors import Cancelled, NoEarError
-from temporalbone.evaluation.metrics import scores
 from temporalbone.imaging.geometry import MIRROR, Volume
 from temporalbone.imaging.itk import read_volume
 from temporalbone.imaging.resampling import resample
@@ -20,17 +20,14 @@ from temporalbone.results.folder import write_result
 from temporalbone.scans.reduction import reduced
 from temporalbone.scans.scan import Scan
 from temporalbone.structures import BY_LABEL, CORE_STRUCTURES, INCUS, MALLEUS
+from temporalbone.training.evaluation.metrics import scores
 
-# At most two hundredths under the model card's figures for the test ear's simulated HRCT.
-LEAST_DICE = {
-    "facial nerve": 0.81,
-    "inner ear": 0.919,
-    "malleus": 0.881,
-    "incus": 0.871,
-    "stapes": 0.449,
-    "internal carotid artery": 0.885,
-    "internal auditory canal": 0.919,
-}
+
+def dice_in_the_model_card():
+    """Its columns are the eight structures, in their order. A cell gives Dice first."""
+    row = next(row for row in tables(ROOT / "models" / "README.md")[0] if row[""] == "Test ear, HRCT")
+    cells = dict(zip(CORE_STRUCTURES, list(row.values())[1:], strict=True))
+    return {structure.name: float(cell.split("/")[0]) for structure, cell in cells.items() if cell}
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +40,7 @@ def test_dice_on_an_unseen_ear_is_what_the_manual_says(result, other_truth):
     found = {
         BY_LABEL[label].name: score.dice for label, score in scores(result.ears["left"].labels, other_truth).items()
     }
-    assert {name: found[name] for name, least in LEAST_DICE.items() if found[name] < least} == {}
+    assert found == pytest.approx(dice_in_the_model_card(), abs=0.02)
     assert not [
         name for name, dice in found.items() if dice < 0.6 and result.ears["left"].structures[name].status == "good"
     ]
@@ -56,7 +53,7 @@ def test_storage_order_offset_and_mirroring_change_nothing_else(result, segmente
     ears = segmenter.segment(Scan(other, oriented=False)).ears
     assert list(ears) == ["right"]
     assert least_dice(ears["right"].labels.moved(MIRROR), result.ears["left"].labels) > 0.96
-    assert "Side unverified" in ears["right"].warnings[0]
+    assert "Side unverified" in ears["right"].record.warnings[0]
 
 
 @pytest.mark.parametrize("padding", [-3024, -32768, np.nan])
@@ -103,7 +100,7 @@ def test_each_ear_comes_from_the_series_that_shows_it(segmenter, other_scan, tmp
     write_series(tmp_path, small, 3)
     write_series(tmp_path, small.moved(MIRROR), 4)
     found = segmenter.segment(tmp_path)
-    assert {side: ear.series for side, ear in found.ears.items()} == {"left": "3", "right": "4"}
+    assert {side: ear.record.series for side, ear in found.ears.items()} == {"left": "3", "right": "4"}
     assert "series 4" in found.notes[0]
 
 
@@ -131,7 +128,7 @@ def test_progress_rises_and_can_cancel(segmenter, other_scan):
     [
         ("temporalbone.cli", "torch SimpleITK"),
         ("temporalbone.pipeline", "temporalbone.training temporalbone.simulation slicer qt"),
-        ("temporalbone.training.recipe, temporalbone.network.prediction", "SimpleITK vtkmodules skimage"),
+        ("temporalbone.training.recipe, temporalbone.segmentation.prediction", "SimpleITK vtkmodules skimage"),
     ],
 )
 def test_what_must_not_be_imported(module, banned):

@@ -2,7 +2,6 @@
 
 import errno
 import gc
-import json
 import locale
 import os
 import runpy
@@ -13,10 +12,13 @@ from pathlib import Path
 import pytest
 
 from support.results import write_variant
-from temporalbone import files, serving, tasks
 from temporalbone.errors import explain
 from temporalbone.export.exporting import export_ears
 from temporalbone.options import Options
+from temporalbone.support import files
+from temporalbone.worker import serving
+from temporalbone.worker.memory import Memory
+from temporalbone.worker.requests import Judge
 
 
 def windows_error(code, text, kind=OSError):
@@ -99,18 +101,17 @@ def test_a_system_error_gets_its_own_advice_and_names_no_file(error, advice):
 
 
 def test_the_child_frees_a_segmenter_that_it_has_replaced(tmp_path, monkeypatch, capsys):
-    made = []
+    memory, made = Memory(), []
 
-    def run(folder, request):
-        made.append(weakref.ref(tasks._segmenter(Options(device="cpu", side=("left", "right")[len(made)]))))
+    def run(request, folder):
+        made.append(weakref.ref(memory.segmenter(Options(device="cpu", side=("left", "right")[len(made)]))))
 
-    (tmp_path / serving.REQUEST).write_text(json.dumps({"working_folder": str(Path.cwd())}))
+    Judge().save(tmp_path, Path.cwd())
     monkeypatch.setattr(serving, "_folders", lambda mailbox: [tmp_path] * 2)
     monkeypatch.setattr(serving, "tune_process", lambda: None)
     monkeypatch.setattr(serving.faulthandler, "enable", lambda: None)
     monkeypatch.setattr(serving.tempfile, "tempdir", None)
     monkeypatch.setenv("TMPDIR", "")
-    monkeypatch.setattr(tasks, "_kept", {})
     serving.serve(tmp_path, run)
     gc.collect()
     assert [each() is None for each in made] == [True, False]

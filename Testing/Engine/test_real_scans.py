@@ -5,7 +5,6 @@ from skimage.measure import euler_number
 
 from temporalbone.atlas.landmarks import read_landmarks
 from temporalbone.errors import UserError
-from temporalbone.evaluation.metrics import scores
 from temporalbone.imaging.itk import read_volume
 from temporalbone.imaging.masks import pieces_of
 from temporalbone.imaging.resampling import resample
@@ -13,6 +12,7 @@ from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
 from temporalbone.scans.scan import Scan
 from temporalbone.structures import FACIAL_NERVE, STAPES
+from temporalbone.training.evaluation.metrics import scores
 
 # Model-labelled centres of the right and left cochlea.
 HEADS = {
@@ -27,7 +27,7 @@ HEADS = {
 def test_both_ears_of_a_real_head(shared, segmenter, name):
     ears = segmenter.segment(shared / "scans" / name).ears
     for side, cochlea in zip(("right", "left"), HEADS[name], strict=True):
-        assert np.linalg.norm(ears[side].landmarks_lps_mm["cochlea centre"] - cochlea) < 4.5
+        assert np.linalg.norm(np.subtract(ears[side].record.landmarks_lps_mm["cochlea centre"], cochlea)) < 4.5
         assert ears[side].structures["inner ear"].volume_mm3 > 50
         assert not any(finding.present for finding in ears[side].findings.values())
 
@@ -51,9 +51,9 @@ def test_a_specimen_crop_that_training_set_aside(shared, segmenter, name):
 def test_the_sharp_heads_unseen_ear_is_whole(shared):
     scan = read_volume(shared / "sharp-head" / "bone.nrrd")
     ear = Segmenter(Options(side="left", device="cpu")).segment(Scan(scan)).ears["left"]
-    assert [len(pieces_of(mask.array)[1]) for mask in ear.masks.values()] == [1] * 8
-    assert euler_number(ndimage.binary_fill_holes(ear.masks[STAPES].array), 3) <= 0  # It has a loop.
-    nerve = ear.masks[FACIAL_NERVE]
+    assert [len(pieces_of(mask.array)[1]) for mask in ear.ear.masks.values()] == [1] * 8
+    assert euler_number(ndimage.binary_fill_holes(ear.ear.masks[STAPES].array), 3) <= 0  # It has a loop.
+    nerve = ear.ear.masks[FACIAL_NERVE]
     assert (resample(scan, nerve.grid).array[nerve.array] < -600).sum() * nerve.grid.voxel_mm3 < 0.3
     assert ear.structures["facial nerve"].status == "good"
     assert [finding.present for finding in ear.findings.values()] == [False] * 7

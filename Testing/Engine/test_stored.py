@@ -4,9 +4,9 @@ import csv
 import hashlib
 import json
 import os
+import re
 import shutil
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,12 +22,12 @@ from temporalbone.batch.job import Job
 from temporalbone.batch.running import run_batch
 from temporalbone.export.exporting import export_ears
 from temporalbone.imaging.itk import read_volume
-from temporalbone.network.model import Model
+from temporalbone.models.model import Model
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
-from temporalbone.results.folder import read_report
+from temporalbone.results.folder import read_report, rewrite_reports
 from temporalbone.results.reopening import reopen
-from temporalbone.structures import FACIAL_NERVE
+from temporalbone.structures import FACIAL_NERVE, INCUS
 from temporalbone.training.lab.config import Config
 from temporalbone.training.lab.history import read_history
 from temporalbone.training.lab.run import train
@@ -71,7 +71,7 @@ def test_a_result_is_rechecked_without_a_claim_that_it_is_unedited(stored):
     labels = (stored / "result" / "left.seg.nrrd").read_bytes()
     done = temporalbone("recheck", stored / "result", "--scan", stored / "demo.nrrd")
     assert "Not found: cochlear ossification" in done.stdout, done.stderr
-    assert set(read_report(stored / "result")["ears"]["left"]["edited"].values()) == {None}
+    assert set(read_report(stored / "result").ears["left"].edited.values()) == {None}
     assert (stored / "result" / "left.seg.nrrd").read_bytes() == labels
 
 
@@ -114,15 +114,65 @@ def test_a_batch_finds_its_edited_case_after_the_scan_has_moved_and_drops_its_un
     assert "other or unknown weights: 1" in " ".join(batch.lines)
 
 
-def test_a_batch_of_format_2_keeps_its_edit_and_mark_and_its_run_resumes(stored, batch, tmp_path):
-    second = shutil.copytree(Path(__file__).parents[1] / "Stored" / "format-2", tmp_path / "format-2")
-    batch.output = second / "batch"
+def test_a_batch_of_format_2_keeps_its_edit_and_mark_and_its_run_resumes(stored, stored_later, batch):
+    batch.output = stored_later / "batch"
     (path,) = batch.output.glob("case-*/left.seg.nrrd")
     before = path.read_bytes()
     (row,) = batch.run(stored / "demo.nrrd")
     assert (row["case"], batch.segmented, path.read_bytes()) == (path.parent.name, [], before)
     assert (row["edited"], row["facial_nerve_status"]) == ("facial nerve", "good")
-    assert [update.step for update in train(batch.output, second / "run", QUICK, str(stored / "model"))] == [4, 5, 6]
+    assert [update.step for update in train(batch.output, stored_later / "run", QUICK, str(stored / "model"))] == [
+        4,
+        5,
+        6,
+    ]
+
+
+def test_a_planned_result_is_read_whole_and_judged_as_it_was(stored, stored_later):
+    (case,) = (stored_later / "planned-batch").glob("case-*")
+    written = json.loads((case / "report.json").read_text())
+    assert written["ears"]["left"].pop("chosen_entry_mm") is None
+    assert json.loads(json.dumps(read_report(case).to_json())) == written
+
+    before = read_report(case).ears["left"]
+    (after,) = reopen(case, stored / "demo.nrrd", ("left",))
+    assert after.record.edited == before.edited
+    assert after.record.reviewed == {FACIAL_NERVE, INCUS}
+    assert after.record.plans.keys() == {"cochlear-implant"}
+    assert after.structures.keys() == before.structures.keys()
+    assert after.findings.keys() >= before.findings.keys()
+
+
+def test_a_planned_batch_resumes_with_its_row_and_its_pictures(stored, stored_later):
+    output = stored_later / "planned-batch"
+    (case,) = output.glob("case-*")
+    (old,), before = rows_of(output), contents(case)
+    pictures = re.findall(r'src="([^"]+)"', (output / "summary.html").read_text("utf-8"))
+    job = Job(output, Options(plan=True))
+    run_batch([stored / "demo.nrrd"], job, lambda cases: map(job, cases))
+    (new,) = rows_of(output)
+    assert contents(case) == before
+    assert [item for item in new.items() if item[0] in old] == list((old | {"input": new["input"]}).items())
+    assert len(pictures) == 2
+    assert re.findall(r'src="([^"]+)"', (output / "summary.html").read_text("utf-8")) == pictures
+
+
+def test_an_ear_that_is_not_rechecked_keeps_the_pictures_of_its_earlier_page(stored_later):
+    (case,) = (stored_later / "planned-batch").glob("case-*")
+    pictures = set(re.findall(r'src="(data:[^"]+)"', (case / "report.html").read_text("utf-8")))
+    rewrite_reports(case, read_report(case), [])
+    page = (case / "report.html").read_text("utf-8")
+    assert len(pictures) > 25
+    assert set(re.findall(r'src="(data:[^"]+)"', page)) == pictures
+    assert 'application/json" data-ear="left">{"parts"' in page
+
+
+def test_a_run_from_the_bundled_model_of_format_2_goes_on(stored, stored_later):
+    batch = stored_later / "planned-batch"
+    summary = (batch / "summary.csv").read_text("utf-8-sig")
+    (batch / "summary.csv").write_text(summary.replace("/scans/demo.nrrd", str(stored / "demo.nrrd")), "utf-8-sig")
+    with closing(train(batch, stored_later / "run-from-bundled", QUICK)) as updates:
+        assert next(updates).network == "fine"
 
 
 def assert_same_result(folder, stored):
@@ -139,17 +189,15 @@ def test_a_model_keeps_its_results_when_the_atlas_is_replaced(stored, tmp_path):
     later.run("segment", stored / "demo.nrrd", "--model", stored / "model", "-o", tmp_path / "out")
     assert_same_result(tmp_path / "out", stored)
     report = read_report(tmp_path / "out")
-    assert (
-        report["weights_sha256"] == hashlib.sha256((stored / "model" / "weights.safetensors").read_bytes()).hexdigest()
-    )
-    assert report["ears"]["left"]["atlas_sha256"] == read_report(stored / "result")["ears"]["left"]["atlas_sha256"]
+    assert report.weights_sha256 == hashlib.sha256((stored / "model" / "weights.safetensors").read_bytes()).hexdigest()
+    assert report.ears["left"].atlas_sha256 == read_report(stored / "result").ears["left"].atlas_sha256
 
 
 def test_a_model_that_is_saved_again_keeps_its_atlas_and_limits(stored, tmp_path):
     Model.load(stored / "model").save(tmp_path / "again", torch.float32)
     ear = Segmenter(Options(model=str(tmp_path / "again"))).segment(stored / "demo.nrrd").ears["left"]
     assert least_dice(ear.labels, read_volume(stored / "result-of-model" / "left.seg.nrrd")) > 0.995
-    assert {structure.name for structure in ear.unsure} == {"facial nerve", "inner ear"}
+    assert {structure.name for structure in ear.ear.unsure} == {"facial nerve", "inner ear"}
 
 
 def test_a_run_resumes_from_its_checkpoint(stored, cases):

@@ -9,7 +9,7 @@ from PIL import Image
 
 from support.copies import EngineCopy
 from support.volumes import centre_mm
-from temporalbone.release.conversion import LABELS
+from temporalbone.models.nikan2021.conversion import LABELS
 from temporalbone.structures import BY_NAME, CAROTID, STRUCTURES
 
 MADE_UP = """
@@ -27,19 +27,19 @@ STRUCTURES += (
 """
 
 
-def test_the_records_are_distinct_and_name_what_exists(segmenter):
+def test_the_records_are_distinct_and_name_what_exists(ear):
     for key in ("label", "name", "code", "colour"):
         assert len({getattr(structure, key) for structure in STRUCTURES}) == len(STRUCTURES)
     aliases = [alias for structure in STRUCTURES for alias in (structure.name, *structure.aliases)]
     assert len(set(aliases)) == len(aliases)
     for structure in STRUCTURES:
         assert structure.expected.touches_mm.keys() <= BY_NAME.keys()
-        assert structure.expected.passes_mm.keys() <= segmenter.atlas.landmarks_mm.keys()
+        assert structure.expected.passes_mm.keys() <= ear.atlas.landmarks_mm.keys()
     assert {name: BY_NAME[name].label for name in LABELS} == LABELS
 
 
 def test_a_structure_added_in_one_place_is_labelled_reported_summed_up_and_exported(
-    segmenter, result, sample_file, tmp_path
+    segmenter, segmented, sample_file, tmp_path
 ):
     later = EngineCopy(tmp_path)
     records = later.package / "structures.py"
@@ -53,7 +53,7 @@ def test_a_structure_added_in_one_place_is_labelled_reported_summed_up_and_expor
     for _ in range(2):  # The second time, it reads its own summary.
         later.run("batch", sample_file, "--model", tmp_path / "model", "-o", tmp_path / "batch")
     (case,) = (tmp_path / "batch").glob("case-*")
-    carotid = result.ears["left"].structures[CAROTID.name]
+    carotid = segmented.ears["left"].structures[CAROTID.name]
 
     segments = slicerio.read_segmentation(case / "left.seg.nrrd")
     assert (segments["segments"][-1]["name"], segments["voxels"].max()) == ("made up vessel", 200)
@@ -67,6 +67,6 @@ def test_a_structure_added_in_one_place_is_labelled_reported_summed_up_and_expor
     for file_format in ("stl", "fivrs"):
         later.run("export", case, "--scan", sample_file, "--format", file_format, "-o", tmp_path / "out")
     mesh = trimesh.load(tmp_path / "out" / "left" / "left_made_up_vessel.stl")
-    np.testing.assert_allclose(mesh.center_mass, centre_mm(result.ears["left"].labels, CAROTID.label), atol=0.15)
+    np.testing.assert_allclose(mesh.center_mass, centre_mm(segmented.ears["left"].labels, CAROTID.label), atol=0.15)
     slices = np.array([Image.open(path) for path in (tmp_path / "out" / "left" / "slices").iterdir()])
     assert (slices == (0, 255, 255, 255)).all(-1).sum() > 1000

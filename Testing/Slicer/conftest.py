@@ -51,7 +51,7 @@ def volume(sample_file):
 @pytest.fixture(scope="session")
 def result_folder(result, tmp_path_factory):
     from temporalbone.results.folder import write_result
-    from temporalbone.tasks import write_surfaces
+    from temporalbone.worker.tasks import write_surfaces
 
     write_result(result, folder := tmp_path_factory.mktemp("result"), page=False)
     write_surfaces(folder / "left.seg.nrrd")

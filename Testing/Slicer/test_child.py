@@ -69,6 +69,19 @@ def test_one_child_serves_task_after_task_until_it_is_idle(logic, ear, tmp_path,
     assert not list(Path(slicer.app.temporaryPath).glob("mailbox-*"))
 
 
+def test_the_scan_is_sent_again_only_when_its_voxels_have_changed(logic, ear, volume):
+    def sends_the_voxels():
+        task, sent = logic.start_rechecking(ear), []
+        task.on_progress = lambda stage, share: sent.append((task.folder / "voxels.npy").exists())
+        task.wait()
+        return sent[0]
+
+    assert sends_the_voxels()
+    assert not sends_the_voxels()
+    slicer.util.arrayFromVolume(volume)[5, 5, 5] += 1
+    assert sends_the_voxels()
+
+
 def test_a_child_that_died_while_idle_is_replaced(logic, ear):
     first = logic.start_measuring(ear)
     first.wait()

@@ -12,7 +12,7 @@ from support.host import scene
 from support.manual import snippets
 from temporalbone.errors import UserError
 from temporalbone.imaging.geometry import affine
-from temporalbone.scans.scan import Scan
+from temporalbone.scans.handover import Handover, Receiver
 
 
 def test_blocking_calls_raise_the_cause(logic, ear, volume, tmp_path):
@@ -86,5 +86,5 @@ def test_a_volume_from_the_dicom_database_has_its_slices_thickness(volume, sampl
     monkeypatch.setattr(
         slicer, "dicomDatabase", types.SimpleNamespace(fileForInstance={"1.2": path}.get), raising=False
     )
-    scan_of(volume).save(tmp_path / "scan.npz")
-    assert Scan.load(tmp_path / "scan.npz").thickness_mm == 3
+    Handover(scan_of(volume)).save(tmp_path)
+    assert Receiver().scan_in(tmp_path).thickness_mm == 3

@@ -43,17 +43,17 @@ def test_a_click_on_a_flagged_structure_goes_to_the_doubt(ear, volume, panel, re
     links = {name: address for address, name in re.findall(r"<a href='([^']*)'>([^<]*)", panel.ui.findingsLabel.text)}
     pythonqt.unwrap(panel.ui.findingsLabel).linkActivated.emit(links["facial nerve"])
     centre = slicer.util.arrayFromVTKMatrix(slicer.util.getNodesByClass("vtkMRMLSliceNode")[0].GetSliceToRAS())[:3, 3]
-    foramen_lps_mm = result.ears["left"].landmarks_lps_mm["stylomastoid foramen"]
+    foramen_lps_mm = result.ears["left"].record.landmarks_lps_mm["stylomastoid foramen"]
     np.testing.assert_allclose(centre, apply(motion @ RAS_TO_LPS, foramen_lps_mm), atol=0.05)
 
 
 def test_a_finding_that_is_not_a_no_is_a_link(ear, panel):
-    findings = panel.results.ear.entry["findings"]
+    findings = panel.results.ear.record.findings
     findings["electrode"]["present"] = True
     panel.results.ear.take({"findings": findings})
     panel.enter()
     (address,) = re.findall(r"<a href='([^']*)'><b[^>]*>electrode: yes", panel.ui.findingsLabel.text)
-    assert json.loads(address) == panel.results.ear.entry["landmarks_lps_mm"]["cochlea centre"]
+    assert json.loads(address) == panel.results.ear.record.landmarks_lps_mm["cochlea centre"]
 
 
 def test_the_grey_structures_have_coloured_edges_while_they_are_shown(ear, panel):

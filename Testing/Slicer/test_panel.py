@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import slicer
 
+from support.ears import mirrored, result_of
 from support.host import application, pictures, scene
 from support.host.application import click, wait_until
 from support.volumes import least_dice
@@ -16,7 +17,7 @@ def finish(panel):
     wait_until(lambda: not panel.logic.busy)
 
 
-def test_one_click_puts_eight_segments_on_the_right_voxels(panel, volume, result):
+def test_one_click_puts_eight_segments_on_the_right_voxels(panel, volume, segmented):
     assert not panel.ui.resultSection.visible
     click(panel.ui.segmentButton)
     assert panel.ui.cancelButton.visible
@@ -30,13 +31,15 @@ def test_one_click_puts_eight_segments_on_the_right_voxels(panel, volume, result
     assert all(s.GetRepresentation("Closed surface").GetNumberOfCells() for s in segments)
     labels = scene.labels_of(node)
     np.testing.assert_allclose(labels.grid.spacing_mm, 0.154)
-    assert least_dice(labels, result.ears["left"].labels) > 0.995
+    assert least_dice(labels, segmented.ears["left"].labels) > 0.995
     assert node.GetStorageNode() is None
     assert "No right ear" in panel.ui.findingsLabel.text
     assert "Not found: cochlear ossification" in panel.ui.findingsLabel.text.split("<table")[0]
     assert "chorda tympani" in panel.ui.limitsLabel.text
     centre = slicer.util.arrayFromVTKMatrix(slicer.util.getNodesByClass("vtkMRMLSliceNode")[0].GetSliceToRAS())[:3, 3]
-    np.testing.assert_allclose(centre * (-1, -1, 1), result.ears["left"].landmarks_lps_mm["oval window"], atol=0.1)
+    np.testing.assert_allclose(
+        centre * (-1, -1, 1), segmented.ears["left"].record.landmarks_lps_mm["oval window"], atol=0.1
+    )
     assert volume.GetDisplayNode().GetWindow() == 3600
 
 
@@ -61,15 +64,15 @@ def test_a_refusal_gives_its_cause_and_offers_landmarks(panel):
     assert scene.node_ids() == before
 
 
-def test_placed_landmarks_start_the_registration(panel, volume, result):
-    panel.ui.landmarkSection.collapsed, wanted = False, result.ears["left"]
+def test_placed_landmarks_start_the_registration(panel, volume, segmented):
+    panel.ui.landmarkSection.collapsed, wanted = False, segmented.ears["left"]
     for index in (0, 6, 8, 5):
         panel.ui.landmarkBox.currentIndex = index
         click(panel.ui.placeButton)
         points = panel.ui.landmarkSelector.currentNode()
         assert slicer.app.applicationLogic().GetSelectionNode().GetActivePlaceNodeID() == points.GetID()
         if index != 5:  # That one stays unplaced, at the origin.
-            place = wanted.landmarks_lps_mm[panel.ui.landmarkBox.currentText] * (-1, -1, 1) + 0.3
+            place = np.multiply(wanted.record.landmarks_lps_mm[panel.ui.landmarkBox.currentText], (-1, -1, 1)) + 0.3
             points.SetNthControlPointPosition(points.GetControlPointPlacementStartIndex(), place.tolist())
     assert "landmarks" in panel.ui.segmentButton.text
     click(panel.ui.segmentButton)
@@ -106,7 +109,7 @@ def test_a_scene_keeps_its_settings_results_and_fine_grid(ear, panel, tmp_path):
 def test_the_views_are_right_for_each_side(panel, sample, result, tmp_path, side):
     from TemporalBoneSegmentationLib.scene import volumes
 
-    write_result(scene.mirrored(result) if side == "right" else result, tmp_path, page=False)
+    write_result(result_of(mirrored(result.ears["left"].ear)) if side == "right" else result, tmp_path, page=False)
     scene.add_result(tmp_path, volumes.add_volume(sample.moved(MIRROR) if side == "right" else sample, "CT"))
     panel.enter()
     lateral = np.array([1 if side == "right" else -1, 0, 0])
@@ -206,7 +209,7 @@ def test_measurements_bone_and_the_report(ear, panel, dialogs, tmp_path, result)
     values = {table.GetCellText(n, 0): table.GetCellText(n, 1) for n in range(table.GetNumberOfRows())}
     assert float(values["cochlear A"]) == pytest.approx(wanted.value_mm, abs=0.02)
     ends = slicer.util.arrayFromMarkupsControlPoints(slicer.util.getNode("left cochlear A"))
-    np.testing.assert_allclose(ends * (-1, -1, 1), wanted.markup.points_lps_mm, atol=0.03)
+    np.testing.assert_allclose(ends * (-1, -1, 1), wanted.points_lps_mm, atol=0.03)
     bone = scene.labels_of(slicer.util.getNode(f"{ear.GetName()} bone"))
     assert 5000 < bone.array.sum() * bone.grid.voxel_mm3 < 60000
     assert (

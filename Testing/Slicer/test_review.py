@@ -75,7 +75,7 @@ def test_a_result_opens_as_it_was_edited_and_is_saved_back_only_with_consent(
     assert (folder / "left.seg.nrrd").read_bytes() == elsewhere
     dialogs.agree = True
     do(panel, ui.saveButton)
-    edited = read_report(folder)["ears"]["left"]["edited"]
+    edited = read_report(folder).ears["left"].edited
     assert [name for name, changed in edited.items() if changed] == ["incus", "stapes"], ui.statusLabel.text
 
 

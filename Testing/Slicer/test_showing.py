@@ -1,13 +1,13 @@
 """All that is shown belongs to the chosen scan and ear."""
 
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import slicer
 from hypothesis import given
 
+from support.ears import mirrored, result_of
 from support.host import pythonqt, scene
 from support.host.application import click, wait_until
 from support.volumes import turns
@@ -15,9 +15,9 @@ from temporalbone.results.folder import write_result
 
 
 @pytest.fixture(scope="module")
-def two_eared_folder(result, tmp_path_factory):
+def two_eared_folder(plain_ear, tmp_path_factory):
     folder = tmp_path_factory.mktemp("two ears")
-    write_result(replace(result, ears=result.ears | scene.mirrored(result).ears), folder, page=False)
+    write_result(result_of(plain_ear, mirrored(plain_ear)), folder, page=False)
     return folder
 
 

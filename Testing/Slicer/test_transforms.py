@@ -33,12 +33,12 @@ def bend(points):
     return np.transpose([0 * x + 1, 0.8 * np.sin(x / 25) + 0.05 * z, 0.8 * np.sin(z / 15)])
 
 
-def test_a_mirroring_parent_transform_gives_the_other_side(logic, volume, result):
+def test_a_mirroring_parent_transform_gives_the_other_side(logic, volume, segmented):
     motion = affine(rotation((10, 0, 20)) * (-1, 1, 1), (5, 6, 7))
     parent = scene.put_under(volume, motion)
     ears = logic.segment(volume)
     assert list(ears) == ["right"]
-    wanted = result.ears["left"].labels.moved(RAS_TO_LPS @ motion @ RAS_TO_LPS)
+    wanted = segmented.ears["left"].labels.moved(RAS_TO_LPS @ motion @ RAS_TO_LPS)
     assert least_dice(scene.labels_of(ears["right"]), wanted, (2, 3, 4, 7)) > 0.9
     assert (volume.GetParentTransformNode(), ears["right"].GetParentTransformNode()) == (parent, None)
     tag = vtk.reference("")
@@ -63,7 +63,8 @@ def test_a_bent_scan_is_resampled_as_it_is_seen_and_once(volume, sample, tmp_pat
 
     grid = put_under_a_grid(volume, bend)
     handover_of(volume).save(tmp_path)
-    scan = handover.received_scan(tmp_path)
+    receiver = handover.Receiver()
+    scan = receiver.scan_in(tmp_path)
     points_mm = sample.grid.points_mm()[3:-3:4, 3:-3:4, 3:-3:4].reshape(-1, 3)
     seen_mm = apply(RAS_TO_LPS, [grid.TransformPoint(point) for point in apply(RAS_TO_LPS, points_mm).tolist()])
     assert scan.volume.grid.contains(seen_mm).all()
@@ -71,17 +72,17 @@ def test_a_bent_scan_is_resampled_as_it_is_seen_and_once(volume, sample, tmp_pat
     assert scan.gaps_mm.max() == pytest.approx(0.6 * (1 + 0.8 / 15), abs=0.003)
 
     monkeypatch.setattr(Warp, "resampled", lambda self, values: np.zeros(self.grid.shape))
-    assert handover.received_scan(tmp_path).volume.array is scan.volume.array
+    assert receiver.scan_in(tmp_path).volume.array is scan.volume.array
     slicer.util.arrayFromVolume(volume)[5, 5, 5] += 1
     handover_of(volume).save(tmp_path)
-    assert not handover.received_scan(tmp_path).volume.array.any()
+    assert not receiver.scan_in(tmp_path).volume.array.any()
 
 
-def test_only_the_child_resamples(logic, volume, result, monkeypatch):
+def test_only_the_child_resamples(logic, volume, segmented, monkeypatch):
     grid = put_under_a_grid(volume, bend)
     monkeypatch.delattr(Warp, "resampled")
     ear = logic.segment(volume, Options(side="left"))["left"]
-    malleus_ras_mm = apply(RAS_TO_LPS, centre_mm(result.ears["left"].labels, 4))
+    malleus_ras_mm = apply(RAS_TO_LPS, centre_mm(segmented.ears["left"].labels, 4))
     wanted_mm = apply(RAS_TO_LPS, grid.TransformPoint(malleus_ras_mm.tolist()))
     np.testing.assert_allclose(centre_mm(scene.labels_of(ear), 4), wanted_mm, atol=0.3)
     assert logic.start_rechecking(ear).wait() is ear

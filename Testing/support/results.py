@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from support.ears import with_record
 from temporalbone.batch import job as job_module
 from temporalbone.batch.job import Job
 from temporalbone.batch.running import run_batch
@@ -50,8 +51,6 @@ class KnownBatch:
         return rows_of(self.output)
 
     def segment(self, scan, landmarks, series):
-        ear = replace(self.result.ears["left"], series=read_scan(scan, series).series)
+        result = with_record(self.result, series=read_scan(scan, series).series)
         self.segmented.append(scan)
-        return replace(
-            self.result, ears={"left": ear}, options=self.job.options, weights_sha256=self.job.weights_sha256
-        )
+        return replace(result, options=self.job.options, weights_sha256=self.job.weights_sha256)

@@ -1,8 +1,8 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from temporalbone.evaluation.metrics import scores
 from temporalbone.imaging.geometry import Volume, affine, apply, rotation
+from temporalbone.training.evaluation.metrics import scores
 
 turns = st.tuples(*[st.floats(-180, 180)] * 3).map(rotation)
 shifts = st.tuples(*[st.floats(-200, 200)] * 3)

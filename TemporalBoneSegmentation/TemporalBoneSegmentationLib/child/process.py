@@ -1,4 +1,4 @@
-"""A child process that runs one task after another. `temporalbone.serving` is the other end."""
+"""A child process that runs one task after another. `temporalbone.worker.serving` is the other end."""
 
 import contextlib
 import json
@@ -14,8 +14,8 @@ import qt
 import slicer
 
 from temporalbone.errors import UserError
-from temporalbone.files import replacing
-from temporalbone.serving import MARK, NEXT
+from temporalbone.support.files import replacing
+from temporalbone.worker.serving import MARK, NEXT
 
 from .endings import cause_of_ending
 
@@ -32,6 +32,8 @@ class Child:
     def __init__(self, script: str, *arguments: str) -> None:
         self.pid = 0
         self.alive = True
+        self.kept_voxels = ""
+        """This is the key of the scan that it holds."""
         self.listener: Callable[[Message], None] | None = None
         self._mailbox = Path(tempfile.mkdtemp(prefix="mailbox-", dir=slicer.app.temporaryPath))
         self._waiting: Path | None = None
@@ -89,6 +91,8 @@ class Child:
             if "pid" in message:
                 self.pid = message["pid"]
                 self._post()
+            elif "kept_voxels" in message:
+                self.kept_voxels = message["kept_voxels"]
             elif self.listener:
                 self.listener(message)
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 import slicer
 
-from temporalbone.serving import Request
+from temporalbone.worker.serving import Request
 
 T = TypeVar("T")
 

@@ -1,6 +1,5 @@
 """One piece of work: steps in Slicer's own process, and between them a request to the child process."""
 
-import json
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -11,9 +10,9 @@ import qt
 import slicer
 
 from temporalbone.errors import Cancelled, UserError, explain
-from temporalbone.progress import Progress, silent
-from temporalbone.serving import REQUEST, Request
-from temporalbone.tasks import STOP
+from temporalbone.support.progress import Progress, silent
+from temporalbone.worker.requests import STOP
+from temporalbone.worker.serving import Request
 
 from .process import Child, Message
 from .steps import Steps
@@ -100,8 +99,7 @@ class Task:
         if request is None:
             self._next_step.start(0)
         else:
-            text = json.dumps(request | {"working_folder": self._working_folder}, default=str)
-            (self.folder / REQUEST).write_text(text)
+            request.save(self.folder, self._working_folder)
             self._child.give(self.folder)
 
     def _hear(self, message: Message) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from temporalbone.errors import Cancelled, UserError
-from temporalbone.progress import Progress, silent
+from temporalbone.support.progress import Progress, silent
 
 from ..child.process import Child
 from ..child.steps import Steps, in_background
@@ -72,7 +72,7 @@ class Installation:
         def work(folder: Path) -> Steps[None]:
             yield from in_background(partial(_remove, [private]))
             arguments = packages.install_arguments(inventory.wanted(), private, self.wheels)
-            yield {"arguments": arguments, "temporary_folder": unpacking}
+            yield packages.RunPip(arguments, unpacking)
             inventory.mark_as_whole(private)
             yield from in_background(partial(_remove, inventory.superseded_folders()))
 

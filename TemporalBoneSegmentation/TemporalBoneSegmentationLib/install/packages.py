@@ -3,19 +3,25 @@
 import platform
 import re
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.version import Version
 
+from temporalbone.worker.serving import Request
+
 REQUIREMENTS = (
+    "connected-components-3d>=3.18",
     "filelock>=3.15",
     "google-crc32c>=1.5",
     "highdicom>=0.27",
+    "jinja2>=3.1",
     "manifold3d>=4",
     "nibabel>=5.2",
     "pillow>=10.1",
     "platformdirs>=4",
     "pooch>=1.8",
+    "pydantic>=2.6",
     "pydicom>=3",
     "requests>=2.28",
     "safetensors>=0.4",
@@ -29,6 +35,12 @@ ONLY_WHEELS = ("--only-binary", ":all:")
 _FIRST_TORCH_FOR_NUMPY_2 = Version("2.3")
 _LINES_OF_A_FAILURE = 6
 _TIME_OF_A_LOGGED_LINE = re.compile(r"^\d{4}-\d\d-\d\dT\S+", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class RunPip(Request):
+    arguments: list[str]
+    temporary_folder: Path
 
 
 def is_intel_mac() -> bool:

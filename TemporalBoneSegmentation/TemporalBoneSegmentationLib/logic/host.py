@@ -4,7 +4,7 @@ import qt
 import slicer
 
 from temporalbone.errors import PackagesMissingError, UserError
-from temporalbone.serving import IDLE_S
+from temporalbone.worker.serving import IDLE_S
 
 from ..child.process import Child
 from ..child.task import Task, Work

@@ -1,6 +1,7 @@
 """Plan an ear as it has been corrected, and move the drill's entry."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -8,30 +9,34 @@ from typing import Any
 import numpy as np
 import slicer
 
+from temporalbone.anatomy.cortex import cortex_depth_mm
 from temporalbone.errors import UserError
 from temporalbone.imaging.geometry import RAS_TO_LPS, Array, apply
-from temporalbone.imaging.masks import split_labels, surface_mm
-from temporalbone.options import DeviceChoice
-from temporalbone.planning.clearance import Obstacles
-from temporalbone.planning.cortex import cortex_depth_mm
-from temporalbone.structures import BY_LABEL
-from temporalbone.tasks import ADDED, TaskName
+from temporalbone.imaging.masks import masks_of, surface_mm
+from temporalbone.operations.cochlear_implant.clearance import Obstacles
+from temporalbone.operations.cochlear_implant.operation import COCHLEAR_IMPLANT
+from temporalbone.operations.cochlear_implant.records import DrillPath
+from temporalbone.operations.table import operations_named
+from temporalbone.options import DEFAULT_OPERATION, DeviceChoice
+from temporalbone.results.record import EarRecord
+from temporalbone.worker import requests
+from temporalbone.worker.requests import ADDED
 
 from ..child.steps import Steps
 from ..child.task import Task
 from ..scene import corrections, loading, volumes
 from ..scene.ear_nodes import EarNode, ear_of
-from .handing import hand_over_where_it_was_made
-from .host import TaskHost
+from .handing import HandingHost
 
 _ENTRY_DEPTHS_MM = (5, 80)
 
 
-class PlanLogic(TaskHost):
+class PlanLogic(HandingHost):
     """The part of `TemporalBoneSegmentationLogic` for planning. Points are in RAS, before any transform."""
 
-    def start_planning(self, ear: Any, device: DeviceChoice = "auto") -> Task:
-        """Add the further structures, the checklist and the plan to an ear's node, which is the result."""
+    def start_planning(self, ear: Any, device: DeviceChoice = "auto", operation: str = DEFAULT_OPERATION) -> Task:
+        """Add an operation's structures, checklist and plan to an ear's node, which is the result."""
+        operations_named([operation])
         node = ear_of(ear)
         moment = corrections.moment_of(node)
 
@@ -40,15 +45,15 @@ class PlanLogic(TaskHost):
                 raise UserError("The ear was edited while it was being planned. Click Plan again.")
 
         def work(folder: Path) -> Steps[Any]:
-            yield from hand_over_where_it_was_made(node, folder)
-            entry = yield {"task": TaskName.PLAN, "device": device}
+            yield from self._hand_over_where_it_was_made(folder, node)
+            record = EarRecord.from_json((yield requests.Plan(operation, device)))
             check_unchanged()
             if (folder / ADDED).exists():
                 added = yield from loading.read_segmentation(folder / ADDED)
                 layers = yield from loading.joined_layers(node, added)
                 check_unchanged()
                 loading.add_segments(node, added, layers)
-            node.take(entry)
+            node.take(record)
             corrections.note_judged(node)
             return ear
 
@@ -60,22 +65,22 @@ class PlanLogic(TaskHost):
         Where it meets none, as in a mastoid that has been drilled, the entry keeps the path's present length.
         """
         node = ear_of(ear)
-        path = _path_of(node)
-        scale = node.entry["to_hu"]
+        path = path_of(node)
+        scale = node.record.to_hu
         to_world = node.to_world
-        target_mm = np.array(path["target_lps_mm"])
+        target_mm = np.array(path.target_lps_mm)
         outwards = apply(RAS_TO_LPS, towards_ras_mm) - target_mm
         outwards /= max(float(np.linalg.norm(outwards)), 1e-9)
 
         def hu_at(points_lps_mm: Array) -> Array:
-            return volumes.values_at(node.scan, apply(to_world, points_lps_mm)) * scale["gain"] + scale["offset"]
+            return volumes.values_at(node.scan, apply(to_world, points_lps_mm)) * scale.gain + scale.offset
 
-        depth_mm = cortex_depth_mm(hu_at, target_mm, outwards) or path["depth_mm"]
+        depth_mm = cortex_depth_mm(hu_at, target_mm, outwards) or path.depth_mm
         return apply(RAS_TO_LPS, target_mm + depth_mm * outwards).tolist()
 
     def clearances_mm(self, ear: Any, entry_ras_mm: Sequence[float]) -> dict[str, float]:
         """By structure, for a drill from that entry to the round window. Only the first call after an edit is slow."""
-        target_mm = tuple(_path_of(EarNode(ear))["target_lps_mm"])
+        target_mm = tuple(path_of(EarNode(ear)).target_lps_mm)
         obstacles = _obstacles(ear.GetID(), corrections.moment_of(EarNode(ear)), target_mm)
         return {each.name: value for each, value in obstacles.clearances_mm(apply(RAS_TO_LPS, entry_ras_mm)).items()}
 
@@ -86,20 +91,21 @@ class PlanLogic(TaskHost):
         if entry_ras_mm is not None:
             entry_mm = apply(RAS_TO_LPS, entry_ras_mm)
             low, high = _ENTRY_DEPTHS_MM
-            if not low <= np.linalg.norm(entry_mm - _path_of(node)["target_lps_mm"]) <= high:
+            if not low <= np.linalg.norm(entry_mm - path_of(node).target_lps_mm) <= high:
                 raise UserError(f"The entry must lie {low} to {high} mm from the round window.")
-            chosen_mm = apply(np.linalg.inv(node.entry["atlas_to_lps"]), entry_mm).round(3).tolist()
-        node.take({"chosen_entry_mm": chosen_mm})
+            chosen_mm = apply(np.linalg.inv(node.record.atlas_to_lps), entry_mm).round(3).tolist()
+        node.keep(node.report.with_ear(node.side, replace(node.record, chosen_entry_mm=chosen_mm)))
 
 
-def _path_of(ear: EarNode) -> dict[str, Any]:
-    if not (path := (ear.entry["implant"] or {}).get("path")):
+def path_of(ear: EarNode) -> DrillPath:
+    plan = ear.record.plan_for(COCHLEAR_IMPLANT)
+    if plan is None or plan.implant.path is None:
         raise UserError("This ear has no path. Plan it first.")
-    return dict(path)
+    return plan.implant.path
 
 
 @lru_cache(maxsize=1)
 def _obstacles(node_id: str, moment: corrections.Moment, target_mm: tuple[float, ...]) -> Obstacles:
     copy = EarNode(slicer.mrmlScene.GetNodeByID(node_id)).copy_where_it_was_made()
-    masks = split_labels(corrections.stored_ear(copy).segments.labels)
-    return Obstacles.of({BY_LABEL[label]: surface_mm(mask) for label, mask in masks.items()}, np.array(target_mm))
+    masks = masks_of(corrections.stored_ear(copy).segments.labels)
+    return Obstacles.of({each: surface_mm(mask) for each, mask in masks.items()}, np.array(target_mm))

@@ -6,20 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from temporalbone.errors import UserError
-from temporalbone.scans.handover import received_scan
+from temporalbone.results.record import EarRecord
+from temporalbone.scans.handover import Receiver
 from temporalbone.structures import BY_NAME, SIDES, Side
-from temporalbone.tasks import RESULT, TaskName
+from temporalbone.worker import requests
+from temporalbone.worker.requests import RESULT
 
 from ..child.steps import Steps, in_background
 from ..child.task import Task
 from ..scene import corrections, loading, volumes
 from ..scene.ear_nodes import EarNode, ear_of
 from ..scene.nodes import all_or_nothing
-from .handing import hand_over_where_it_was_made
-from .host import TaskHost
+from .handing import HandingHost
 
 
-class ReviewLogic(TaskHost):
+class ReviewLogic(HandingHost):
     """The part of `TemporalBoneSegmentationLogic` for correcting results."""
 
     def start_opening(self, result: Path, volume: Any) -> Task:
@@ -29,8 +30,8 @@ class ReviewLogic(TaskHost):
         scan = volumes.handover_of(volume)
 
         def work(folder: Path) -> Steps[dict[Side, Any]]:
-            yield from in_background(partial(scan.save, folder))
-            yield {"task": TaskName.OPEN, "result": result, "sides": SIDES}
+            yield from self._hand_over(folder, scan)
+            yield requests.Open(result, SIDES)
             nodes = yield from _read_opened(folder / RESULT, Path(result))
             return _add_opened(nodes, volume)
 
@@ -40,8 +41,8 @@ class ReviewLogic(TaskHost):
         """Add an ear of a batch's case folder to the scene, with its scan. The result is the ear's node."""
 
         def work(folder: Path) -> Steps[Any]:
-            yield {"task": TaskName.OPEN, "result": case, "sides": [side]}
-            scan = yield from in_background(partial(received_scan, folder))
+            yield requests.Open(case, (side,))
+            scan = yield from in_background(partial(Receiver().scan_in, folder))
             nodes = yield from _read_opened(folder / RESULT, Path(case))
             with all_or_nothing():
                 return _add_opened(nodes, volumes.add_volume(scan.volume, Path(case).name))[side]
@@ -61,8 +62,8 @@ class ReviewLogic(TaskHost):
         moment = corrections.moment_of(node)
 
         def work(folder: Path) -> Steps[Any]:
-            yield from hand_over_where_it_was_made(node, folder)
-            node.take((yield {"task": TaskName.MEASURE, "marks": marks}))
+            yield from self._hand_over_where_it_was_made(folder, node)
+            node.take(EarRecord.from_json((yield requests.Judge(marks))))
             corrections.note_judged(node, moment)
             return ear
 
@@ -78,15 +79,15 @@ class ReviewLogic(TaskHost):
         if origin is None:
             raise UserError("This ear was not opened from a result folder. Save the scene to keep it.")
         result = Path(origin.folder)
-        request = {"task": TaskName.SAVE, "result": result, "opened_sha256": None if overwrite else origin.file_sha256}
+        request = requests.Save(result, None if overwrite else origin.file_sha256)
         moment = corrections.moment_of(node)
 
         def work(folder: Path) -> Steps[Path]:
             saved = node.copy_where_it_was_made()
-            yield from hand_over_where_it_was_made(node, folder)
-            assessment = yield request
+            yield from self._hand_over_where_it_was_made(folder, node)
+            record = EarRecord.from_json((yield request))
             origin = yield from in_background(partial(corrections.Origin.of, result, saved, folder / RESULT))
-            node.take(assessment)
+            node.take(record)
             corrections.note_judged(node, moment)
             corrections.set_origin(node, origin)
             return result

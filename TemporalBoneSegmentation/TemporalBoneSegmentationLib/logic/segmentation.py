@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,16 +17,18 @@ from temporalbone.export.processes import FILAMENT
 from temporalbone.imaging.geometry import RAS_TO_LPS, apply
 from temporalbone.imaging.surfaces import load_surfaces
 from temporalbone.options import Options
-from temporalbone.reporting.report import checked_label
-from temporalbone.serving import Request
+from temporalbone.results.folder import REPORT, save_report
+from temporalbone.results.record import EarRecord, checked_label
 from temporalbone.structures import Side
-from temporalbone.tasks import BONE, BONE_SURFACES, RESULT, TaskName
+from temporalbone.worker import requests
+from temporalbone.worker.requests import BONE, BONE_SURFACES, RESULT
+from temporalbone.worker.serving import Request
 
 from ..child.steps import Steps, in_background
 from ..child.task import Task, asking
 from ..scene import corrections, loading, measurements, volumes
 from ..scene.ear_nodes import EarNode, ear_of
-from .handing import hand_over_in_world, scan_where_it_was_segmented
+from .handing import scan_where_it_was_segmented
 from .planning import PlanLogic
 from .review import ReviewLogic
 
@@ -52,15 +54,11 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
         """`landmarks` is a point list with three or more named landmarks of one ear."""
         scan = volumes.handover_of(volume)
         placed = named_landmarks(placed_points_lps_mm(landmarks)) if landmarks else {}
-        request = {
-            "task": TaskName.SEGMENT,
-            "options": asdict(options or Options()),
-            "landmarks": {name: point.tolist() for name, point in placed.items()},
-            "source": volumes.source_file(volume),
-        }
+        landmarks_lps_mm = {name: point.tolist() for name, point in placed.items()}
+        request = requests.Segment(options or Options(), landmarks_lps_mm, volumes.source_file(volume))
 
         def work(folder: Path) -> Steps[dict[Side, Any]]:
-            yield from in_background(partial(scan.save, folder))
+            yield from self._hand_over(folder, scan)
             yield request
             nodes = loading.add_ears((yield from loading.read_ears(folder / RESULT)), volume)
             for node in nodes.values():
@@ -73,22 +71,15 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
         self, inputs: Sequence[Path], output: Path, options: Options | None = None, overwrite: bool = False
     ) -> Task:
         """As `temporalbone batch`, on files. The result is the number of cases that failed."""
-        request = {
-            "task": TaskName.BATCH,
-            "inputs": list(inputs),
-            "output": output,
-            "options": asdict(options or Options()),
-            "overwrite": overwrite,
-        }
-        return self._launch(asking(request))
+        return self._launch(asking(requests.RunBatch(list(inputs), output, options or Options(), overwrite)))
 
     def start_measuring(self, ear: Any) -> Task:
         """Measure an ear's segmentation as it is now. The result is a table node, which replaces the last."""
         node = ear_of(ear)
 
         def work(folder: Path) -> Steps[Any]:
-            yield from hand_over_in_world(node, folder)
-            assessment = yield {"task": TaskName.MEASURE}
+            yield from self._hand_over_in_world(folder, node)
+            assessment = EarRecord.from_json((yield requests.Judge()))
             return measurements.add_measurements(ear_of(ear), assessment)
 
         return self._launch(work)
@@ -98,8 +89,8 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
         node = ear_of(ear)
 
         def work(folder: Path) -> Steps[Any]:
-            yield from hand_over_in_world(node, folder)
-            yield {"task": TaskName.BONE}
+            yield from self._hand_over_in_world(folder, node)
+            yield requests.FindBone()
             bone = yield from loading.read_segmentation(folder / BONE)
             return loading.add_bone(ear_of(ear), bone)
 
@@ -110,8 +101,9 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
         node = ear_of(ear)
 
         def work(folder: Path) -> Steps[dict[str, Any]]:
-            yield from in_background(partial(scan_where_it_was_segmented(node).save, folder))
-            yield {"task": TaskName.BONE_SURFACE, "entry": node.entry}
+            save_report(folder / REPORT, node.report)
+            yield from self._hand_over(folder, scan_where_it_was_segmented(node))
+            yield requests.DrawBone()
             return {name: surface.poly_data() for name, surface in load_surfaces(folder / BONE_SURFACES).items()}
 
         return self._launch(work)
@@ -127,14 +119,7 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
     ) -> Task:
         """As `temporalbone export`, for an ear's segmentation as it is now."""
         check_export(file_format, scale, process)
-        request = {
-            "task": TaskName.EXPORT,
-            "process": process,
-            "format": file_format,
-            "output": output,
-            "scale": scale,
-            "overwrite": overwrite,
-        }
+        request = requests.ExportEar(file_format, output, float(scale), overwrite, process)
         if not FORMATS[file_format].needs_dicom:
             return self._writing(ear_of(ear), request, output)
         node = ear_of(ear)
@@ -143,7 +128,7 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
         def work(folder: Path) -> Steps[Path]:
             yield from in_background(partial(node.copy_in_world().write, folder / RESULT))
             yield from in_background(partial(_copy_numbered, files, folder / "dicom"))
-            yield request | {"dicom": folder / "dicom"}
+            yield replace(request, dicom=folder / "dicom")
             return output
 
         return self._launch(work)
@@ -152,16 +137,16 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
         """Write the report of an ear's segmentation as it is now."""
         if Path(path).exists() and not overwrite:
             raise UserError("A file of that name already exists. Choose another name.")
-        request = {"task": TaskName.REPORT, "path": path, "label": checked_label(label)}
+        request = requests.WriteReport(path, checked_label(label))
         return self._writing(ear_of(ear), request, path)
 
     def start_adding_model(self, source: Path | None = None) -> Task:
-        """Download the authors' model, or take it from a folder. Show `temporalbone.release.files.NOTICE` first."""
-        return self._launch(asking({"task": TaskName.ADD_MODEL, "source": source}))
+        """Download the authors' model, or take it from a folder. Show its notice on the licence first."""
+        return self._launch(asking(requests.AddModel(source)))
 
     def _writing(self, ear: EarNode, request: Request, written: Path) -> Task:
         def work(folder: Path) -> Steps[Path]:
-            yield from hand_over_in_world(ear, folder)
+            yield from self._hand_over_in_world(folder, ear)
             yield request
             return written
 

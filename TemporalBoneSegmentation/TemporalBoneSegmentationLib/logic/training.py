@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from temporalbone.errors import AlreadyThereError, UserError
-from temporalbone.files import replacing
-from temporalbone.network.files import WEIGHTS_FILE
+from temporalbone.models.files import WEIGHTS_FILE
 from temporalbone.options import DeviceChoice
 from temporalbone.scans.handover import Handover
-from temporalbone.tasks import TaskName
+from temporalbone.support.files import replacing
+from temporalbone.worker import requests
 
 from ..child.steps import with_the_window_alive
 from ..child.task import Task, asking
@@ -37,7 +37,7 @@ class TemporalBoneTrainingLogic(TaskHost):
 
     def __init__(self) -> None:
         super().__init__()
-        self._request: dict[str, Any] | None = None
+        self._request: requests.Train | None = None
 
     def start(
         self,
@@ -50,8 +50,9 @@ class TemporalBoneTrainingLogic(TaskHost):
         device: DeviceChoice = "auto",
     ) -> Task:
         """As `temporalbone train`. The task's `on_update` gets each step, and its result is the model's folder."""
-        settings = {"start": start, "steps": steps, "config": config, "scans": scans, "device": device}
-        self._request = {"task": TaskName.TRAIN, "cases": cases, "output": output, **settings}
+        self._request = requests.Train(
+            cases, output, start and str(start), steps, Path(config) if config else None, scans, device
+        )
         return self.resume()
 
     def stop(self) -> None:
@@ -63,7 +64,7 @@ class TemporalBoneTrainingLogic(TaskHost):
         """Go on with the last run. After restarting Slicer, call `start` with the same arguments instead."""
         if (request := self._request) is None:
             raise UserError("There is no run to resume. Start one.")
-        return self._launch(asking(request, lambda answer: Path(request["output"])))
+        return self._launch(asking(request, lambda answer: Path(request.output)))
 
     @staticmethod
     def history(output: Path) -> list[dict[str, Any]]:
@@ -101,10 +102,10 @@ def _write_case(ear: EarCopy, handover: Handover, cases: Path, name: str) -> Non
     from temporalbone.imaging.itk import write_volume
 
     scan = handover.resampled().volume
-    ((side, entry),) = ear.report["ears"].items()
+    ((side, record),) = ear.report.ears.items()
     marks = [
         {"label": label, "position": point}
-        for label, point in entry["landmarks_lps_mm"].items()
+        for label, point in record.landmarks_lps_mm.items()
         if scan.grid.contains(point)
     ]
     cases.mkdir(parents=True, exist_ok=True)

@@ -24,7 +24,7 @@ class LandmarkPanel:
     def _show_where(self) -> None:
         if self.ui.landmarkSection.collapsed:
             return
-        from temporalbone.reporting.embedding import address_of  # Slicer loads this file at every start.
+        from temporalbone.imaging.jpeg import address_of
         from temporalbone.reporting.landmark_guide import WORDS, landmark_picture
 
         name = NAMES[self.ui.landmarkBox.currentIndex]

@@ -7,8 +7,9 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from temporalbone.catalogue import BUNDLED, NAMED
-from temporalbone.release.files import NAME, NOTICE
+from temporalbone.models.catalogue import NAMED
+from temporalbone.models.nikan2021.files import NAME, NOTICE
+from temporalbone.options import BUNDLED
 
 from ..logic.segmentation import TemporalBoneSegmentationLogic
 from .activity import Activity, confirm

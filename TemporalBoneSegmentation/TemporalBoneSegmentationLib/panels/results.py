@@ -9,7 +9,8 @@ import slicer
 from slicer.i18n import tr as _
 from slicer.util import VTKObservationMixin
 
-from temporalbone.reporting.report import by_urgency, status_text
+from temporalbone.assessment.records import most_urgent, not_found
+from temporalbone.results.record import EarRecord
 from temporalbone.structures import BY_NAME
 
 from ..scene import corrections, measurements, outlines, showing, views
@@ -18,7 +19,6 @@ from ..scene.ear_nodes import EarNode, ears_in_scene, ears_of
 from ..scene.nodes import without_rendering
 from .rich_text import COLOURS, alert, link, offer, paragraphs
 
-_OUT_OF_DATE: dict[str, Any] = {"status": "out of date", "reason": "", "reviewed": False}
 _SECTIONS_OF_AN_EAR = ("resultSection", "reviewSection", "planSection", "exportSection")
 
 
@@ -112,24 +112,23 @@ class ResultPanel(VTKObservationMixin):
         """The chosen ear in full, and enough of the scan's other ear that its doubts are not missed."""
         if (ear := self.ear) is None:
             return self._announce(None, False)
-        entry = ear.entry
+        record = ear.record
         others = [other for other in self.ears if other.side != ear.side][-1:]
         self._out_of_date = [each.node for each in (ear, *others) if has_changed(each)]
         out_of_date = ear.node in self._out_of_date
         headline = {
-            name: each for name, each in entry["findings"].items() if each["present"] or "threshold" not in each
+            name: each for name, each in record.findings.items() if each.present or name not in record.checklist
         }
-        findings, absent = by_urgency(headline)
         above = [alert(_("This ear has been edited, so its statuses are out of date. Click Recheck."))] * out_of_date
-        for name, heading, evidence in findings:
-            above.append(f"{link(alert(heading), headline[name]['place_lps_mm'])} {escape(evidence)}")
-        above += [*filter(None, [escape(absent)]), *map(alert, entry["warnings"])]
-        below = [*ear.report["notes"], *(_summary(other, other.node in self._out_of_date) for other in others)]
-        rows = "".join(_row(name, entry, out_of_date) for name in entry["structures"])
+        for name, finding in most_urgent(headline).items():
+            above.append(f"{link(alert(f'{name}: {finding.answer}.'), finding.place_lps_mm)} {escape(finding.reason)}")
+        above += [*filter(None, [escape(not_found(headline))]), *map(alert, record.warnings)]
+        below = [*ear.report.notes, *(_summary(other, other.node in self._out_of_date) for other in others)]
+        rows = "".join(_row(name, record, out_of_date) for name in record.structures)
         table = f"<table cellspacing='3'>{rows}</table>"
         self.ui.findingsLabel.text = f"{paragraphs(above)}{table}{paragraphs(list(map(escape, below)))}"
         self.ui.saveButton.visible = corrections.origin_of(ear) is not None
-        offer(self.ui.reviewBox, [_("The whole ear"), *entry["structures"]])
+        offer(self.ui.reviewBox, [_("The whole ear"), *record.structures])
         self._announce(ear, out_of_date)
 
     def _announce(self, ear: EarNode | None, out_of_date: bool) -> None:
@@ -144,13 +143,15 @@ class ResultPanel(VTKObservationMixin):
             act(self.ear)
 
 
-def _row(name: str, entry: dict[str, Any], out_of_date: bool) -> str:
-    verdict = _OUT_OF_DATE if out_of_date else entry["structures"][name]
+def _row(name: str, record: EarRecord, out_of_date: bool) -> str:
+    verdict = record.structures[name]
     swatch = "#" + bytes(round(255 * value) for value in BY_NAME[name].colour).hex()
-    text = status_text(verdict["status"], not out_of_date and entry.get("edited", {}).get(name), verdict["reviewed"])
-    status = f"<b style='color: {COLOURS[verdict['status']]}'>{escape(text)}</b>"
-    reason = verdict["reason"] and f": {escape(verdict['reason'])}"
-    title = link(escape(name), entry["structures"][name]["place_lps_mm"])
+    if out_of_date:
+        status, reason = f"<b style='color: {COLOURS['out of date']}'>out of date</b>", ""
+    else:
+        status = f"<b style='color: {COLOURS[verdict.status]}'>{escape(record.status_text(name))}</b>"
+        reason = verdict.reason and f": {escape(verdict.reason)}"
+    title = link(escape(name), verdict.place_lps_mm)
     cells = f"<td style='color: {swatch}'>&#9632;</td><td style='white-space: nowrap'>{title}&nbsp;</td>"
     return f"<tr>{cells}<td>{status}{reason}</td></tr>"
 
@@ -158,8 +159,7 @@ def _row(name: str, entry: dict[str, Any], out_of_date: bool) -> str:
 def _summary(ear: EarNode, out_of_date: bool) -> str:
     if out_of_date:
         return str(_("{ear}: its statuses are out of date.").format(ear=f"{ear.side.capitalize()} ear"))
-    doubtful = [name for name, finding in ear.entry["findings"].items() if finding["present"]]
-    doubtful += [name for name, verdict in ear.entry["structures"].items() if verdict["status"] != "good"]
+    doubtful = [*(name for name, finding in ear.record.findings.items() if finding.present), *ear.record.flagged]
     text = _("{ear}: check {names}.") if doubtful else _("{ear}: every structure is good.")
     return str(text.format(ear=f"{ear.side.capitalize()} ear", names=", ".join(doubtful)))
 

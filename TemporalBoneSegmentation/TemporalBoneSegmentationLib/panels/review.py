@@ -6,7 +6,7 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from temporalbone.batch.listing import Row, doubtful_first, is_batch, read_rows
+from temporalbone.batch.listing import ListedEar, doubtful_first, is_batch, read_rows
 from temporalbone.errors import AlreadyThereError, UserError
 
 from ..logic.segmentation import TemporalBoneSegmentationLogic
@@ -26,7 +26,7 @@ class ReviewPanel:
         self.activity = activity
         self.results = results
         self.batch = Path()
-        self.queue = list[Row]()
+        self.queue = list[ListedEar]()
         """The batch's ears. Their order stays as it was when the batch was opened."""
         self.place = 0
         self.visited: Any = None
@@ -76,10 +76,10 @@ class ReviewPanel:
             self._save_if_changed(self.visited, lambda: self.activity.say(_("The batch ends here, and all is saved.")))
 
     def _visit(self, place: int) -> None:
-        row = self.queue[place]
+        listed = self.queue[place]
         self.place = place
         self.ui.batchLabel.text = _("{place} of {count}: {case}, {side}").format(
-            place=place + 1, count=len(self.queue), case=row["case"], side=row["side"]
+            place=place + 1, count=len(self.queue), case=listed.case, side=listed.side
         )
         self.ui.batchBar.visible = True
 
@@ -87,7 +87,7 @@ class ReviewPanel:
             self.visited = node
             self.results.choose(node)
 
-        self.activity.run(lambda: self.logic.start_opening_case(self.batch / row["case"], row["side"]), opened)
+        self.activity.run(lambda: self.logic.start_opening_case(self.batch / listed.case, listed.side), opened)
 
     def _leave(self, then: Callable[[], None]) -> None:
         """Save the visited ear and take it out of the scene. If that fails, it stays."""

@@ -1,6 +1,7 @@
 """What the sections that describe an ear share."""
 
 import json
+from collections.abc import Iterable
 from html import escape
 from typing import Any
 
@@ -19,6 +20,12 @@ def alert(text: str) -> str:
 
 def paragraphs(lines: list[str]) -> str:
     return "".join(f"<p>{line}</p>" for line in lines)
+
+
+def table(rows: Iterable[Iterable[str]]) -> str:
+    """The cells are HTML already."""
+    lines = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
+    return f"<table cellspacing='3'>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
 
 def link(html: str, place_lps_mm: list[float] | None) -> str:

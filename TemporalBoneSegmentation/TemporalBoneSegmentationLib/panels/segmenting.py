@@ -14,12 +14,12 @@ from .activity import Activity, disabled
 from .models import ModelList, ask_for_folder
 from .results import ResultPanel
 
-_SIDES: tuple[SideChoice, ...] = ("both", "left", "right")
-_DEVICES: tuple[DeviceChoice, ...] = ("auto", "cpu", "cuda", "mps")
+SIDE_CHOICES: tuple[SideChoice, ...] = ("both", "left", "right")
+DEVICE_CHOICES: tuple[DeviceChoice, ...] = ("auto", "cpu", "cuda", "mps")
 
 
 def chosen_device(ui: Any) -> DeviceChoice:
-    return _DEVICES[ui.deviceBox.currentIndex]
+    return DEVICE_CHOICES[ui.deviceBox.currentIndex]
 
 
 class SegmentPanel:
@@ -40,7 +40,7 @@ class SegmentPanel:
     def segment(self) -> None:
         ui = self.ui
         options = Options(
-            side=_SIDES[ui.sideBox.currentIndex],
+            side=SIDE_CHOICES[ui.sideBox.currentIndex],
             model=self.models.chosen,
             overlap=None if ui.overlapBox.value < 0 else ui.overlapBox.value,
             remove_islands=ui.islandsBox.checked,

@@ -8,7 +8,7 @@ import vtk
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 from slicer.util import VTKObservationMixin
 
-from temporalbone.files import bundled
+from temporalbone.support.files import bundled
 
 from ..logic.segmentation import TemporalBoneSegmentationLogic
 from ..logic.training import TemporalBoneTrainingLogic
@@ -106,7 +106,7 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
         self.removeObservers()
         self.scan_choice.removeObservers()
         self.results.on_shown.clear()
-        self.planning.close()
+        self.planning.implant.close()
         self.looking.bone.remove()
 
     def _scene_replaced(self, *event: Any) -> None:

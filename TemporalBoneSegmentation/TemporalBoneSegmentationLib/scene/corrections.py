@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import slicer
 
 from temporalbone.errors import UserError
-from temporalbone.files import digest_of_file
+from temporalbone.support.files import digest_of_file
 
 from .ear_nodes import EarCopy, EarNode
 
@@ -40,7 +40,7 @@ class Origin:
     @staticmethod
     def of(folder: Path, ear: EarCopy, copy: Path) -> "Origin":
         """`copy` is a result that holds the same segmentation file as `folder`."""
-        (side,) = ear.report["ears"]
+        (side,) = ear.report.ears
         return Origin(str(folder), digest_of_file(copy / f"{side}.seg.nrrd"), stored_ear(ear).digest)
 
 
@@ -62,11 +62,11 @@ def is_out_of_date(ear: EarNode) -> bool:
 
 
 def state_of(ear: EarNode) -> State:
-    return _state_at(ear.node.GetID(), moment_of(ear), json.dumps(ear.entry))
+    return _state_at(ear.node.GetID(), moment_of(ear), repr(ear.record))
 
 
 @lru_cache(maxsize=16)
-def _state_at(node_id: str, moment: Moment, entry: str) -> State:
+def _state_at(node_id: str, moment: Moment, record: str) -> State:
     try:
         stored = stored_ear(EarNode(slicer.mrmlScene.GetNodeByID(node_id)).copy_where_it_was_made())
     except UserError:  # As when every structure has been deleted. Judging it will give the cause.
@@ -79,8 +79,8 @@ def stored_ear(copy: EarCopy) -> "StoredEar":
     from temporalbone.results.edits import StoredEar  # Slicer loads this file at every start.
     from temporalbone.results.segments import segments_in
 
-    ((side, entry),) = copy.report["ears"].items()
-    return StoredEar.of(segments_in(copy.layers), side, entry, "The segmentation")
+    ((side, record),) = copy.report.ears.items()
+    return StoredEar.of(segments_in(copy.layers), side, record, "The segmentation")
 
 
 def origin_of(ear: EarNode) -> Origin | None:

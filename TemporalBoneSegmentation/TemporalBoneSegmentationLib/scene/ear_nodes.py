@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +14,16 @@ import vtk
 from temporalbone.atlas.shipped import atlas_folder
 from temporalbone.errors import UserError
 from temporalbone.imaging.geometry import RAS_TO_LPS, Array, apply
-from temporalbone.reporting.report import FORMAT
+from temporalbone.results.folder import REPORT, save_report
 from temporalbone.results.layers import Layers
-from temporalbone.results.migration import upgraded
+from temporalbone.results.record import EarRecord, Report
 from temporalbone.results.seg_nrrd import write_layers
 from temporalbone.structures import Side
 
 from .layers import layers_of
 from .nodes import nodes_of
 
-_REPORT = "TemporalBone.Report"
+_REPORT_ATTRIBUTE = "TemporalBone.Report"
 # The roles under which an ear's node refers to others.
 _SCAN = "TemporalBoneScan"
 _BONE = "TemporalBoneBone"
@@ -33,14 +34,14 @@ MEASURED = "TemporalBoneMeasured"
 class EarCopy:
     """An ear as it stood at one moment. It touches no node, so a thread can write it."""
 
-    report: dict[str, Any]
+    report: Report
     layers: Layers
 
     def write(self, folder: Path) -> None:
         """As a result folder of this one ear."""
-        (side,) = self.report["ears"]
+        (side,) = self.report.ears
         folder.mkdir()
-        (folder / "report.json").write_text(json.dumps(self.report))
+        save_report(folder / REPORT, self.report)
         write_layers(folder / f"{side}.seg.nrrd", self.layers.collapsed())
 
 
@@ -49,24 +50,22 @@ class EarNode:
     node: Any
 
     @property
-    def report(self) -> dict[str, Any]:
-        """As `report.json`, with this ear alone."""
-        return upgraded(json.loads(self.node.GetAttribute(_REPORT)))
+    def report(self) -> Report:
+        """It holds this ear alone."""
+        return _report_in(self.node.GetAttribute(_REPORT_ATTRIBUTE))
 
     @property
     def side(self) -> Side:
-        side: Side = next(iter(self.report["ears"]))
-        return side
+        return next(iter(self.report.ears))
 
     @property
-    def entry(self) -> dict[str, Any]:
-        """This ear's part of the report."""
-        return dict(self.report["ears"][self.side])
+    def record(self) -> EarRecord:
+        return self.report.ears[self.side]
 
     @property
     def atlas_folder(self) -> Path:
         """Of the atlas that this ear was registered to."""
-        return atlas_folder(self.entry["atlas_sha256"])
+        return atlas_folder(self.record.atlas_sha256)
 
     @property
     def scan(self) -> Any:
@@ -95,19 +94,17 @@ class EarNode:
 
     @property
     def atlas_to_world(self) -> Array:
-        return self.to_world @ np.array(self.entry["atlas_to_lps"])
+        return self.to_world @ np.array(self.record.atlas_to_lps)
 
     def landmark_ras_mm(self, name: str) -> Array:
-        return apply(self.to_world, self.entry["landmarks_lps_mm"][name])
+        return apply(self.to_world, self.record.landmarks_lps_mm[name])
 
-    def take(self, assessment: dict[str, Any]) -> None:
-        """Keep what has been said about the ear afresh, in its own frame."""
-        report = self.report
-        report["ears"][self.side] |= assessment
-        self.keep(report)
+    def take(self, judged: EarRecord) -> None:
+        """Keep what has been said of the ear afresh. The user may have moved the drill's entry meanwhile."""
+        self.keep(self.report.with_ear(self.side, replace(judged, chosen_entry_mm=self.record.chosen_entry_mm)))
 
-    def keep(self, report: dict[str, Any]) -> None:
-        self.node.SetAttribute(_REPORT, json.dumps(report))
+    def keep(self, report: Report) -> None:
+        self.node.SetAttribute(_REPORT_ATTRIBUTE, json.dumps(report.to_json()))
 
     def belong_to(self, scan: Any) -> None:
         self.node.SetNodeReferenceID(_SCAN, scan.GetID())
@@ -123,25 +120,38 @@ class EarNode:
         """As the user has edited it and sees it."""
         if (parent := self.node.GetParentTransformNode()) is None:
             return self.copy_where_it_was_made()
-        report = self.report
         moved = RAS_TO_LPS @ self.to_world
-        ear = report["ears"][self.side]
-        ear["atlas_to_lps"] = (moved @ ear["atlas_to_lps"]).tolist()
-        ear["landmarks_lps_mm"] = {
-            name: apply(moved, point).tolist() for name, point in ear["landmarks_lps_mm"].items()
-        }
+        record = replace(
+            self.record,
+            atlas_to_lps=(moved @ self.record.atlas_to_lps).tolist(),
+            landmarks_lps_mm={
+                name: apply(moved, point).tolist() for name, point in self.record.landmarks_lps_mm.items()
+            },
+        )
         transform = vtk.vtkGeneralTransform()
         parent.GetTransformToWorld(transform)
-        return EarCopy(report, layers_of(self.node, transform))
+        return EarCopy(self.report.with_ear(self.side, record), layers_of(self.node, transform))
 
     def _referred_to(self, role: str) -> list[Any]:
         nodes = (self.node.GetNthNodeReference(role, n) for n in range(self.node.GetNumberOfNodeReferences(role)))
         return list(filter(None, nodes))
 
 
+@lru_cache(maxsize=32)
+def _report_in(text: str) -> Report:
+    return Report.from_json(json.loads(text))
+
+
+def _holds_a_report(node: Any) -> bool:
+    """An ear that a newer release has made is left alone, as any other segmentation is."""
+    try:
+        return bool((text := node.GetAttribute(_REPORT_ATTRIBUTE)) and _report_in(text))
+    except UserError:
+        return False
+
+
 def ears_in_scene() -> list[EarNode]:
-    reports = {node: node.GetAttribute(_REPORT) for node in nodes_of("vtkMRMLSegmentationNode")}
-    return [EarNode(node) for node, text in reports.items() if text and json.loads(text)["format"] <= FORMAT]
+    return [EarNode(node) for node in nodes_of("vtkMRMLSegmentationNode") if _holds_a_report(node)]
 
 
 def ears_of(scan: Any) -> list[EarNode]:
@@ -149,7 +159,7 @@ def ears_of(scan: Any) -> list[EarNode]:
 
 
 def ear_of(node: Any) -> EarNode:
-    if node is None or not node.GetAttribute(_REPORT):
+    if node is None or not node.GetAttribute(_REPORT_ATTRIBUTE):
         raise UserError("Segment a scan first, and choose one of its ears.")
     if EarNode(node).scan is None:
         raise UserError("The scan of this ear is no longer in the scene. Load it, and segment it again.")

@@ -1,6 +1,6 @@
 """Bring what the child process has drawn into the scene. All is read aside, and then added in one step."""
 
-import json
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,11 @@ import vtk
 
 from temporalbone.errors import UserError
 from temporalbone.imaging.surfaces import load_surfaces
+from temporalbone.results.folder import read_report
 from temporalbone.results.layers import Layers
 from temporalbone.results.seg_nrrd import REPRESENTATIONS
 from temporalbone.structures import DURA, EAR_CANAL, Side
-from temporalbone.tasks import surfaces_beside
+from temporalbone.worker.requests import surfaces_beside
 
 from ..child.steps import Steps, in_background
 from .ear_nodes import EarNode, ears_of
@@ -59,11 +60,11 @@ def _without_surfaces(path: Path) -> Path:
 
 def read_ears(folder: Path) -> Steps[dict[Side, Any]]:
     """The nodes of a result folder's ears, for `add_ears`."""
-    report = json.loads((folder / "report.json").read_bytes())
+    report = read_report(folder)
     nodes = {}
-    for side, entry in report["ears"].items():
+    for side, record in report.ears.items():
         nodes[side] = yield from read_segmentation(folder / f"{side}.seg.nrrd")
-        EarNode(nodes[side]).keep(report | {"ears": {side: entry}})
+        EarNode(nodes[side]).keep(replace(report, ears={side: record}))
     return nodes
 
 

@@ -1,14 +1,13 @@
 """An ear's measurements in the scene: a table, and a locked line where each was taken."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import slicer
 import vtk
 
+from temporalbone.assessment.records import Assessment, Measurement
 from temporalbone.imaging.geometry import RAS_TO_LPS, apply
-from temporalbone.reporting.report import ANSWERS
 
 from .ear_nodes import MEASURED, EarNode
 from .nodes import all_or_nothing, keep_near_the_slice, remove_with_displays, without_rendering
@@ -62,7 +61,7 @@ def _enable_own_length(line: Any, enabled: bool) -> None:
         length.SetEnabled(enabled)
 
 
-def add_measurements(ear: EarNode, assessment: dict[str, Any]) -> Any:
+def add_measurements(ear: EarNode, assessment: Assessment) -> Any:
     """They go into a folder, and replace the ear's last ones. Returns the table."""
     scene = slicer.mrmlScene
     hierarchy = scene.GetSubjectHierarchyNode()
@@ -73,8 +72,8 @@ def add_measurements(ear: EarNode, assessment: dict[str, Any]) -> Any:
             table = _add_table(name, ear, assessment)
             added = [table] + [
                 _add_markup(f"{ear.side} {key}", each)
-                for key, each in assessment["measurements"].items()
-                if each["points_lps_mm"]
+                for key, each in assessment.measurements.items()
+                if each.points_lps_mm
             ]
             folder = hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), name)
             hierarchy.SetItemAttribute(folder, MEASURED, "1")
@@ -100,22 +99,21 @@ def remove_measurements(nodes: list[Any]) -> None:
             hierarchy.RemoveItem(folder)
 
 
-def _value_text(measurement: Mapping[str, Any]) -> str:
-    if measurement["value"] is None:
+def _value_text(measurement: Measurement) -> str:
+    if measurement.value is None:
         return ""
-    return f"{'under ' * measurement['under']}{measurement['value']}"
+    return f"{'under ' * measurement.under}{measurement.value}"
 
 
-def _add_table(name: str, ear: EarNode, assessment: dict[str, Any]) -> Any:
-    rows = [
-        (key, _value_text(each), each["unit"], each["status"], each["reason"])
-        for key, each in assessment["measurements"].items()
+def _add_table(name: str, ear: EarNode, assessment: Assessment) -> Any:
+    rows: list[tuple[str, ...]] = [
+        (key, _value_text(each), each.unit, each.status, each.reason) for key, each in assessment.measurements.items()
     ]
     rows += [
-        (f"{key} volume", str(each["volume_mm3"] or ""), "mm3", each["status"], each["reason"])
-        for key, each in assessment["structures"].items()
+        (f"{key} volume", str(each.volume_mm3 or ""), "mm3", each.status, each.reason)
+        for key, each in assessment.structures.items()
     ]
-    rows += [(key, ANSWERS[each["present"]], "", "", each["reason"]) for key, each in assessment["findings"].items()]
+    rows += [(key, each.answer, "", "", each.reason) for key, each in assessment.findings.items()]
     titles = (f"{ear.side.capitalize()} ear", "Value", "Unit", "Status", "Reason")
     table = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTableNode", name)
     table.SetUseColumnTitleAsColumnHeader(True)
@@ -129,16 +127,16 @@ def _add_table(name: str, ear: EarNode, assessment: dict[str, Any]) -> Any:
     return table
 
 
-def _add_markup(name: str, measurement: Mapping[str, Any]) -> Any:
-    node = slicer.mrmlScene.AddNewNodeByClass(_MARKUP_CLASSES[measurement["markup"]], name)
-    slicer.util.updateMarkupsControlPointsFromArray(node, apply(RAS_TO_LPS, np.array(measurement["points_lps_mm"])))
+def _add_markup(name: str, measurement: Measurement) -> Any:
+    node = slicer.mrmlScene.AddNewNodeByClass(_MARKUP_CLASSES[measurement.markup or "line"], name)
+    slicer.util.updateMarkupsControlPointsFromArray(node, apply(RAS_TO_LPS, np.array(measurement.points_lps_mm)))
     node.SetLocked(True)
     # Slicer's own length has four digits, and means nothing for a gap that the scan does not resolve.
     _enable_own_length(node, False)
     reported = slicer.vtkMRMLStaticMeasurement()
     reported.SetName(_REPORTED)
-    reported.SetDisplayValue(measurement["value"], measurement["unit"], 1.0)
-    reported.SetPrintFormat(f"{'under ' * measurement['under']}%.1f %s")
+    reported.SetDisplayValue(measurement.value, measurement.unit, 1.0)
+    reported.SetPrintFormat(f"{'under ' * measurement.under}%.1f %s")
     node.AddMeasurement(reported)
     node.CreateDefaultDisplayNodes()
     display = node.GetDisplayNode()

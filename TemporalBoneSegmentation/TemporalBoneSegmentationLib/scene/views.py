@@ -135,5 +135,4 @@ def turn_back(ear: EarNode | None) -> None:
 
 def _stored(ear: EarNode, hu: float) -> float:
     """The scan's own value for a CT number."""
-    scale = ear.entry["to_hu"]
-    return float((hu - scale["offset"]) / scale["gain"])
+    return float((hu - ear.record.to_hu.offset) / ear.record.to_hu.gain)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..files import bundled
 from ..imaging.geometry import Array, thin
+from ..support.files import bundled
 
 FILE = "labyrinth.npz"
 WALL = "wall"

@@ -7,11 +7,11 @@ import numpy as np
 
 from ..errors import NoEarError, UserError
 from ..imaging.geometry import Array, Volume
-from ..progress import Progress
 from ..scans.reading import Candidate
 from ..scans.reduction import looks_like_mri
 from ..scans.scan import Scan, size_text
 from ..structures import Side
+from ..support.progress import Progress
 from .atlas import Atlas
 from .from_landmarks import pose_from_landmarks
 from .pose import Pose

@@ -1,7 +1,6 @@
 """Where things usually lie in the atlas frame. The values are model-labelled, and stand in `atlas.json`."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -52,11 +51,3 @@ class Places:
     planes: dict[str, Plane]
     """The planes in which radiologists read an ear: Pöschl's holds the superior canal, Stenvers's stands upright at
     right angles to that, and the cochlear one holds the basal turn."""
-
-    @staticmethod
-    def from_dict(data: dict[str, Any]) -> "Places":
-        boxes = ("temporal_bone", "labyrinth", "petrous_bone", "other_ear", "bony_ear_canal")
-        parts: dict[str, Any] = {name: Bounds(**data[name]) for name in boxes}
-        parts["mastoid"] = Mastoid(**data["mastoid"])
-        parts["planes"] = {name: Plane(**plane) for name, plane in data["planes"].items()}
-        return Places(**data | parts)

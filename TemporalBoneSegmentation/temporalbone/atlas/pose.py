@@ -20,6 +20,8 @@ class Pose:
     atlas_to_patient: Array
     fit: float
     """How well the scan matches the atlas in this pose: a correlation, at most 1."""
+    refinement_failed: bool = False
+    """Registering to the micro-CT that was asked for has failed, so this is the finder's own pose."""
 
     @property
     def side(self) -> Side:

@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import bundled
+from ..support.files import bundled
+from ..support.typed_json import from_json
 from .places import Places
 
 DESCRIPTION = "atlas.json"
@@ -36,7 +37,7 @@ def atlas_folder(sha256: str | None = None) -> Path:
 
 
 def places_in(folder: Path) -> Places:
-    return Places.from_dict(json.loads((folder / DESCRIPTION).read_bytes())["places"])
+    return from_json(Places, json.loads((folder / DESCRIPTION).read_bytes())["places"])
 
 
 def landmarks_in(folder: Path) -> dict[str, list[float]]:

@@ -5,11 +5,11 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from ..errors import UserError
 from ..results.edits import holds_work
 from ..results.folder import REPORT
+from ..results.record import Report
 from ..scans.content import Content, content_of
 from .register import Record
 from .unregistered import Unregistered
@@ -29,12 +29,12 @@ class BatchCase:
     twins: Mapping[str, Record] = field(default_factory=dict)
     """Unedited folders of the same scan, from format 1. They stay, but are not listed."""
 
-    def record_of(self, report: Mapping[str, Any]) -> Record | None:
+    def record_of(self, report: Report) -> Record | None:
         """For a result that was just made of it."""
         if self.content is None:
             return None
         digests = self.content.digests
-        used = {digests[ear["series"]] for ear in report["ears"].values() if ear["series"] in digests}
+        used = {digests[ear.series] for ear in report.ears.values() if ear.series in digests}
         return Record(sorted(used or digests.values()), self.content.chosen_series is not None)
 
 

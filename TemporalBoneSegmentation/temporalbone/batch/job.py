@@ -2,20 +2,21 @@
 
 import shutil
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ..catalogue import NAMED, model_folder
 from ..errors import UserError, explain
-from ..files import digest_of_file, move, staging_folder
 from ..imaging.geometry import Array
-from ..network.files import WEIGHTS_FILE
+from ..models.catalogue import NAMED, model_folder
+from ..models.files import WEIGHTS_FILE
 from ..options import Options
 from ..results.edits import holds_work, stored_ears
 from ..results.folder import REPORT, check_destination, read_report, write_result
 from ..results.rechecking import recheck
+from ..results.record import RecordedOptions, Report
+from ..support.files import digest_of_file, move, staging_folder
 from .cases import BatchCase
 from .register import Record
 
@@ -28,7 +29,7 @@ _ONE_CASE_AT_A_TIME = threading.Lock()
 @dataclass(frozen=True)
 class Outcome:
     case: BatchCase
-    report: dict[str, Any] = field(default_factory=dict)
+    report: Report | None = None
     record: Record | None = None
     failure: str = ""
 
@@ -63,7 +64,7 @@ class Job:
         except Exception as error:
             return Outcome(case, failure=explain(error))
 
-    def _report_to_keep(self, case: BatchCase) -> dict[str, Any] | None:
+    def _report_to_keep(self, case: BatchCase) -> Report | None:
         """None if the case is to be segmented. An earlier result that can be neither kept nor replaced is refused."""
         folder = self.output / case.id
         if self.overwrite or not (folder / REPORT).exists():
@@ -73,7 +74,7 @@ class Job:
             raise UserError(
                 f"Its earlier result was made with {difference}. Choose another folder, or use --overwrite."
             )
-        missing = [name for side in report["ears"] if not (folder / (name := f"{side}.seg.nrrd")).is_file()]
+        missing = [name for side in report.ears if not (folder / (name := f"{side}.seg.nrrd")).is_file()]
         if missing and holds_work(folder):
             raise UserError(
                 f"Its {missing[0]} has been deleted, and the other ear holds your work. "
@@ -81,11 +82,11 @@ class Job:
             )
         return None if missing else report
 
-    def _difference(self, case: BatchCase, report: dict[str, Any]) -> str:
+    def _difference(self, case: BatchCase, report: Report) -> str:
         """A named model's weights change with a release. That is only noted, so that an update stops no batch."""
-        if report["options"] != self.options.for_report():
+        if report.options != RecordedOptions.of(self.options):
             return "other options"
-        if self.options.model not in NAMED and report["weights_sha256"] not in (None, self.weights_sha256):
+        if self.options.model not in NAMED and report.weights_sha256 not in (None, self.weights_sha256):
             return "other weights"
         if case.content and case.record:
             chosen = case.content.chosen_series

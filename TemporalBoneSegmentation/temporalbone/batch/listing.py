@@ -2,11 +2,15 @@
 
 import csv
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..assessment.names import FindingName
+from ..assessment.records import ANSWERS
 from ..errors import UserError
-from ..structures import FACIAL_NERVE, STRUCTURES, Structure
+from ..structures import FACIAL_NERVE, STRUCTURES, Side, Structure
+from ..support.columns import column_name
 
 SUMMARY = "summary.csv"
 FIRST_COLUMNS = ["case", "input", "status", "reason", "side", "warnings"]
@@ -34,27 +38,43 @@ def inputs_of(rows: Iterable[Row]) -> dict[str, Path]:
     return {row["case"]: Path(row["input"]) for row in rows}
 
 
-def flagged_in(row: Row) -> list[Structure]:
-    return [each for each in STRUCTURES if row.get(f"{each.id}_status") not in (None, "", "good")]
+@dataclass(frozen=True)
+class ListedEar:
+    """The row of an ear that has a result."""
+
+    row: Row
+
+    @property
+    def case(self) -> str:
+        return str(self.row["case"])
+
+    @property
+    def side(self) -> Side:
+        return "left" if self.row["side"] == "left" else "right"
+
+    @property
+    def is_reviewed(self) -> bool:
+        return self.row.get("reviewed") == ANSWERS[True]
+
+    @property
+    def weights_sha256(self) -> str:
+        return self.row.get("weights_sha256") or ""
+
+    @property
+    def findings(self) -> list[FindingName]:
+        """Those that are a yes."""
+        return [name for name in FindingName if self.row.get(column_name(name)) == ANSWERS[True]]
+
+    @property
+    def flagged(self) -> list[Structure]:
+        return [each for each in STRUCTURES if self.row.get(f"{each.id}_status") not in (None, "", "good")]
 
 
-def findings_in(row: Row) -> int:
-    """How many are a yes."""
-    return str(row.get("findings", "")).count(": yes.")
-
-
-def doubtful_first(rows: Iterable[Row]) -> list[Row]:
+def doubtful_first(rows: Iterable[Row]) -> list[ListedEar]:
     """The ears that have a result: those with a finding, then those with a doubtful nerve, then by their flags."""
 
-    def order(row: Row) -> tuple[object, ...]:
-        flagged = flagged_in(row)
-        findings = findings_in(row)
-        doubts = len(flagged) + bool(row["warnings"])
-        return row.get("reviewed") == "yes", -findings, FACIAL_NERVE not in flagged, -doubts, row["case"], row["side"]
+    def order(ear: ListedEar) -> tuple[object, ...]:
+        doubts = len(ear.flagged) + bool(ear.row["warnings"])
+        return ear.is_reviewed, -len(ear.findings), FACIAL_NERVE not in ear.flagged, -doubts, ear.case, ear.side
 
-    return sorted((row for row in rows if row["status"] == "done"), key=order)
-
-
-def as_text(value: object) -> object:
-    """Stop a spreadsheet from taking text for a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return sorted((ListedEar(row) for row in rows if row["status"] == "done"), key=order)

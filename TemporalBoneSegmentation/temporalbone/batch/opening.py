@@ -18,5 +18,4 @@ def scan_of_case(folder: Path, side: Side) -> Scan:
             "The scan of this case is not where summary.csv has it. Run the batch again on the scans, "
             "which finds them by their content."
         )
-    entry = read_report(folder)["ears"][side]
-    return read_scan(scan, series_to_reopen(scan, entry["series"]))
+    return read_scan(scan, series_to_reopen(scan, read_report(folder).ears[side].series))

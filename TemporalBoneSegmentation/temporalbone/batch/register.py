@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import replacing
 from ..scans.content import Content
+from ..support.files import replacing
 
 REGISTER = "cases.json"
 FORMAT = 2

@@ -1,130 +1,101 @@
 """The columns of `summary.csv`, and what a report puts in them."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from ..findings.checklist.table import CHECKLIST
-from ..findings.measurements import METHODS
-from ..planning.checklist.table import FURTHER_CHECKLIST
-from ..planning.clearance import MARGINS
-from ..reporting.report import ANSWERS, by_urgency
+from ..assessment.findings.table import FINDINGS
+from ..assessment.measurements.table import METHODS
+from ..assessment.records import ANSWERS, Finding, most_urgent
+from ..operations.table import OPERATIONS
+from ..results.record import EarRecord, Report
 from ..structures import BY_NAME, CORE_STRUCTURES, STRUCTURES
+from ..support.columns import column_name
 from .listing import FIRST_COLUMNS, Row
 
-_FEASIBLE = "path_feasible"
 _OUT_OF_DATE = "the ear has been edited since it was judged; run the batch again with its scan"
 
 
-def columns(found: Collection[str]) -> list[str]:
-    """A further structure has its columns only if one of them is among those found, and so has the plan."""
-    listed = [each for each in STRUCTURES if each in CORE_STRUCTURES or f"{each.id}_status" in found]
-    return [
+def columns(filled: Collection[str]) -> list[str]:
+    """A structure for planning has its columns only if one of them is filled, and so has an operation."""
+    listed = [each for each in STRUCTURES if each in CORE_STRUCTURES or f"{each.id}_status" in filled]
+    names = [
         *FIRST_COLUMNS,
         *(f"{structure.id}_{part}" for structure in listed for part in ("mm3", "status", "reason")),
         "findings",
-        *_measurement_columns(for_planning=False),
-        *map(_word, CHECKLIST),
+        *_measurement_columns(name for name, method in METHODS.items() if method.for_every_ear),
+        *(column_name(name) for name, check in FINDINGS.items() if check.for_every_ear),
         "edited",
         "reviewed",
         *(f"{structure.id}_reviewed" for structure in listed),
         "weights_sha256",
         "copies",
-        *(_plan_columns(found) if _FEASIBLE in found else ()),
     ]
+    for operation in OPERATIONS.values():
+        if any(name in filled for name in operation.summary_columns(filled)):
+            names += _measurement_columns(operation.measurements)
+            names += [column_name(name) + part for name in operation.findings for part in ("", "_value")]
+            names += operation.summary_columns(filled)
+    return list(dict.fromkeys(names))  # Two operations may ask for the same finding.
 
 
-def _measurement_columns(for_planning: bool) -> list[str]:
-    chosen = {name: method for name, method in METHODS.items() if method.for_planning == for_planning}
+def _measurement_columns(names: Iterable[str]) -> list[str]:
     return [
-        f"{_word(name)}_{part}" for name, each in chosen.items() for part in (each.unit, "under", "status", "reason")
+        f"{column_name(name)}_{part}" for name in names for part in (METHODS[name].unit, "under", "status", "reason")
     ]
 
 
-def _plan_columns(found: Collection[str]) -> list[str]:
-    return [
-        *_measurement_columns(for_planning=True),
-        *(f"{_word(name)}{part}" for name in FURTHER_CHECKLIST for part in ("", "_value")),
-        *("cochlear_turns", "lateral_wall_mm", "cochlea_status", _FEASIBLE, "path_reason"),
-        *(f"path_clears_{structure.id}_mm" for structure in MARGINS),
-        *("electrode_deg", "electrode_folded"),
-        *sorted(name for name in found if name.startswith("array_")),
-    ]
-
-
-def rows_of(report: Mapping[str, Any], out_of_date: Collection[str] = ()) -> Iterator[Row]:
-    """One for each ear. Of a side that is out of date, nothing is given that an edit may have changed."""
-    for side, ear in report["ears"].items():
-        row = {
+def rows_of(report: Report, out_of_date: Collection[str] = ()) -> Iterator[Row]:
+    """There is one for each ear. Of a side that is out of date, nothing is given that an edit may have changed."""
+    for side, record in report.ears.items():
+        row: Row = {
             "status": "done",
-            "reason": " ".join(report["notes"]),
+            "reason": " ".join(report.notes),
             "side": side,
-            "warnings": " ".join(ear["warnings"]),
-            "weights_sha256": report["weights_sha256"],
+            "warnings": " ".join(record.warnings),
+            "weights_sha256": report.weights_sha256,
         }
         if side in out_of_date:
-            for name in ear["structures"]:
-                row |= {f"{BY_NAME[name].id}_status": "check", f"{BY_NAME[name].id}_reason": _OUT_OF_DATE}
-            of_the_scan = {name: each for name, each in ear["findings"].items() if name in CHECKLIST}
+            for name in record.structures:
+                row |= _cells(BY_NAME[name].id, status="check", reason=_OUT_OF_DATE)
+            of_the_scan = {name: each for name, each in record.findings.items() if name not in record.checklist}
             yield row | _findings(of_the_scan) | {"reviewed": "no"}
         else:
-            yield row | _findings(ear["findings"]) | _structures(ear) | _measurements(ear["measurements"]) | _plan(ear)
+            yield row | _findings(record.findings) | _structures(record) | _measurements(record) | _plans(record)
 
 
-def _structures(ear: Mapping[str, Any]) -> Row:
-    marks = [verdict["reviewed"] for verdict in ear["structures"].values()]
-    row: Row = {
-        "edited": "; ".join(name for name, changed in ear.get("edited", {}).items() if changed),
-        "reviewed": "yes" if all(marks) else "partly" if any(marks) else "no",
-    }
-    for name, verdict in ear["structures"].items():
-        cells = {
-            "mm3": None if verdict["status"] == "not drawn" else verdict["volume_mm3"],
-            "status": verdict["status"],
-            "reason": verdict["reason"],
-            "reviewed": ANSWERS[verdict["reviewed"]],
-        }
-        row |= {f"{BY_NAME[name].id}_{part}": value for part, value in cells.items()}
-    return row
+def _cells(prefix: str, **values: object) -> Row:
+    return {f"{prefix}_{part}": value for part, value in values.items()}
 
 
-def _measurements(measurements: Mapping[str, Any]) -> Row:
-    row: Row = {}
-    for name, measurement in measurements.items():
-        cells = {
-            measurement["unit"]: measurement["value"],
-            "under": None if measurement["value"] is None else ANSWERS[measurement["under"]],
-            "status": measurement["status"],
-            "reason": measurement["reason"],
-        }
-        row |= {f"{_word(name)}_{part}": value for part, value in cells.items()}
-    return row
-
-
-def _plan(ear: Mapping[str, Any]) -> Row:
-    if not (implant := ear["implant"]):
-        return {}
-    path = implant["path"] or {"feasible": None, "reason": " ".join(implant["notes"]), "clearance_mm": {}}
-    row: Row = {_FEASIBLE: ANSWERS[path["feasible"]], "path_reason": path["reason"]}
-    row |= {f"path_clears_{BY_NAME[name].id}_mm": value for name, value in path["clearance_mm"].items()}
-    row |= {f"{_word(name)}_value": each["value"] for name, each in ear["findings"].items() if "value" in each}
-    row |= {f"array_{_word(name)}_deg": insertion["angle_deg"] for name, insertion in implant["arrays"].items()}
-    if cochlea := implant["cochlea"]:
-        row |= {
-            "cochlear_turns": cochlea["turns"],
-            "lateral_wall_mm": cochlea["wall_mm"][-1],
-            "cochlea_status": cochlea["status"],
-        }
-    if electrode := ear["electrode"]:
-        row |= {"electrode_deg": electrode["angle_deg"], "electrode_folded": ANSWERS[electrode["folded"]]}
-    return row
-
-
-def _findings(findings: Mapping[str, Any]) -> Row:
-    headings = " ".join(line.heading for line in by_urgency(findings)[0])
-    answers = {_word(name): ANSWERS[finding["present"]] for name, finding in findings.items()}
+def _findings(findings: Mapping[str, Finding]) -> Row:
+    headings = " ".join(f"{name}: {finding.answer}." for name, finding in most_urgent(findings).items())
+    answers = {column_name(name): finding.answer for name, finding in findings.items()}
     return {"findings": headings or ("none" if findings else "not looked for"), **answers}
 
 
-def _word(name: str) -> str:
-    return re.sub(r"\W+", "_", name.lower())
+def _structures(record: EarRecord) -> Row:
+    marks = [verdict.reviewed for verdict in record.structures.values()]
+    row: Row = {
+        "edited": "; ".join(name for name, changed in record.edited.items() if changed),
+        "reviewed": "yes" if all(marks) else "partly" if any(marks) else "no",
+    }
+    for name, each in record.structures.items():
+        volume_mm3 = None if each.status == "not drawn" else each.volume_mm3
+        row |= _cells(
+            BY_NAME[name].id, mm3=volume_mm3, status=each.status, reason=each.reason, reviewed=ANSWERS[each.reviewed]
+        )
+    return row
+
+
+def _measurements(record: EarRecord) -> Row:
+    row: Row = {}
+    for name, each in record.measurements.items():
+        under = None if each.value is None else ANSWERS[each.under]
+        row |= _cells(column_name(name), **{each.unit: each.value}, under=under, status=each.status, reason=each.reason)
+    return row
+
+
+def _plans(record: EarRecord) -> Row:
+    row: Row = {f"{column_name(name)}_value": finding.value for name, finding in record.checklist.items()}
+    for operation in record.operations:
+        row |= operation.summary_cells(record.plan_for(operation))
+    return row

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ..errors import UserError
-from ..progress import Progress, silent
 from ..results.locking import writing_to
+from ..support.progress import Progress, silent
 from .cases import BatchCase, identify
 from .inputs import find_scans
 from .job import Job, Outcome
@@ -68,7 +68,7 @@ def _remarks(cases: list[BatchCase], finished: list[Outcome], job: Job) -> Itera
     if copies := sum(len(case.copies) for case in cases):
         yield f"Inputs that are copies of another, and share its case: {copies}."
     yield from (f"{outcome.case.id}: {outcome.failure}" for outcome in finished if outcome.failure)
-    if kept := sum(each.report["weights_sha256"] != job.weights_sha256 for each in finished if each.report):
+    if kept := sum(each.report.weights_sha256 != job.weights_sha256 for each in finished if each.report):
         yield f"Cases that are kept, though made with other or unknown weights: {kept}. --overwrite segments all again."
 
 

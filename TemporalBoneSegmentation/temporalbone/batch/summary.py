@@ -5,11 +5,12 @@ from collections import defaultdict
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import replacing
 from ..results.edits import stored_ears
 from ..results.folder import REPORT, read_report
+from ..support.columns import as_text
+from ..support.files import replacing
 from .job import Outcome
-from .listing import OTHER_COLUMNS, SUMMARY, Row, as_text, read_rows
+from .listing import OTHER_COLUMNS, SUMMARY, Row, read_rows
 from .rows import columns, rows_of
 
 
@@ -35,7 +36,7 @@ class Summary:
         for name, (first, *_) in list(self._by_case.items()):
             if name in case.twins or (first["status"] == "failed" and first["input"] == about["input"]):
                 del self._by_case[name]
-        rows = [{"status": "failed", "reason": outcome.failure}] if outcome.failure else rows_of(outcome.report)
+        rows = rows_of(outcome.report) if outcome.report else [{"status": "failed", "reason": outcome.failure}]
         self._by_case[case.id] = [_as_text(about | row) for row in rows]
 
     def follow(self, case: str) -> None:
@@ -48,7 +49,7 @@ class Summary:
         try:
             report = read_report(folder)
             current = {side for side, ear in stored_ears(folder, report).items() if not ear.out_of_date}
-            rows = list(rows_of(report, report["ears"].keys() - current))
+            rows = list(rows_of(report, report.ears.keys() - current))
         except UserError as error:
             rows = [{"status": "failed", "reason": str(error)}]
         self._by_case[case] = [_as_text(about | row) for row in rows]

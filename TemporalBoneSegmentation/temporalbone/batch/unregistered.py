@@ -34,15 +34,15 @@ class Unregistered:
         read = lru_cache(1)(partial(read_scan, scan))
         claimed = {}
         for case, report in self.reports.items():
-            ears = report["ears"].values()
-            if any(ear["series"] not in content.digests for ear in ears):
+            ears = report.ears.values()
+            if any(ear.series not in content.digests for ear in ears):
                 continue
             with suppress(UserError):
                 if case == name or (
                     self._may_come_from(case, scan)
-                    and all(misfit(ear, read(ear["series"])) <= _SAME_SCAN_FIT for ear in ears)
+                    and all(misfit(ear, read(ear.series)) <= _SAME_SCAN_FIT for ear in ears)
                 ):
-                    claimed[case] = Record(sorted({content.digests[ear["series"]] for ear in ears}))
+                    claimed[case] = Record(sorted({content.digests[ear.series] for ear in ears}))
         for case in claimed:
             del self.reports[case]
         return claimed

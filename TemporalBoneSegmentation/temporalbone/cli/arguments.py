@@ -1,12 +1,14 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ..catalogue import NAMED
-from ..options import DeviceChoice, GridChoice, SideChoice
+from ..models.catalogue import NAMED
+from ..operations.table import OPERATIONS
+from ..options import DEFAULT_OPERATION, DeviceChoice, GridChoice, SideChoice
 
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.", readable=False)]
 Side = Annotated[SideChoice, Option(help="Which ears to segment.")]
@@ -34,6 +36,13 @@ Series = Annotated[
 Device = Annotated[DeviceChoice, Option(help="Where the network runs.")]
 Plan = Annotated[
     bool, Option("--plan", help="Add five further structures, the pre-operative checklist and the plan of an implant.")
+]
+OperationName = StrEnum("OperationName", {name: name for name in OPERATIONS})  # type: ignore[misc]
+Operations = Annotated[
+    list[OperationName] | None,
+    Option(
+        "--operation", help="Plan this operation. It may be repeated.", show_default=f"{DEFAULT_OPERATION}, with --plan"
+    ),
 ]
 Label = Annotated[
     str | None,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..catalogue import NAMED
+from ..models.catalogue import NAMED
 from ..options import Options
 from . import arguments, terminal
 
@@ -25,6 +25,7 @@ def batch(
     series: arguments.Series = None,
     device: arguments.Device = "auto",
     plan: arguments.Plan = False,
+    operations: arguments.Operations = None,
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Segment many scans into a folder each, with summary.csv and summary.html. Run it again to resume."""
@@ -33,9 +34,8 @@ def batch(
     from ..batch.running import run_batch
     from ..batch.workers import run_locally, run_on_cluster
 
-    options = Options(
-        side, _anywhere(model), atlas and _anywhere(atlas), overlap, not no_island_removal, grid, device, plan
-    )
+    model, atlas, planned = _anywhere(model), atlas and _anywhere(atlas), tuple(map(str, operations or ()))
+    options = Options(side, model, atlas, overlap, not no_island_removal, grid, device, plan, planned)
     job = Job(output.resolve(), options, read_landmarks(landmarks) if landmarks else None, series, overwrite)
     run = partial(run_on_cluster, job, scheduler=scheduler) if scheduler else partial(run_locally, job, workers=workers)
     with terminal.progress_bar() as bar:

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from ..errors import UserError
-from ..files import new_folder, replacing
+from ..support.files import new_folder, replacing
 from . import arguments, terminal
 
 _SCAN = "simulated-ct.nrrd"
@@ -40,6 +40,6 @@ def demo(
     write_result(result, output, overwrite)
     with replacing(output / _SCAN) as scan_path, replacing(output / _PICTURE) as picture_path:
         write_volume(scan, scan_path)
-        overview(result.ears["left"], "Left ear, simulated from the bundled atlas").save(picture_path, "PNG")
+        overview(result.ears["left"].ear, "Left ear, simulated from the bundled atlas").save(picture_path, "PNG")
     terminal.show(result)
     terminal.say(f"The picture is {output / _PICTURE}. The scan and its segmentation, beside it, open in 3D Slicer.")

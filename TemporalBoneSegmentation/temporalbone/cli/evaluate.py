@@ -7,7 +7,7 @@ from rich.text import Text
 from typer import Argument, Option
 
 from ..errors import UserError
-from ..files import new_folder, replacing
+from ..support.files import new_folder, replacing
 from . import arguments, terminal
 
 _TABLE = "evaluation.csv"
@@ -27,7 +27,7 @@ def evaluate(
     output = output or new_folder("temporalbone-evaluation")
     if not overwrite and any((output / name).exists() for name in (_TABLE, _PLOT)):
         raise UserError("The output folder already holds an evaluation. Choose another folder, or use --overwrite.")
-    from ..evaluation import comparison as evaluation
+    from ..training.evaluation import comparison as evaluation
 
     sets = {
         name: evaluation.evaluate(path, truth) for name, path in (("results", results), ("against", against)) if path

@@ -5,7 +5,6 @@ from typer import Option
 
 from ..export.formats import FORMATS, check_export
 from ..export.processes import FILAMENT, PROCESSES
-from ..options import Options
 from . import arguments, terminal
 
 FormatName = StrEnum("FormatName", {name: name for name in FORMATS})  # type: ignore[misc]
@@ -26,11 +25,12 @@ def export(
 ) -> None:
     """Write models for printing, simulator files or DICOM SEG, into a folder for each side."""
     check_export(file_format.value, scale, process.value)
-    from ..export.exporting import export_ears
-    from ..results.reopening import reopen
+    from ..export.exporting import export_result
 
     with terminal.progress_bar() as progress:
-        ears = reopen(result, scan, Options(side).sides, series)
-        export_ears(ears, file_format.value, output, scan, scale, overwrite, progress, process.value)
-    sides = " and ".join(ear.pose.side for ear in ears)
-    terminal.say(f"Exported: {sides}. The .json file beside each export holds its flags and measurements.")
+        sides = export_result(
+            result, scan, file_format.value, output, side, series, scale, process.value, overwrite, progress
+        )
+    terminal.say(
+        f"Exported: {' and '.join(sides)}. The .json file beside each export holds its flags and measurements."
+    )

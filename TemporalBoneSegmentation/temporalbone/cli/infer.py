@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from ..errors import UserError
-from ..files import replacing
-from ..release import files as release
+from ..models.nikan2021 import files as release
+from ..support.files import replacing
 from . import arguments, terminal
 
 _SUFFIXES = (".nii.gz", ".nii", ".nrrd", ".mha")
@@ -29,10 +29,10 @@ def infer(
         raise UserError("The input, the labels and the resampled volume need three different file names.")
     if not overwrite and any(path.exists() for path in outputs):
         raise UserError("An output file already exists. Choose another name, or replace it with --overwrite.")
-    from ..aligned import label_aligned
     from ..imaging.itk import write_volume
     from ..options import Options
     from ..scans.reading import read_scan
+    from .aligned import label_aligned
 
     with terminal.progress_bar() as progress, ExitStack() as stack:
         volumes = label_aligned(

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from ..catalogue import NAMED
 from ..errors import UserError
-from ..network.files import SPEC_FILE, WEIGHTS_FILE
-from ..release.files import NAME, NOTICE
+from ..models.catalogue import NAMED
+from ..models.files import SPEC_FILE, WEIGHTS_FILE
+from ..models.nikan2021.files import NAME, NOTICE
 from . import arguments, terminal
 
 models = Typer(help="List, add and import models.", no_args_is_help=True)
@@ -34,7 +34,7 @@ def add(
 ) -> None:
     """Download the authors' weights and atlases, check them and convert them."""
     terminal.say(NOTICE)
-    from ..release.adding import add_released_model
+    from ..models.nikan2021.adding import add_released_model
 
     with terminal.progress_bar() as progress:
         add_released_model(source, progress)
@@ -54,7 +54,7 @@ def import_model(
         )
     import torch
 
-    from ..release.conversion import import_checkpoint
+    from ..models.nikan2021.conversion import import_checkpoint
 
     import_checkpoint(checkpoint).save(output, torch.float32)
     terminal.say("Imported. Give the output folder as --model.")

@@ -50,6 +50,6 @@ def _recheck(
     from ..batch.running import follow_case
     from ..results import rechecking
 
-    for ear in rechecking.recheck(result, scan, series, Options(side).sides, marks, label):
-        terminal.show_ear(ear)
+    for each in rechecking.recheck(result, scan, series, Options(side).sides, marks, label):
+        terminal.show_ear(each.ear.side, each.record)
     follow_case(result)

@@ -25,14 +25,15 @@ def segment(
     series: arguments.Series = None,
     device: arguments.Device = "auto",
     plan: arguments.Plan = False,
+    operations: arguments.Operations = None,
     label: arguments.Label = None,
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Find the ears in a CT, and write a segmentation of each and a report."""
     from ..atlas.landmarks import read_landmarks
-    from ..reporting.report import checked_label
     from ..results.folder import REPORT, check_destination, write_result
     from ..results.locking import writing_to
+    from ..results.record import checked_label
     from ..scans.image_files import read_ahead
 
     label = checked_label(label or "")
@@ -44,7 +45,10 @@ def segment(
             reading = read_ahead(scan, meanwhile) if series is None else None
             from ..pipeline import Segmenter
 
-            segmenter = Segmenter(Options(side, model, atlas, overlap, not no_island_removal, grid, device, plan))
+            planned = tuple(map(str, operations or ()))
+            segmenter = Segmenter(
+                Options(side, model, atlas, overlap, not no_island_removal, grid, device, plan, planned)
+            )
             try:
                 result = segmenter.segment(reading.result() if reading else scan, landmarks_mm, series, progress)
             except UserError as error:

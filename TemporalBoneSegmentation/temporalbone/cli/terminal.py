@@ -9,13 +9,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..progress import Progress
-from ..reporting import plan_text
-from ..reporting.report import assessment_of, by_urgency, status_text
-from ..structures import BY_NAME
+from ..assessment.records import most_urgent, not_found
+from ..operations.operation import Topic
+from ..structures import Side
+from ..support.progress import Progress
 
 if TYPE_CHECKING:
-    from ..ear import Ear, Result
+    from ..results.record import EarRecord
+    from ..results.result import Result
 
 _COLOURS = {"good": "green", "check": "yellow", "not drawn": "red"}
 
@@ -33,39 +34,39 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def show(result: "Result") -> None:
-    for ear in result.ears.values():
-        show_ear(ear)
+    for side, each in result.ears.items():
+        show_ear(side, each.record)
     for note in result.notes:
         say(f"Note: {note}")
 
 
-def show_ear(ear: "Ear") -> None:
-    say(f"{ear.pose.side.capitalize()} ear", "bold")
-    lines, absent = by_urgency(assessment_of(ear)["findings"])
-    for line in lines:
-        say(f"{line.heading} {line.evidence}", "yellow")
-    if absent:
+def show_ear(side: Side, record: "EarRecord") -> None:
+    say(f"{side.capitalize()} ear", "bold")
+    for name, finding in most_urgent(record.findings).items():
+        say(f"{name}: {finding.answer}. {finding.reason}", "yellow")
+    if absent := not_found(record.findings):
         say(absent)
-    for warning in ear.warnings:
+    for warning in record.warnings:
         say(f"Warning: {warning}")
     table = Table("Structure", "Volume, mm3", "Status", "Reason")
     table.columns[1].justify = "right"
-    for name, verdict in ear.structures.items():
-        status = status_text(verdict.status, BY_NAME[name] in ear.edited, verdict.reviewed)
-        table.add_row(name, f"{verdict.volume_mm3:.1f}", f"[{_COLOURS[verdict.status]}]{status}", verdict.reason)
+    for name, verdict in record.structures.items():
+        status = f"[{_COLOURS[verdict.status]}]{record.status_text(name)}"
+        table.add_row(name, f"{verdict.volume_mm3:.1f}", status, verdict.reason)
     Console().print(table)
-    if ear.plan:
-        _show_plan(assessment_of(ear))
+    for operation in record.operations:
+        for topic in operation.section(record.plan_for(operation)):
+            _show_topic(topic)
+        say(operation.caveat)
 
 
-def _show_plan(entry: plan_text.Part) -> None:
-    for line in plan_text.summary_of(entry):
-        say(line)
-    if arrays := entry["implant"]["arrays"]:
-        table = Table(*plan_text.ARRAY_HEADINGS)
-        for name, insertion in arrays.items():
-            table.add_row(*map(Text, plan_text.array_cells(name, insertion)))
+def _show_topic(topic: Topic) -> None:
+    if topic.warning:
+        say(topic.warning, "yellow")
+    for paragraph in topic.paragraphs:
+        say(paragraph)
+    if topic.rows:
+        table = Table(*topic.headings)
+        for row in topic.rows:
+            table.add_row(*map(Text, row))
         Console().print(table)
-    if path := entry["implant"]["path"]:
-        say(f"{plan_text.verdict_on(path)} {plan_text.course_of(path)}", None if path["feasible"] else "yellow")
-    say(plan_text.CAVEAT)

@@ -2,7 +2,6 @@ import signal
 import sys
 import threading
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -26,8 +25,7 @@ def train(
     """Train a model on your own cases. Ctrl+C stops it, and the same command resumes."""
     from ..training.lab.config import Config
 
-    settings = Config.load(config) if config else Config()
-    settings = replace(settings, steps=steps or settings.steps)
+    settings = (Config.load(config) if config else Config()).with_steps(steps)
     from ..training.lab import run
 
     stop = threading.Event()

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import ndimage
 
-from ..ear import Ear
+from ..anatomy.bone import Bone
+from ..anatomy.ear import Ear
 from ..imaging.geometry import Array, Grid, Volume, apply, box_corners
 from ..imaging.masks import pieces_of, voxels_mm
 from ..imaging.resampling import inside, resample, smooth
-from ..scans.reduction import HIGHEST_HU
 from ..structures import BONE_HU
 
 SPACING_MM = 0.3
@@ -17,10 +17,10 @@ _CLEARANCE_MM = 0.25
 def region_grid(ear: Ear, spacing_mm: float) -> Grid:
     """A grid along the patient's axes that holds the temporal bone, as far as it was scanned, and every structure."""
     region = ear.atlas.places.temporal_bone
-    to_patient = ear.pose.atlas_to_patient
+    to_patient = ear.atlas_to_patient
     middle = apply(to_patient, region.centre_mm)
     reach = np.linalg.norm(to_patient[:3, :3] * np.subtract(region.high_mm, region.centre_mm), axis=1)
-    scanned = ear.hu.grid.corners_mm
+    scanned = ear.scan.hu_in_patient.grid.corners_mm
     box = box_corners(np.maximum(middle - reach, scanned.min(0)), np.minimum(middle + reach, scanned.max(0)))
     drawn = [voxels_mm(mask.crop((slice(None, None, 2),) * 3)) for mask in ear.masks.values()]
     corners = np.vstack([box, *drawn])
@@ -29,10 +29,9 @@ def region_grid(ear: Ear, spacing_mm: float) -> Grid:
 
 def hu_on(ear: Ear, grid: Grid) -> Array:
     """The scan within the temporal bone's region, and air beyond it."""
-    region = ear.atlas.places.temporal_bone.grid(1.0).moved(ear.pose.atlas_to_patient)
-    wanted = inside(ear.hu.grid, grid) & inside(region, grid)
-    hu = ear.hu.having(np.minimum(ear.hu.array, HIGHEST_HU))
-    return np.where(wanted.numpy(), resample(hu, grid).array, np.float32(-1000))
+    in_atlas = grid.moved(ear.scan.patient_to_atlas)
+    in_region = inside(ear.atlas.places.temporal_bone.grid(1.0), in_atlas).numpy()
+    return np.where(in_region, Bone(ear.scan).hu_on(in_atlas).array, np.float32(-1000))
 
 
 def labels_on(ear: Ear, grid: Grid) -> Array:

@@ -1,15 +1,12 @@
 """The temporal bone's outer surface, for looking through. Its cells are filled, since their many walls hide the ear."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from ..findings.survey import Survey
+from ..anatomy.bone import Bone
+from ..anatomy.posed_scan import PosedScan
 from ..imaging.geometry import Array, Grid, Volume
-from ..imaging.masks import envelope_of
-from ..imaging.resampling import inside, resample, smooth
+from ..imaging.resampling import smooth
 from ..imaging.tubes import outside_balls_mm, tube
-from ..structures import BONE_HU
 
 _SPACING_MM = 0.6
 _SMOOTHING_MM = 0.8
@@ -28,22 +25,12 @@ _TO_THE_CORTEX_MM = np.array([-32.0, 6.0, -4.0, 5.0])
 """From each ball to a wider one outside the head."""
 
 
-@dataclass(frozen=True, eq=False)
-class BoneFields:
-    """Positive inside, in patient space."""
-
-    whole: Volume
-    opened: Volume
-    """With the mastoid cut away. It is the same cut for every ear, and no plan."""
-
-
-def bone_fields(survey: Survey) -> BoneFields:
-    grid = survey.atlas.places.temporal_bone.grid(_SPACING_MM)
-    bone = (resample(survey.hu, grid).array > BONE_HU / 2) & inside(survey.hu.grid, grid).numpy()
-    whole = smooth(envelope_of(Volume(bone, grid.index_to_mm)), _SMOOTHING_MM).array - 0.5
-    opened = np.minimum(whole, _outside_the_cut(grid))
-    to_patient = survey.pose.atlas_to_patient @ grid.index_to_mm
-    return BoneFields(Volume(whole, to_patient), Volume(opened, to_patient))
+def bone_fields(scan: PosedScan) -> dict[str, Volume]:
+    """They lie in patient space, and are positive inside. 'opened' has the same cut in every ear, and is no plan."""
+    grid = scan.atlas.places.temporal_bone.grid(_SPACING_MM)
+    whole = smooth(Bone(scan).envelope(grid), _SMOOTHING_MM).array - 0.5
+    to_patient = scan.pose.atlas_to_patient @ grid.index_to_mm
+    return {"whole": Volume(whole, to_patient), "opened": Volume(np.minimum(whole, _outside_the_cut(grid)), to_patient)}
 
 
 def _outside_the_cut(grid: Grid) -> Array:

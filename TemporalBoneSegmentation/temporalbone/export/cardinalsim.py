@@ -39,7 +39,7 @@ _NAMES = {
 def write_cardinalsim(export: Export) -> None:
     ear = export.ear
     folder = export.folder
-    side = ear.pose.side
+    side = ear.side
     grid = region_grid(ear, _SPACING_MM)
     grid = grid.moved(
         affine(None, grid.index_to_mm[:3, 3].round(3) - grid.index_to_mm[:3, 3])

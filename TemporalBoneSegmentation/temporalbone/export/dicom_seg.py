@@ -9,12 +9,12 @@ from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
 from .. import __version__
-from ..ear import Ear
+from ..anatomy.ear import Ear
+from ..assessment.warnings import SIDE_UNVERIFIED
 from ..errors import UserError
-from ..imaging.fingerprint import EMPTY
 from ..imaging.geometry import Grid, affine
 from ..imaging.own_segment import OwnSegment
-from ..reporting.report import status_text
+from ..results.record import EarRecord
 from ..scans.dicom_index import choose_series, index_series
 from ..scans.image_files import image_file_at
 from ..structures import CATEGORY, SIDE_CODES, Structure
@@ -27,9 +27,10 @@ _LONGEST_LABEL = 64
 
 def write_dicom_seg(export: Export) -> None:
     ear = export.ear
-    if export.scan is None or ear.series is None or image_file_at(export.scan):
+    series_id = ear.scan.source.series
+    if export.scan is None or series_id is None or image_file_at(export.scan):
         raise UserError("DICOM SEG refers to the source series, and this scan is not DICOM. Give the DICOM folder.")
-    series = choose_series(index_series(export.scan), ear.series)[0]
+    series = choose_series(index_series(export.scan), series_id)[0]
     planes = {}
     for dicom_slice in series.slices:
         axes = np.transpose([np.cross(*dicom_slice.steps_mm), *dicom_slice.steps_mm])
@@ -39,9 +40,9 @@ def write_dicom_seg(export: Export) -> None:
         raise UserError("No slice of the series passes through the structures. Give the series that was segmented.")
     with warnings.catch_warnings(action="ignore"):  # They would quote the header.
         sources = Sources(list(planes), series.voxel_mm[2])
-        segmentation = _segmentation(ear, sources.stand_ins, np.stack(list(planes.values())))
+        segmentation = _segmentation(export, sources.stand_ins, np.stack(list(planes.values())))
         sources.restore(segmentation)
-        segmentation.save_as(export.folder / f"{ear.pose.side}.dcm")
+        segmentation.save_as(export.folder / f"{ear.side}.dcm")
 
 
 def _plane(ear: Ear, grid: Grid) -> np.ndarray:
@@ -56,8 +57,10 @@ def _plane(ear: Ear, grid: Grid) -> np.ndarray:
     return np.stack(masks, -1).view(np.uint8)
 
 
-def _segmentation(ear: Ear, sources: list[pydicom.Dataset], pixels: np.ndarray) -> pydicom.Dataset:
-    descriptions = [_description(ear, structure, n) for n, structure in enumerate(ear.masks, 1)]
+def _segmentation(export: Export, sources: list[pydicom.Dataset], pixels: np.ndarray) -> pydicom.Dataset:
+    ear = export.ear
+    is_side_unverified = any(warning.startswith(SIDE_UNVERIFIED) for warning in export.record.warnings)
+    descriptions = [_description(ear, export.record, structure, n) for n, structure in enumerate(ear.masks, 1)]
     descriptions += [_own_description(segment, n) for n, segment in enumerate(ear.own_segments, len(descriptions) + 1)]
     return highdicom.seg.Segmentation(
         source_images=sources,
@@ -65,38 +68,38 @@ def _segmentation(ear: Ear, sources: list[pydicom.Dataset], pixels: np.ndarray) 
         segmentation_type="BINARY",
         segment_descriptions=descriptions,
         series_instance_uid=highdicom.UID(),
-        series_number=900 + (ear.pose.side == "left"),
+        series_number=900 + (ear.side == "left"),
         sop_instance_uid=highdicom.UID(),
         instance_number=1,
         manufacturer="Temporal Bone Segmentation",
         manufacturer_model_name="temporalbone",
         software_versions=__version__,
         device_serial_number="0",
-        series_description=f"{ear.pose.side.capitalize()} temporal bone, for research and teaching",
-        content_description="Side unverified" if any(w.startswith("Side unverified") for w in ear.warnings) else None,
+        series_description=f"{ear.side.capitalize()} temporal bone, for research and teaching",
+        content_description=SIDE_UNVERIFIED if is_side_unverified else None,
     )
 
 
-def _description(ear: Ear, structure: Structure, number: int) -> highdicom.seg.SegmentDescription:
-    verdict = ear.structures[structure.name]
+def _description(ear: Ear, record: EarRecord, structure: Structure, number: int) -> highdicom.seg.SegmentDescription:
+    verdict = record.structures[structure.name]
     category, kind, side = (
-        Code(c.value, c.scheme, c.meaning) for c in (CATEGORY, structure.code, SIDE_CODES[ear.pose.side])
+        Code(c.value, c.scheme, c.meaning) for c in (CATEGORY, structure.code, SIDE_CODES[ear.side])
     )
-    by_user = ear.drawn.get(structure, EMPTY) == EMPTY
+    by_user = ear.is_drawn_by_the_user(structure)
     network = highdicom.AlgorithmIdentificationSequence("PWD-3DNet", codes.DCM.ArtificialIntelligence, __version__)
     description = highdicom.seg.SegmentDescription(
         segment_number=number,
-        segment_label=f"{ear.pose.side} {structure.name}",
+        segment_label=f"{ear.side} {structure.name}",
         segmented_property_category=category,
         segmented_property_type=kind,
-        algorithm_type="MANUAL" if by_user else "SEMIAUTOMATIC" if structure in ear.edited else "AUTOMATIC",
+        algorithm_type="MANUAL" if by_user else "SEMIAUTOMATIC" if ear.edits[structure] else "AUTOMATIC",
         algorithm_identification=None if by_user else network,
         display_color=highdicom.color.CIELabColor.from_rgb(*(round(255 * c) for c in structure.colour)),
     )
     description.SegmentedPropertyTypeCodeSequence[0].SegmentedPropertyTypeModifierCodeSequence = [
         highdicom.sr.CodedConcept.from_code(side)
     ]
-    status = status_text(verdict.status, structure in ear.edited, verdict.reviewed)
+    status = record.status_text(structure.name)
     description.SegmentDescription = f"{status}: {verdict.reason}".strip(": ").replace("³", "3")
     return description
 

@@ -1,21 +1,48 @@
 """Export the ears of a result, each into a folder of its own. No file appears until all are complete."""
 
 import json
+from os import PathLike
 from pathlib import Path
 
-from ..ear import Ear
 from ..errors import AlreadyThereError
-from ..files import move, staging_folder
-from ..planner import with_every_structure
-from ..progress import Progress, silent
-from ..reporting.report import FORMAT, PURPOSE, assessment_of
+from ..options import Options, SideChoice
 from ..results.locking import writing_to
+from ..results.record import FORMAT, PURPOSE
+from ..results.reopening import reopen
+from ..results.result import EarResult
+from ..segmentation.labeller import with_structures
+from ..structures import PLANNING_STRUCTURES, Side
+from ..support.files import move, staging_folder
+from ..support.progress import Progress, silent
 from .formats import FORMATS, Export, check_export
 from .processes import FILAMENT, PROCESSES
 
+_ABOUT_THE_SCAN = ("landmarks_lps_mm", "atlas_sha256", "atlas_to_lps", "atlas_fit", "scan_voxel_mm", "to_hu", "series")
+_ABOUT_THE_MODEL = ("model_drew", "model_unsure_of", "inferred", "inferred_at_mm", "ear_canal_wall_mm")
+"""The file beside an export has the keys of the ear's record, but for these."""
+
+
+def export_result(
+    folder: str | PathLike[str],
+    scan: str | PathLike[str],
+    file_format: str,
+    output: str | PathLike[str],
+    side: SideChoice = "both",
+    series: str | None = None,
+    scale: float = 1.0,
+    process: str = FILAMENT.name,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> list[Side]:
+    """Export a result folder as it has been edited. It returns the sides that were written."""
+    check_export(file_format, scale, process)
+    ears = reopen(Path(folder), Path(scan), Options(side).sides, series)
+    export_ears(ears, file_format, Path(output), Path(scan), scale, overwrite, progress, process)
+    return [each.ear.side for each in ears]
+
 
 def export_ears(
-    ears: list[Ear],
+    ears: list[EarResult],
     file_format: str,
     output: Path,
     scan: Path | None = None,
@@ -28,12 +55,14 @@ def export_ears(
     check_export(file_format, scale, process)
     chosen = FORMATS[file_format]
     with writing_to(output), staging_folder(output, "export") as staging:
-        for n, ear in enumerate(ears):
-            side = ear.pose.side
+        for n, result in enumerate(ears):
+            side = result.ear.side
             progress(f"Exporting the {side} ear", (n + 0.5) / (len(ears) + 0.5))
             (folder := staging / side).mkdir()
-            ear = with_every_structure(ear) if chosen.for_drilling else ear
-            chosen.write(Export(ear, folder, scale, scan, PROCESSES[process]))
+            if chosen.for_drilling:
+                result = result.with_ear(with_structures(result.ear, PLANNING_STRUCTURES), result.record.operations)
+            chosen.write(Export(result.ear, result.record, folder, scale, scan, PROCESSES[process]))
+            left_out = (*_ABOUT_THE_SCAN, *_ABOUT_THE_MODEL)
             files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
             flags = {
                 "format": FORMAT,
@@ -41,8 +70,8 @@ def export_ears(
                 "side": side,
                 "scale": scale,
                 **({"process": process} if chosen.for_drilling else {}),
-                **assessment_of(ear),
-                "own_segments": [segment.name for segment in ear.own_segments],
+                **{key: value for key, value in result.record.to_json().items() if key not in left_out},
+                "own_segments": [segment.name for segment in result.ear.own_segments],
                 "files": files,
             }
             (folder / f"{side}_{file_format}.json").write_text(json.dumps(flags, indent=1) + "\n")

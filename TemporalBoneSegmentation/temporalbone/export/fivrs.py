@@ -48,6 +48,4 @@ def write_fivrs(export: Export) -> None:
     for n, plane in enumerate(colours):
         # The simulator counts y up from the bottom row.
         Image.fromarray(plane[::-1]).save(folder / "slices" / f"plane{n}.png")
-    (folder / f"{ear.pose.side}.yaml").write_text(
-        _YAML.format(side=ear.pose.side, metres=width_mm / 1000, count=_VOXELS)
-    )
+    (folder / f"{ear.side}.yaml").write_text(_YAML.format(side=ear.side, metres=width_mm / 1000, count=_VOXELS))

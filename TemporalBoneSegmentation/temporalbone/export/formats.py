@@ -9,7 +9,8 @@ from ..errors import UserError
 from .processes import FILAMENT, PRINT_SCALES, PROCESSES, Process
 
 if TYPE_CHECKING:
-    from ..ear import Ear
+    from ..anatomy.ear import Ear
+    from ..results.record import EarRecord
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,7 @@ class Export:
     """What a writer is given."""
 
     ear: "Ear"
+    record: "EarRecord"
     folder: Path
     scale: float
     scan: Path | None
@@ -33,13 +35,12 @@ class Format:
     needs_dicom: bool = False
     """It refers to the files of the source series."""
     for_drilling: bool = False
-    """It depends on the process, and needs the further structures."""
+    """It depends on the process, and needs the structures for planning."""
 
     def write(self, export: Export) -> None:
         resolve_name(f"{__package__}.{self.writer}")(export)
 
 
-# A saved scene holds the chosen format's position here, so a new one goes at the end.
 FORMATS = {
     "stl": Format(title="STL", writer="stl:write_stl", scalable=True),
     "obj": Format(title="OBJ", writer="obj:write_obj", scalable=True),

@@ -17,7 +17,7 @@ _TOLERANCE_MM = 0.05
 def write_glb(export: Export) -> None:
     parts = parts_of(export.ear)
     solids = simplified([solid_of(part.mesh) for part in parts], _MOST_TRIANGLES, _TOLERANCE_MM)
-    side = export.ear.pose.side
+    side = export.ear.side
     scene = trimesh.Scene()
     for part, solid in zip(parts, solids, strict=True):
         light = mesh_of(solid.scale((export.scale,) * 3))

@@ -8,7 +8,7 @@ from vtkmodules.util import numpy_support
 from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 
-from ..ear import Ear
+from ..anatomy.ear import Ear
 from ..imaging.geometry import Array, Volume, apply
 from ..imaging.resampling import smooth
 from ..imaging.runs import Runs

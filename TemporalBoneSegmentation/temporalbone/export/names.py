@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-from ..ear import Ear
+from ..anatomy.ear import Ear
 from ..imaging.own_segment import OwnSegment
 from ..structures import STRUCTURES
 

@@ -8,7 +8,7 @@ from .meshes import parts_of
 
 def write_obj(export: Export) -> None:
     parts = parts_of(export.ear, export.scale)
-    side = export.ear.pose.side
+    side = export.ear.side
     with (
         (export.folder / f"{side}.obj").open("w", encoding="utf-8") as mesh,
         (export.folder / f"{side}.mtl").open("w", encoding="utf-8") as materials,

@@ -14,7 +14,7 @@ _LONGEST_NAME = 59
 
 
 def write_stl(export: Export) -> None:
-    side = export.ear.pose.side
+    side = export.ear.side
     for part in parts_of(export.ear, export.scale):
         save_stl(part, side, export.folder / f"{side}_{part.stem}.stl")
 

@@ -31,7 +31,7 @@ _XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 def write_3mf(export: Export) -> None:
     """Each part is an object, and all are components of one."""
-    side = export.ear.pose.side
+    side = export.ear.side
     parts = parts_of(export.ear, export.scale)
     origin = np.min([part.mesh.vertices.min(0) for part in parts], 0)
     whole = len(parts) + 2

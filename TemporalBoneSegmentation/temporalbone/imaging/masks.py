@@ -1,14 +1,16 @@
 """A mask's voxels, surface and pieces, and the least distance between two sets of points."""
 
+from typing import Literal
+
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from ..structures import BY_LABEL, Structure
 from .geometry import Array, Volume, apply, cell_keys
 from .runs import Runs
 
-_WIDEST_CELL_MM = 2.0
-"""A radius. The ear canal is wider, and stays open."""
+_NEIGHBOURS: dict[int, Literal[6, 18, 26]] = {1: 6, 2: 18, 3: 26}  # So many differ along up to that many axes.
 _CELL_MM = 0.5
 _CELL_DIAGONAL_MM = _CELL_MM * 3**0.5
 
@@ -55,17 +57,28 @@ def voxels_mm(mask: Volume) -> Array:
 
 def pieces_of(mask: Array, connectivity: int = 3) -> tuple[Array, Array]:
     """Number the pieces from 1; by default they may touch at a corner. Returns the numbers and their voxel counts."""
-    runs = Runs.of(mask)
-    numbers = runs.pieces(connectivity)
-    pieces = np.zeros(mask.shape, np.min_scalar_type(numbers.max(initial=0) + 1))
-    pieces[mask] = np.repeat(numbers + 1, runs.lengths)
-    return pieces, np.bincount(numbers, runs.lengths).astype(int)
+    import cc3d  # Slicer's own process lacks it, and uses the rest of this file.
+
+    pieces, count = cc3d.connected_components(
+        np.ascontiguousarray(mask), connectivity=_NEIGHBOURS[connectivity], return_N=True
+    )
+    return pieces, np.bincount(pieces[mask], minlength=count + 1)[1:]
+
+
+def largest_piece_of(mask: Array, connectivity: int = 3) -> Array:
+    pieces, counts = pieces_of(mask, connectivity)
+    return np.asarray(pieces == counts.argmax() + 1) if len(counts) else mask
 
 
 def split_labels(labels: Volume) -> dict[int, Volume]:
     """The mask of each label that occurs, cropped to its box."""
     parts = {label: labels.crop(box) for label, box in Runs.of(labels.array).boxes().items()}
     return {label: part.having(part.array == label) for label, part in parts.items()}
+
+
+def masks_of(labels: Volume) -> dict[Structure, Volume]:
+    """The mask of each structure that is drawn, cropped to its box."""
+    return {BY_LABEL[label]: mask for label, mask in split_labels(labels).items()}
 
 
 def only_labels(labels: Volume, kept: list[int]) -> Volume:
@@ -80,12 +93,3 @@ def loops_of(mask: Array) -> int:
 
     solid = ndimage.binary_fill_holes(mask)
     return len(pieces_of(solid)[1]) - int(euler_number(solid, connectivity=3))
-
-
-def envelope_of(bone: Volume) -> Volume:
-    """The largest block, with every space filled that a ball cannot reach from outside."""
-    spacing_mm = bone.grid.spacing_mm
-    narrow = ndimage.distance_transform_edt(~bone.array, spacing_mm) <= _WIDEST_CELL_MM
-    solid = ndimage.distance_transform_edt(ndimage.binary_fill_holes(narrow), spacing_mm) > _WIDEST_CELL_MM
-    pieces, counts = pieces_of(solid, connectivity=1)
-    return bone.having(pieces == counts.argmax() + 1 if len(counts) else solid)

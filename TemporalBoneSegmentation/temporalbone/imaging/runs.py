@@ -1,19 +1,15 @@
 """A label volume as its runs: the stretches of one label along the last axis.
 
-An ear's labels fill a small part of a large grid, so the runs give their boxes and pieces several times as fast.
+An ear's labels fill a small part of a large grid, so the runs give their boxes several times as fast.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from .geometry import Array
 
 _PLANES_AT_ONCE = 8
-_LATER_ROWS = ((0, 1), (1, 0), (1, -1), (1, 1))
-"""The steps along the first two axes to the neighbouring rows that come later in memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +19,7 @@ class Runs:
     stops: Array
     """Flat indices of each run's first voxel, and of the one after its last, in the padded array."""
     padded_shape: tuple[int, ...]
-    """A rim of one empty voxel keeps a run, and its neighbours, from wrapping round into another row."""
+    """A rim of one empty voxel keeps a run from wrapping round into another row."""
 
     @staticmethod
     def of(array: Array) -> "Runs":
@@ -38,10 +34,6 @@ class Runs:
         labels, starts, stops = map(np.concatenate, zip(*parts, strict=True))
         return Runs(labels, starts, stops, shape)
 
-    @property
-    def lengths(self) -> Array:
-        return self.stops - self.starts
-
     def ends(self) -> Array:
         """The (runs, 2, 3) indices of each one's first and last voxel."""
         return np.stack(np.unravel_index(np.c_[self.starts, self.stops - 1], self.padded_shape), -1) - 1
@@ -54,23 +46,3 @@ class Runs:
             own = ends[self.labels == label]
             boxes[int(label)] = tuple(slice(int(along.min()), int(along.max()) + 1) for along in own.T)
         return boxes
-
-    def pieces(self, connectivity: int) -> Array:
-        """For each run of a mask, the number of its piece, from 0. Neighbours differ along so many axes at most."""
-        _, rows, columns = self.padded_shape
-        pairs = [
-            self._touching((i * rows + j) * columns, at_corners=abs(i) + abs(j) < connectivity)
-            for i, j in _LATER_ROWS
-            if abs(i) + abs(j) <= connectivity
-        ]
-        these, those = np.hstack(pairs)
-        graph = sparse.coo_array((np.ones(len(these)), (these, those)), shape=(len(self.starts),) * 2)
-        return np.asarray(connected_components(graph, directed=False)[1])
-
-    def _touching(self, offset: int, at_corners: bool) -> Array:
-        """The (2, pairs) runs that touch, of which the second is in the row that lies so far on in memory."""
-        first = np.searchsorted(self.stops, self.starts + offset - at_corners, "right")
-        counts = np.searchsorted(self.starts, self.stops + offset + at_corners) - first
-        these = np.repeat(np.arange(len(counts)), counts)
-        rank = np.arange(len(these)) - (counts.cumsum() - counts)[these]
-        return np.array([these, first[these] + rank])

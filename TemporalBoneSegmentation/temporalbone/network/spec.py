@@ -3,14 +3,15 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
-from .. import first_release
 from ..imaging.geometry import Array, Grid, Point, affine
 from ..structures import BY_LABEL, Structure
-from .architecture import Architecture, Level
+from ..support import first_release
+from ..support.typed_json import from_json
+from .architecture import Architecture
 
 FORMAT = 2
 DEFAULT_CONFIDENCE_LIMIT = 0.8
@@ -102,8 +103,9 @@ class ModelSpec:
     """Whether its log odds are interpolated onto the result's grid, and not its probabilities."""
 
     def __post_init__(self) -> None:
-        if self.islands not in get_args(IslandRuleName) or not self.passes:
-            raise ValueError("a model needs a known island rule and a pass")
+        named = {label for each in self.passes for label in (*each.labels, *each.atlas_labels)}
+        if not self.passes or not named <= BY_LABEL.keys():
+            raise ValueError("a model needs a pass, and labels that are known")
 
     @property
     def spacing_mm(self) -> float:
@@ -133,30 +135,4 @@ class ModelSpec:
                 "atlas_sha256": first_release.ATLAS_SHA256,
                 "confidence_limits": first_release.CONFIDENCE_LIMITS,
             }
-        passes = tuple(_pass(network_pass) for network_pass in data["passes"])
-        normalisation = Normalisation(**_tupled(data["normalisation"]))
-        return ModelSpec(
-            labels=dict(data["labels"]),
-            passes=passes,
-            atlas_sha256=str(data["atlas_sha256"]),
-            confidence_limits={name: float(limit) for name, limit in data["confidence_limits"].items()},
-            normalisation=normalisation,
-            atlas=data["atlas"],
-            islands=data["islands"],
-            further_labels=tuple(data.get("further_labels", ())),
-            grid_mm=data.get("grid_mm"),
-            log_odds=bool(data.get("log_odds")),
-        )
-
-
-def _pass(data: dict[str, Any]) -> Pass:
-    levels = tuple(Level(**level) for level in data["architecture"]["levels"])
-    parts: dict[str, Any] = {
-        "architecture": Architecture(**data["architecture"] | {"levels": levels}),
-        "windows": Windows(**data["windows"]),
-    }
-    return Pass(**_tupled(data) | parts)
-
-
-def _tupled(data: dict[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in data.items()}
+        return from_json(ModelSpec, data)

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..ear import Ear
+from ..anatomy.ear import Ear
 from ..imaging.geometry import Array, affine, apply, rotation
 from ..imaging.masks import surface_mm
 from ..structures import DURA, EAR_CANAL
@@ -14,7 +14,7 @@ PAPER = (136, 148, 178)
 
 def solid_picture(ear: Ear, pixels: int = 600) -> Image.Image:
     """The structures seen from the side, and a little from behind and above, drawn as a dot for each voxel face."""
-    pose = ear.pose.atlas_to_patient
+    pose = ear.atlas_to_patient
     width_mm = 66
     towards, down = (pose[:3, :3] @ rotation((0, 12, -8)) @ axis for axis in ((1, 0, 0), (0, 0, -1)))
     cells = min(330, int(width_mm / ear.labels.grid.spacing_mm.max()))

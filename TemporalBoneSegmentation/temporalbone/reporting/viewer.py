@@ -13,15 +13,15 @@ import numpy as np
 from PIL import Image
 from skimage.measure import marching_cubes
 
-from ..ear import Ear
-from ..files import bundled
+from ..anatomy.bone import Bone
+from ..anatomy.ear import Ear
+from ..anatomy.slices import WINDOW_HU
 from ..imaging.geometry import Array, Bounds, Volume, apply, rotation
-from ..imaging.masks import envelope_of
-from ..imaging.resampling import inside, resample, smooth
-from ..structures import BONE_COLOUR, BONE_HU, DURA, EAR_CANAL
-from .embedding import address_of
-from .plan_text import Part
-from .slices import WINDOW_HU
+from ..imaging.jpeg import address_of
+from ..imaging.resampling import inside, smooth
+from ..operations.cochlear_implant.operation import COCHLEAR_IMPLANT
+from ..results.record import EarRecord
+from ..structures import BONE_COLOUR, DURA, EAR_CANAL
 
 _SLICED = Bounds((-30, -18, -25), (22, 36, 15))
 """In the atlas frame. The scan beyond it, with the pinna and the face, stays out of the page."""
@@ -36,18 +36,18 @@ _LEVEL = 0.46
 """A little under one half, since blurring shrinks what is thin."""
 
 
-def viewer_json(ear: Ear, entry: Part, most_bytes: int) -> str:
+def viewer_json(ear: Ear, record: EarRecord, most_bytes: int) -> str:
     """As fine as fits. A noisy scan or a large dura takes more room."""
     for coarseness in _COARSENESSES:
-        text = json.dumps(_data(ear, entry, coarseness), separators=(",", ":"))
+        text = json.dumps(_data(ear, record, coarseness), separators=(",", ":"))
         if len(text) <= most_bytes:
             return text
     return ""
 
 
-def _data(ear: Ear, entry: Part, coarseness: float) -> dict[str, Any]:
+def _data(ear: Ear, record: EarRecord, coarseness: float) -> dict[str, Any]:
     """All places are in mm from the middle of the ear, along the patient's axes."""
-    pose = ear.pose.atlas_to_patient
+    pose = ear.atlas_to_patient
     middle_mm = apply(pose, _SLICED.centre_mm)
     parts = [
         {
@@ -58,7 +58,7 @@ def _data(ear: Ear, entry: Part, coarseness: float) -> dict[str, Any]:
         }
     ]
     for structure, mask in ear.masks.items():
-        verdict = ear.structures[structure.name]
+        verdict = record.structures[structure.name]
         spacing_mm = next(spacing for most_mm3, spacing in _SPACINGS_MM if verdict.volume_mm3 < most_mm3)
         parts.append(
             {
@@ -77,9 +77,9 @@ def _data(ear: Ear, entry: Part, coarseness: float) -> dict[str, Any]:
         "start": (apply(pose, ear.atlas.landmarks_mm["oval window"]) - middle_mm).round(2).tolist(),
         "scan": _scan(ear, middle_mm, _MOST_VOXELS / coarseness**2),
     }
-    if path := (entry.get("implant") or {}).get("path"):
-        ends_mm = np.array([path["entry_lps_mm"], path["target_lps_mm"]]) - middle_mm
-        data["path"] = {"ends": ends_mm.round(2).tolist(), "width": path["drill_mm"], "feasible": path["feasible"]}
+    if (plan := record.plan_for(COCHLEAR_IMPLANT)) and (path := plan.implant.path):
+        ends_mm = np.array([path.entry_lps_mm, path.target_lps_mm]) - middle_mm
+        data["path"] = {"ends": ends_mm.round(2).tolist(), "width": path.drill_mm, "feasible": path.feasible}
     return data
 
 
@@ -90,9 +90,8 @@ def _blurred(mask: Volume, spacing_mm: float) -> Volume:
 
 
 def _bone(ear: Ear) -> Volume:
-    grid = _SLICED.grid(_BONE_SPACING_MM).moved(ear.pose.atlas_to_patient)
-    bone = (resample(ear.hu, grid).array > BONE_HU / 2) & inside(ear.hu.grid, grid).numpy()
-    return smooth(envelope_of(Volume(bone, grid.index_to_mm)).padded(2), 0.9 * _BONE_SPACING_MM)
+    envelope = Bone(ear.scan).envelope(_SLICED.grid(_BONE_SPACING_MM))
+    return smooth(envelope.moved(ear.atlas_to_patient).padded(2), 0.9 * _BONE_SPACING_MM)
 
 
 def _surface(field: Volume, middle_mm: Array, most_vertices: float) -> dict[str, Any]:
@@ -119,8 +118,9 @@ def _text(array: Array) -> str:
 
 def _scan(ear: Ear, middle_mm: Array, most_voxels: float) -> dict[str, Any]:
     """Its own voxels, as one picture with the slices in rows."""
-    region = _SLICED.grid(1.0).moved(ear.pose.atlas_to_patient)
-    hu = ear.hu.crop(ear.hu.grid.box_around(region.corners_mm))
+    region = _SLICED.grid(1.0).moved(ear.atlas_to_patient)
+    hu = ear.scan.hu_in_patient
+    hu = hu.crop(hu.grid.box_around(region.corners_mm))
     while hu.array.size > most_voxels:
         hu = _halved(hu)
     low, high = WINDOW_HU
@@ -138,7 +138,7 @@ def _scan(ear: Ear, middle_mm: Array, most_voxels: float) -> dict[str, Any]:
 
 
 @cache
-def viewer_scripts() -> str:
+def three_js() -> str:
     """trimesh is found but not imported, which would take longer than the whole page."""
     spec = find_spec("trimesh")
     if spec is None or spec.origin is None:
@@ -147,5 +147,4 @@ def viewer_scripts() -> str:
         template = archive.read("viewer.html.template").decode()
     # Its page goes on with a loader and a viewer of its own, which are left out.
     library = re.search(r"<script>(.*THREE\.TrackballControls ?= ?TrackballControls;\s*\}\s*\)\(\);)", template, re.S)
-    own = bundled("Resources", "Report", "viewer.js").read_text("utf-8")
-    return f"<script>{library[1] if library else ''}</script><script>{own}</script>"
+    return library[1] if library else ""

@@ -1,46 +1,48 @@
-"""Fill in what earlier releases did not write into a report, so that its readers need know only today's keys."""
+"""Bring what earlier releases stored up to date. Nothing else may parse what was written for people."""
 
+import base64
+import re
+from html import unescape
 from typing import Any
 
-from .. import first_release
+from ..options import BUNDLED
+from ..reporting.figures import SOLID, Figure, Figures
+from ..structures import Side
+from ..support import first_release
+
+_JPEG = r"data:image/jpeg;base64,([\w+/=]+)"
 
 
 def upgraded(report: dict[str, Any]) -> dict[str, Any]:
-    """A key that the report has always wins."""
-    weights_sha256 = first_release.WEIGHTS_SHA256 if report["options"]["model"] == "bundled" else None
+    """Fill in the keys of `report.json` that have no default in the record. A key that is there always wins."""
+    weights_sha256 = first_release.WEIGHTS_SHA256 if report["options"]["model"] == BUNDLED else None
     ears = {side: _upgraded_ear(ear) for side, ear in report["ears"].items()}
-    return (
-        {"weights_sha256": weights_sha256, "label": ""}
-        | report
-        | {"options": {"plan": False} | report["options"], "ears": ears}
-    )
+    return {"weights_sha256": weights_sha256} | report | {"ears": ears}
 
 
 def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
     unsure = [name for name, verdict in ear["structures"].items() if first_release.UNSURE_REASON in verdict["reason"]]
-    implied: dict[str, Any] = {
+    volumes = {name: {"volume_mm3": verdict["volume_mm3"]} for name, verdict in ear["structures"].items()}
+    implied = {
         "atlas_sha256": first_release.ATLAS_SHA256,
         "model_unsure_of": unsure,
-        "inferred": {},
-        "inferred_at_mm": {},
-        "ear_canal_wall_mm": None,
-        "scan_digest": None,
-        "implant": None,
-        "electrode": None,
-        "chosen_entry_mm": None,
+        "model_drew": volumes,
+        "judged": volumes,
     }
-    volumes = {name: {"volume_mm3": verdict["volume_mm3"]} for name, verdict in ear["structures"].items()}
-    structures = {
-        name: {"reviewed": False, "place_lps_mm": None} | verdict for name, verdict in ear["structures"].items()
-    }
-    findings = {name: {"place_lps_mm": None} | each for name, each in ear.get("findings", {}).items()}
-    measurements = {
-        name: {"value": each.get("value_mm"), "unit": "mm", "under": False} | each
-        for name, each in ear["measurements"].items()
-    }
-    return (
-        implied
-        | {"model_drew": volumes, "judged": volumes}
-        | ear
-        | {"structures": structures, "findings": findings, "measurements": measurements}
-    )
+    measurements = {name: {"value": each.get("value_mm")} | each for name, each in ear["measurements"].items()}
+    return implied | ear | {"measurements": measurements}
+
+
+def figures_in_page(page: str, side: Side) -> Figures:
+    """Up to release 0.4, a result held its pictures in `report.html` alone."""
+    if section := re.search(f"<section><h2>{side.capitalize()} ear</h2>.*?</section>", page, re.S):
+        # Up to release 0.3, each ear had a section, whose first picture was the 3D view.
+        found = [_figure(*each) for each in re.findall(f'<img src="{_JPEG}" alt="([^"<>]*)">', section[0])]
+        return Figures({SOLID if n == 0 else figure.caption.lower(): figure for n, figure in enumerate(found)})
+    images = re.findall(f'<img data-ear="{side}" data-of="([^"<>]*)" src="{_JPEG}" alt="([^"<>]*)">', page)
+    viewer = re.search(f'<script type="application/json" data-ear="{side}">([^<]*)</script>', page)
+    return Figures({unescape(subject): _figure(*rest) for subject, *rest in images}, viewer[1] if viewer else "")
+
+
+def _figure(jpeg: str, caption: str) -> Figure:
+    return Figure(base64.b64decode(jpeg), unescape(caption))

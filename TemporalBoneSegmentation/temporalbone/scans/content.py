@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..files import digest_of_file
+from ..support.files import digest_of_file
 from .dicom_index import REVERSED, choose_series, index_series
 from .image_files import DETACHED_HEADERS, image_file_at, read_image_file
 

@@ -1,17 +1,18 @@
-"""A scan on its way from Slicer to the child process, in a task's folder."""
+"""A scan on its way between Slicer and the child process, in a task's folder. It is no lasting format."""
 
-import hashlib
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..imaging.geometry import Array
+import numpy as np
+
+from ..imaging.geometry import Array, Volume
 from .scan import Scan
 from .warp import Warp
 
-_SCAN = "scan.npz"
+_HEADER = "scan.npz"
+_VOXELS = "voxels.npy"
 _WARP = "warp.npz"
-_last_resampled: dict[bytes, Array] = {}
-"""One at most, by the digest of what it was made from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,29 +26,62 @@ class Handover:
         return Handover(scan, self.warp and self.warp.moved(transform))
 
     def resampled(self) -> Scan:
-        """Here and now, which takes seconds if there is a warp."""
+        """It is done here and now, which takes seconds if there is a warp."""
         return self.warp.placed(self.warp.resampled(self.scan.volume.array), self.scan) if self.warp else self.scan
 
-    def save(self, folder: Path) -> None:
-        self.scan.save(folder / _SCAN)
+    def save(self, folder: Path, kept_voxels: str = "") -> None:
+        """The voxels are left out if their key is that of the ones which the other process has kept."""
+        scan = self.scan
+        arrays = (scan.volume.array, self.warp.sources) if self.warp else (scan.volume.array,)
+        key = repr([(each.shape, each.dtype.str, zlib.crc32(np.ascontiguousarray(each).data)) for each in arrays])
+        key += repr(self.warp and self.warp.grid.shape)
+        gaps_mm = np.empty(0) if scan.gaps_mm is None else scan.gaps_mm
+        np.savez(
+            folder / _HEADER,
+            key=key,
+            index_to_mm=scan.volume.index_to_mm,
+            gaps_mm=gaps_mm,
+            thickness_mm=scan.thickness_mm,
+        )
+        if key != kept_voxels:
+            np.save(folder / _VOXELS, scan.volume.array)
         if self.warp:
             self.warp.save(folder / _WARP)
 
     @staticmethod
     def is_in(folder: Path) -> bool:
-        return (folder / _SCAN).exists()
+        return (folder / _HEADER).exists()
 
 
-def received_scan(folder: Path) -> Scan:
-    """A scan that comes again under the same warp is not resampled again."""
-    scan = Scan.load(folder / _SCAN)
-    if not (folder / _WARP).exists():
-        return scan
-    warp = Warp.load(folder / _WARP)
-    digest = hashlib.sha256(repr((scan.volume.array.shape, scan.volume.array.dtype, warp.grid.shape)).encode())
-    for array in (scan.volume.array, warp.sources):
-        digest.update(array.ravel().data)
-    if digest.digest() not in _last_resampled:
-        _last_resampled.clear()
-        _last_resampled[digest.digest()] = warp.resampled(scan.volume.array)
-    return warp.placed(_last_resampled[digest.digest()], scan)
+class Receiver:
+    """Keeps the last scan that came, so that its voxels are neither sent nor resampled again."""
+
+    def __init__(self) -> None:
+        self.voxels_key = ""
+        self._voxels: Array = np.empty(0)
+        self._header: list[object] = []
+
+    def has_the_scan_in(self, folder: Path) -> bool:
+        """Whether it is the last one again, and lies in the same place."""
+        return self._header == _header_in(folder)
+
+    def scan_in(self, folder: Path) -> Scan:
+        warp = Warp.load(folder / _WARP) if (folder / _WARP).exists() else None
+        with np.load(folder / _HEADER) as header:
+            if (key := str(header["key"])) != self.voxels_key:
+                self.voxels_key, self._voxels, self._header = "", np.empty(0), []  # Two need not be in memory at once.
+                voxels = np.load(folder / _VOXELS)
+                self.voxels_key, self._voxels = key, warp.resampled(voxels) if warp else voxels
+            scan = Scan(
+                Volume(self._voxels, header["index_to_mm"]),
+                gaps_mm=header["gaps_mm"] if header["gaps_mm"].size else None,
+                thickness_mm=float(header["thickness_mm"]),
+            )
+        self._header = _header_in(folder)
+        return warp.placed(self._voxels, scan) if warp else scan
+
+
+def _header_in(folder: Path) -> list[object]:
+    with np.load(folder / _HEADER) as header:
+        values: list[object] = [header[name].tolist() for name in header.files]
+    return values + ([Warp.load(folder / _WARP).grid.index_to_mm.tolist()] if (folder / _WARP).exists() else [])

@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -46,23 +45,6 @@ class Scan:
         sizes.sort()
         sizes[:, 2] = sizes[:, 2].clip(self.thickness_mm)
         return sizes
-
-    def save(self, path: Path) -> None:
-        """For handing over to another process. It is no lasting format."""
-        gaps_mm = np.empty(0) if self.gaps_mm is None else self.gaps_mm
-        volume = self.volume
-        np.savez(
-            path, array=volume.array, index_to_mm=volume.index_to_mm, gaps_mm=gaps_mm, thickness_mm=self.thickness_mm
-        )
-
-    @staticmethod
-    def load(path: Path) -> "Scan":
-        with np.load(path) as data:
-            return Scan(
-                Volume(data["array"], data["index_to_mm"]),
-                gaps_mm=data["gaps_mm"] if data["gaps_mm"].size else None,
-                thickness_mm=float(data["thickness_mm"]),
-            )
 
 
 def check_grid(grid: Grid) -> None:

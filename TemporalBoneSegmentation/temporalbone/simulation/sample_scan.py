@@ -4,10 +4,10 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..atlas.shipped import MICRO_CT
-from ..files import bundled
 from ..imaging.geometry import MIRROR, Array, Grid, Volume, affine, rotation
 from ..imaging.itk import from_itk, read_volume, to_itk
 from ..structures import Side
+from ..support.files import bundled
 
 
 def sample_pose(side: Side) -> Array:

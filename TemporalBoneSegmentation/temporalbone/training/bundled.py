@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import first_release
 from ..imaging.geometry import Volume
 from ..network.architecture import Architecture, Level
 from ..network.inputs import atlas_prior
@@ -18,18 +17,19 @@ from ..structures import (
     DURA,
     EAR_CANAL,
     FACIAL_NERVE,
-    FURTHER_STRUCTURES,
     INCUS,
     INNER_EAR,
     INTERNAL_AUDITORY_CANAL,
     JUGULAR_BULB,
     MALLEUS,
+    PLANNING_STRUCTURES,
     SIGMOID_SINUS,
     STAPES,
     STRUCTURES,
     VESTIBULAR_AQUEDUCT,
     Structure,
 )
+from ..support import first_release
 from .batches import Batches
 from .patches import PatchSource, Placement
 from .real_patches import RealPatches
@@ -108,7 +108,7 @@ def spec_for(atlas_sha256: str) -> ModelSpec:
         atlas_sha256=atlas_sha256,
         confidence_limits=_CONFIDENCE_LIMITS,
         islands="by anatomy",
-        further_labels=_labels(*FURTHER_STRUCTURES),
+        further_labels=_labels(*PLANNING_STRUCTURES),
         grid_mm=_RESULT_GRID_MM,
         log_odds=True,
     )

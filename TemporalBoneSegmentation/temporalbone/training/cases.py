@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import replacing
 from ..imaging.geometry import Array, Volume, apply
+from ..support.files import replacing
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from torch import Tensor, distributed, nn
 from torch.utils.data import DataLoader
 
 from ..errors import UserError
-from ..files import replacing
+from ..support.files import replacing
 from .batches import Batch, Batches
 from .loss import core_loss, memory_loss, segmentation_loss, thin_cores
 from .schedule import Schedule

@@ -13,12 +13,13 @@ import numpy as np
 import torch
 
 from ..atlas.shipped import digest_of
-from ..catalogue import BUNDLED, first_bundled_model, model_folder
-from ..files import replacing
+from ..models.catalogue import first_bundled_model, model_folder
+from ..models.model import Model
 from ..network.devices import choose_device
-from ..network.model import Model
 from ..network.pwd3dnet import PWD3DNet
 from ..network.spec import Pass
+from ..options import BUNDLED
+from ..support.files import replacing
 from . import bundled
 from .cases import Case
 from .loop import Trainer

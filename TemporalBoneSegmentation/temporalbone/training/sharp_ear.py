@@ -39,8 +39,8 @@ def sharp_cases(folder: Path, first_model: Path) -> dict[str, Case]:
     """Both scans, with the first release's labels where the pictures bore them out and new ones elsewhere."""
     scans = {name: _right_half(read_volume(folder / f"{name}.nrrd")) for name in ("bone", "contrast")}
     options = Options(side="right", model=str(first_model), remove_islands=False, device="cpu")
-    ear = Segmenter(options).segment(Scan(scans["bone"])).ears["right"]
-    to_atlas = np.linalg.inv(ear.pose.atlas_to_patient)
+    ear = Segmenter(options).segment(Scan(scans["bone"])).ears["right"].ear
+    to_atlas = np.linalg.inv(ear.scan.pose.atlas_to_patient)
     drawn = resample(ear.labels.moved(to_atlas), _GRID, "nearest", "zeros").array
 
     balls = tube(_MASTOID_NERVE[:, :3], _MASTOID_NERVE[:, 3])

@@ -50,13 +50,13 @@ def test_the_summary_and_the_page_follow_edits_and_marks(batch, sample, result, 
 def test_a_finding_comes_before_a_doubtful_nerve_and_that_before_other_flags():
     clean = {"status": "done", "side": "left", "warnings": "", "findings": "none"}
     rows = [
-        clean | {"case": "a"},
+        clean | {"case": "a", "findings": "a note of my own: yes."},
         clean | {"case": "b", "incus_status": "check", "stapes_status": "not drawn"},
         clean | {"case": "c", "facial_nerve_status": "check"},
-        clean | {"case": "d", "findings": "electrode: yes."},
+        clean | {"case": "d", "electrode": "yes"},
         clean | {"case": "e", "status": "failed"},
     ]
-    assert [row["case"] for row in doubtful_first(rows)] == list("dcba")
+    assert [ear.case for ear in doubtful_first(rows)] == list("dcba")
 
 
 def test_the_summary_is_safe_in_a_spreadsheet(tmp_path):

@@ -78,7 +78,7 @@ def test_a_dask_cluster_outlives_a_worker_killed_midway(scans, tmp_path):
         os.kill(victim, signal.SIGKILL)
         outcomes = [first, *outcomes]
         assert cluster.workers[0].pid != victim
-    assert [(outcome.failure, list(outcome.report["ears"])) for outcome in outcomes] == [("", ["left"])] * 2
+    assert [(outcome.failure, list(outcome.report.ears)) for outcome in outcomes] == [("", ["left"])] * 2
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == sorted(case.id for case in cases)
 
 

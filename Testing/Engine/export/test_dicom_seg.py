@@ -8,18 +8,19 @@ import pytest
 from pydicom.uid import generate_uid
 
 from support.dicom import rewrite, write_series, write_stacked
+from support.ears import with_source
 from temporalbone.errors import UserError
 from temporalbone.export.exporting import export_ears
 from temporalbone.imaging.masks import only_labels
+from temporalbone.results.result import EarResult
 from temporalbone.structures import INCUS, MALLEUS
 
 JAPANESE = "Yamada^Tarou=山田^太郎=やまだ^たろう"
 
 
 @pytest.fixture(scope="module")
-def ear(result):
-    whole = result.ears["left"]
-    return replace(whole, labels=only_labels(whole.labels, [MALLEUS.label, INCUS.label]))
+def ear(plain_ear):
+    return replace(plain_ear, labels=only_labels(plain_ear.labels, [MALLEUS.label, INCUS.label]))
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def volume(ear, sample):
 
 
 def exported(ear, series, folder):
-    export_ears([replace(ear, series=series)], "dicom-seg", folder / "out", scan=folder / "in")
+    export_ears([EarResult.of(with_source(ear, series=series))], "dicom-seg", folder / "out", scan=folder / "in")
     return highdicom.seg.segread(folder / "out" / "left" / "left.dcm")
 
 

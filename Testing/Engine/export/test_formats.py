@@ -18,6 +18,7 @@ from vtkmodules.vtkIOGeometry import vtkGLTFReader
 
 from support.command import assert_refused, temporalbone
 from support.dicom import NAME, PATIENT_ID, write_enhanced, write_series
+from support.ears import with_little_bone, with_source
 from support.volumes import centre_mm
 from temporalbone.errors import AlreadyThereError, UserError
 from temporalbone.export.exporting import export_ears
@@ -25,6 +26,7 @@ from temporalbone.imaging.geometry import MIRROR, Volume, affine
 from temporalbone.imaging.itk import from_itk
 from temporalbone.results.folder import write_result
 from temporalbone.results.reopening import reopen
+from temporalbone.results.result import EarResult
 from temporalbone.scans.scan import Scan
 from temporalbone.structures import CAROTID, FACIAL_NERVE, MALLEUS, SIGMOID_SINUS
 
@@ -32,10 +34,8 @@ TETRAD = (SIGMOID_SINUS, FACIAL_NERVE, MALLEUS, CAROTID)
 
 
 @pytest.fixture(scope="module")
-def ear(result):
-    """With little bone, for speed."""
-    whole = result.ears["left"]
-    return replace(whole, hu=whole.hu.crop(whole.hu.grid.box_around(whole.pose.centre_mm[None], 25)))
+def ear(plain_ear):
+    return with_little_bone(plain_ear)
 
 
 @pytest.fixture(scope="module")
@@ -44,9 +44,9 @@ def centres(ear):
 
 
 def exported(ear, file_format, folder, **options):
-    export_ears([ear], file_format, folder, **options)
+    export_ears([said := EarResult.of(ear)], file_format, folder, **options)
     flags = json.loads((folder / "left" / f"left_{file_format}.json").read_text())
-    assert (flags["side"], flags["structures"]["malleus"]["status"]) == ("left", ear.structures["malleus"].status)
+    assert (flags["side"], flags["structures"]["malleus"]["status"]) == ("left", said.structures["malleus"].status)
     return folder / "left"
 
 
@@ -135,7 +135,9 @@ def test_fivrs(ear, centres, tmp_path):
 @pytest.mark.parametrize("kind", ["slices", "enhanced"])
 def test_dicom_seg(ear, centres, sample, tmp_path, kind):
     write_series(tmp_path / "in", sample, 3) if kind == "slices" else write_enhanced(tmp_path / "in", sample)
-    data = pydicom.dcmread(exported(replace(ear, series="3"), "dicom-seg", tmp_path, scan=tmp_path / "in") / "left.dcm")
+    data = pydicom.dcmread(
+        exported(with_source(ear, series="3"), "dicom-seg", tmp_path, scan=tmp_path / "in") / "left.dcm"
+    )
     assert (data.PatientID, data.ReferencedSeriesSequence[0].SeriesInstanceUID) == (PATIENT_ID, "2.25.103")
     points = {segment.SegmentLabel: [] for segment in data.SegmentSequence}
     for frame, group in zip(data.pixel_array, data.PerFrameFunctionalGroupsSequence, strict=True):
@@ -152,7 +154,7 @@ def test_an_export_is_replaced_only_when_asked_and_leaves_nothing_stale(ear, tmp
     (folder / "mine.stl").write_text("mine")
     fewer = replace(ear, labels=ear.labels.having(ear.labels.array * (ear.labels.array != 6)))
     with pytest.raises(AlreadyThereError):
-        export_ears([fewer], "stl", tmp_path)
+        export_ears([EarResult.of(fewer)], "stl", tmp_path)
     assert (folder / "left_stapes.stl").exists()
     exported(fewer, "stl", tmp_path, overwrite=True)
     assert [(folder / name).exists() for name in ("left_stapes.stl", "mine.stl")] == [False, True]

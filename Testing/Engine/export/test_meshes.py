@@ -42,7 +42,7 @@ def count_inside(points, part):
 
 @pytest.fixture(scope="module")
 def parts(result):
-    return parts_of(result.ears["left"])
+    return parts_of(result.ears["left"].ear)
 
 
 @given(geometries, st.integers(0, 99))
@@ -88,4 +88,4 @@ def test_the_bone_is_one_block_with_air_cells_and_stops_at_the_ear(parts, result
     shells = [shell.volume for shell in solid(parts[0].mesh).split(only_watertight=False, repair=False)]
     assert sum(volume > 0 for volume in shells) == 1
     assert sum(volume < 0 for volume in shells) > 5
-    assert np.abs(apply(np.linalg.inv(result.ears["left"].pose.atlas_to_patient), parts[0].mesh.vertices)).max() < 45
+    assert np.abs(apply(result.ears["left"].ear.scan.patient_to_atlas, parts[0].mesh.vertices)).max() < 45

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from support.dicom import write_series
+from support.ears import with_little_bone, with_source
 from support.volumes import centre_mm
 from temporalbone.export.exporting import export_ears
 from temporalbone.export.names import own_stems
@@ -21,6 +22,7 @@ from temporalbone.imaging.itk import read_volume
 from temporalbone.imaging.own_segment import OwnSegment
 from temporalbone.results.folder import write_result
 from temporalbone.results.reopening import reopen
+from temporalbone.results.result import EarResult
 from temporalbone.results.seg_nrrd import write_segmentation
 from temporalbone.scans.scan import Scan
 from temporalbone.structures import CHORDA_TYMPANI, CORE_STRUCTURES, INNER_EAR, SIGMOID_SINUS, Code
@@ -43,7 +45,7 @@ def ear(result, sample, tmp_path_factory):
     write_segmentation(path, labels, "left", [*CORE_STRUCTURES, CHORDA_TYMPANI, own])
     path.write_bytes(path.read_bytes().replace(b"Name:=own", f"Name:={NAME}".encode(), 1))
     (whole,) = reopen(folder, Scan(sample), ("left",))
-    return replace(whole, hu=whole.hu.crop(whole.hu.grid.box_around(whole.pose.centre_mm[None], 25)), series="2")
+    return with_source(with_little_bone(whole.ear), series="2")
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +59,7 @@ def place_mm(ear):
 
 def test_meshes(few, tmp_path):
     for file_format in ("stl", "obj", "glb", "3mf"):
-        export_ears([few], file_format, tmp_path)
+        export_ears([EarResult.of(few)], file_format, tmp_path)
     folder = tmp_path / "left"
     mesh = trimesh.load(folder / f"left_{STEM}.stl")
     assert (mesh.is_volume, mesh.volume) == (True, pytest.approx((12 * 0.154) ** 3, 0.05))
@@ -71,7 +73,7 @@ def test_meshes(few, tmp_path):
 
 def test_simulators(ear, tmp_path):
     for file_format in ("cardinalsim", "fivrs"):
-        export_ears([ear], file_format, tmp_path)
+        export_ears([EarResult.of(ear)], file_format, tmp_path)
     np.testing.assert_allclose(
         centre_mm(read_volume(tmp_path / "left" / f"left_{STEM}-label.nrrd"), 1), place_mm(ear), atol=0.15
     )
@@ -83,7 +85,7 @@ def test_simulators(ear, tmp_path):
 def test_dicom_seg_says_who_drew_what_and_keeps_an_overlap(ear, sample, tmp_path):
     write_series(tmp_path / "in", sample, SpecificCharacterSet="ISO_IR 100", PatientName="Müller^Jörg")
     twice = (*ear.own_segments, replace(ear.own_segments[0], name="腫瘍"))
-    export_ears([replace(ear, own_segments=twice)], "dicom-seg", tmp_path, tmp_path / "in")
+    export_ears([EarResult.of(replace(ear, own_segments=twice))], "dicom-seg", tmp_path, tmp_path / "in")
     data = pydicom.dcmread(tmp_path / "left" / "left.dcm")
     kinds = {segment.SegmentLabel: segment.SegmentAlgorithmType for segment in data.SegmentSequence}
     assert [kinds[name] for name in ("left incus", "left inner ear", "left chorda tympani", NAME, "腫瘍")] == [
@@ -103,6 +105,6 @@ def test_dicom_seg_says_who_drew_what_and_keeps_an_overlap(ear, sample, tmp_path
 @given(st.lists(st.sampled_from(["bone", "Bone", "facial nerve", "..", "a/b", "a_b", "a_b_2", "é" * 300]) | st.text()))
 def test_any_names_give_distinct_and_harmless_file_names(result, names):
     own = tuple(OwnSegment(name, (0, 0, 0), None) for name in names)
-    stems = [stem.casefold() for stem in own_stems(replace(result.ears["left"], own_segments=own)).values()]
+    stems = [stem.casefold() for stem in own_stems(replace(result.ears["left"].ear, own_segments=own)).values()]
     assert len({*stems, "bone", "facial_nerve"}) == len(names) + 2
     assert all(0 < len(stem.encode()) < 220 and not set(stem) & set('/\\.:*?"<>| \n') for stem in stems)

@@ -14,28 +14,28 @@ from scipy.sparse.csgraph import connected_components
 
 from support.command import assert_refused, temporalbone
 from support.meshes import outside_mm
+from temporalbone.anatomy.nerve import centre_line_mm
 from temporalbone.export.exporting import export_ears
 from temporalbone.export.meshes import structure_fields, surface
 from temporalbone.export.printing import writing
 from temporalbone.export.printing.fields import on
 from temporalbone.export.solids import solid_of
-from temporalbone.findings.nerve import centre_line_mm
 from temporalbone.imaging.geometry import Grid, Volume, apply
 from temporalbone.imaging.masks import only_labels, voxels_mm
 from temporalbone.imaging.own_segment import OwnSegment
+from temporalbone.results.result import EarResult
 from temporalbone.structures import EAR_CANAL, FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, SIGMOID_SINUS
 
 SCALE = 2.0
 
 
 @pytest.fixture(scope="module")
-def ear(result):
+def ear(plain_ear):
     """With a segment of the user's that floats in the skull's cavity."""
-    whole = result.ears["left"]
     grid = Grid.over((2, 0, 12), (6, 4, 16), 0.2)
     ball = np.linalg.norm(grid.points_mm() - (4, 2, 14), axis=-1) < 1.5
-    mask = Volume(ball, grid.index_to_mm).moved(whole.pose.atlas_to_patient)
-    return replace(whole, own_segments=(OwnSegment("<b>base", (0.0, 1.0, 1.0), mask),))
+    mask = Volume(ball, grid.index_to_mm).moved(plain_ear.atlas_to_patient)
+    return replace(plain_ear, own_segments=(OwnSegment("<b>base", (0.0, 1.0, 1.0), mask),))
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,9 @@ def made(ear, tmp_path_factory):
     make = writing.print_model
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(writing, "print_model", lambda *given: models.append(make(*given)) or models[0])
-        export_ears([ear], "print", output := tmp_path_factory.mktemp("print"), scale=SCALE, process="resin")
+        export_ears(
+            [EarResult.of(ear)], "print", output := tmp_path_factory.mktemp("print"), scale=SCALE, process="resin"
+        )
     return output / "left", models[0]
 
 
@@ -54,7 +56,7 @@ def parts(made):
 
 
 def in_print(ear, atlas_mm):
-    return SCALE * apply(ear.pose.atlas_to_patient, atlas_mm)
+    return SCALE * apply(ear.atlas_to_patient, atlas_mm)
 
 
 def test_the_lacking_structures_are_drawn_and_every_part_is_closed(made, parts):
@@ -93,13 +95,13 @@ def test_what_is_thick_enough_stays_within_a_tenth_of_a_millimetre(ear, parts):
 
 
 def test_the_eardrum_closes_the_ear_canal(made):
-    matter = made[1].matter
-    box = matter.grid.box_around([(-13, -10, -16), (2, 6, 3)])
-    grid = matter.grid.crop(box)
-    canal_mm = voxels_mm(matter.masks[EAR_CANAL])
+    materials = made[1].materials
+    box = materials.grid.box_around([(-13, -10, -16), (2, 6, 3)])
+    grid = materials.grid.crop(box)
+    canal_mm = voxels_mm(materials.masks[EAR_CANAL])
     places_mm = [canal_mm[(canal_mm[:, 0] > -11) & (canal_mm[:, 0] < -10)].mean(0), (-3.5, -3.5, -3)]
     index = apply(grid.mm_to_index, places_mm).round().astype(int)
-    for drum, closed in (([], False), ([matter.drum], True)):
+    for drum, closed in (([], False), ([materials.drum], True)):
         outer, inner = ndimage.label(on(grid, made[1].bone.field, *drum) < 0)[0][*index.T]
         assert (outer > 0, inner > 0, outer != inner) == (True, True, closed)
 
@@ -108,7 +110,7 @@ def test_in_one_material_no_cell_is_closed_and_the_nerve_takes_a_wire(ear, made)
     mesh = trimesh.load(made[0] / "one_material" / "left_print.stl")
     assert (mesh.is_volume, mesh.body_count, len(mesh.faces) < 600_000) == (True, 1, True)
     assert made[1].bone.drains > 0
-    line_mm = centre_line_mm(made[1].matter.masks[FACIAL_NERVE], ear.atlas.places.fundus_mm)
+    line_mm = centre_line_mm(made[1].materials.masks[FACIAL_NERVE], ear.atlas.places.fundus_mm)
     assert outside_mm(mesh, in_print(ear, line_mm[1:-1])).min() > 0.5
 
 

@@ -9,9 +9,10 @@ from manifold3d import Manifold
 from scipy import ndimage
 from scipy.special import ndtr
 
+from temporalbone.anatomy.bone import jaw_in
 from temporalbone.export.meshes import surface
 from temporalbone.export.printing.base import base_of
-from temporalbone.export.printing.block import Block, jaw_in
+from temporalbone.export.printing.block import Block
 from temporalbone.export.printing.fields import thickened
 from temporalbone.export.printing.openings import closed_cells, drains_of
 from temporalbone.export.solids import mesh_of

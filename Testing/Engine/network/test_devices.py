@@ -32,7 +32,7 @@ def test_a_full_card_gets_smaller_batches_and_then_the_cpu(monkeypatch, free_byt
     assert ["too little free memory" in note for note in devices.notes] == [True] * (fits == 0)
 
 
-def test_a_card_that_torch_cannot_use_gives_the_cpus_result_and_a_note(sample, result, monkeypatch):
+def test_a_card_that_torch_cannot_use_gives_the_cpus_result_and_a_note(sample, segmented, monkeypatch):
     segmenter = Segmenter(Options(device="cpu"))
     segmenter.devices.device, move = CUDA, torch.Tensor.to
 
@@ -44,7 +44,7 @@ def test_a_card_that_torch_cannot_use_gives_the_cpus_result_and_a_note(sample, r
     monkeypatch.setattr(torch.Tensor, "to", to)
     monkeypatch.setattr(torch.cuda, "_lazy_init", lambda: to(None, CUDA))
     found = segmenter.segment(Scan(sample))
-    assert least_dice(found.ears["left"].labels, result.ears["left"].labels) == 1
+    assert least_dice(found.ears["left"].labels, segmented.ears["left"].labels) == 1
     assert "not supported by the installed PyTorch" in found.notes[-1]
 
 
@@ -79,7 +79,7 @@ def test_no_two_threads_share_apples_gpu_even_after_it_was_given_up(monkeypatch)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-def test_cuda_gives_the_cpus_labels(sample, result):
+def test_cuda_gives_the_cpus_labels(sample, segmented):
     found = Segmenter(Options(device="cuda")).segment(Scan(sample))
-    assert found.notes == result.notes
-    assert least_dice(found.ears["left"].labels, result.ears["left"].labels) > 0.98
+    assert found.notes == segmented.notes
+    assert least_dice(found.ears["left"].labels, segmented.ears["left"].labels) > 0.98

@@ -12,15 +12,15 @@ from PIL import Image
 
 from support.browser import chromium, opened
 from support.command import assert_refused, temporalbone
-from temporalbone.atlas.pose import Pose
-from temporalbone.findings.assembly import assemble
-from temporalbone.findings.survey import Survey
-from temporalbone.imaging.geometry import MIRROR, Grid, Volume
+from support.ears import mirrored, result_of, with_record, with_source
+from temporalbone.anatomy.slices import MARK
+from temporalbone.atlas.calibration import Calibration
+from temporalbone.imaging.geometry import Grid, Volume
+from temporalbone.imaging.jpeg import address_of
+from temporalbone.imaging.sections import NORMALS, Section
+from temporalbone.operations.cochlear_implant import wording
 from temporalbone.reporting import gallery, pictures
 from temporalbone.reporting.figures import NERVE, SOLID
-from temporalbone.reporting.report import entry_of
-from temporalbone.reporting.sections import NORMALS, Section
-from temporalbone.reporting.slices import MARK
 from temporalbone.results.folder import read_figures, read_report, write_result
 from temporalbone.results.rechecking import recheck
 from temporalbone.scans.scan import Scan
@@ -35,16 +35,10 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def both(result, view, sample, tmp_path_factory):
+def both(ear, tmp_path_factory):
     """With the sample's mirror image as the right ear."""
-    pose = Pose(MIRROR @ view.survey.pose.atlas_to_patient, view.survey.pose.fit)
-    mirrored = replace(
-        view, survey=Survey(Scan(sample.moved(MIRROR)), pose, view.atlas), labels=view.labels.moved(MIRROR)
-    )
-    ears = {"left": replace(result.ears["left"], warnings=["<script>x</script>"]), "right": assemble(mirrored, [])}
-    write_result(
-        replace(result, ears=ears, label=LABEL, notes=["<img src=http://a>"]), folder := tmp_path_factory.mktemp("both")
-    )
+    result = with_record(result_of(ear, mirrored(ear)), warnings=["<script>x</script>"])
+    write_result(replace(result, label=LABEL, notes=["<img src=http://a>"]), folder := tmp_path_factory.mktemp("both"))
     return folder / "report.html"
 
 
@@ -64,11 +58,11 @@ def pages(page):
 def test_it_needs_nothing_else_opens_with_the_flags_and_keeps_text_as_text(browser, both, result):
     page, faults = opened(browser, both)
     assert page.locator("h2").first.inner_text() == "Needs attention"
-    assert page.locator(".name").inner_text().startswith(f"{LABEL} · scan {result.ears['left'].scan_digest}")
+    assert page.locator(".name").inner_text().startswith(f"{LABEL} · scan {result.ears['left'].record.scan_digest}")
     assert all(page.get_by_text(words).is_visible() for words in ("<script>x</script>", "<img src=http://a>"))
     flagged = [name for name, verdict in result.ears["left"].structures.items() if verdict.status != "good"]
     assert flagged
-    assert all(page.locator(f'.flags img[data-ear=left][data-of="{name}"]').count() == 1 for name in flagged)
+    assert all(page.locator(f'.flags img[data-said=left][data-of="{name}"]').count() == 1 for name in flagged)
     assert page.evaluate("[...document.images].every(image => image.naturalWidth >= 480)")
     assert 2 <= pages(page) <= 4
     assert faults == []
@@ -78,7 +72,7 @@ def test_on_a_phone_nothing_runs_off_the_edge_and_left_stays_beside_right(browse
     page, _ = opened(browser, both, 360, is_mobile=True)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     right, left = (
-        page.locator(f'img[data-ear={side}][data-of="cochlear A"]').bounding_box() for side in ("right", "left")
+        page.locator(f'img[data-said={side}][data-of="cochlear A"]').bounding_box() for side in ("right", "left")
     )
     assert (right["y"], right["x"] < left["x"], left["width"] > 150) == (left["y"], True, True)
 
@@ -128,34 +122,42 @@ def test_the_slices_scroll_with_and_without_outlines_and_are_not_mirrored(browse
 def test_a_planned_ear_adds_the_checklist_the_arrays_and_the_path(browser, planned_result, tmp_path):
     write_result(planned_result, tmp_path)
     page, faults = opened(browser, tmp_path / "report.html")
-    assert all(page.locator(f'img[data-of="{each}"]').count() for each in ("low tegmen", gallery.ARRAYS, *gallery.PATH))
+    assert all(
+        page.locator(f'img[data-of="{each}"]').count()
+        for each in ("low tegmen", wording.ARRAYS_PICTURE, *wording.PATH_PICTURES)
+    )
     assert page.get_by_label("drill path").is_checked()
     assert (pages(page) <= 3, faults) == (True, [])
 
 
 def test_a_noisy_fine_scan_keeps_within_its_share_of_the_page_and_shows_nothing_far_from_the_ear(planned_result):
-    ear = planned_result.ears["left"]
-    grid = ear.atlas.places.temporal_bone.grid(0.3).moved(ear.pose.atlas_to_patient)
-    noisy = replace(
-        ear, hu=Volume(np.random.default_rng(0).uniform(-1000, 2400, grid.shape).astype("f4"), grid.index_to_mm)
-    )
-    figures = gallery.gallery_of(noisy, entry_of(noisy))
-    assert (
-        0
-        < len(figures.viewer_json)
-        < gallery.MOST_BYTES - sum(len(each.address) for each in figures.by_subject.values())
-    )
-    ahead_mm = ear.pose.atlas_to_patient @ (0, -45, 0, 1)
+    said = planned_result.ears["left"]
+    ear = said.ear
+
+    def showing(values, grid):
+        """The ear, on a scan of these values that is taken to be in Hounsfield units."""
+        shown = with_source(ear, volume=Volume(values.astype("f4"), grid.index_to_mm))
+        vars(shown.scan)["calibration"] = Calibration()
+        return shown
+
+    grid = ear.atlas.places.temporal_bone.grid(0.3).moved(ear.atlas_to_patient)
+    noisy = showing(np.random.default_rng(0).uniform(-1000, 2400, grid.shape), grid)
+    figures = gallery.galleries_of([replace(said, ear=noisy)])["left"]
+    pictures_bytes = sum(len(address_of(each.jpeg)) for each in figures.by_subject.values())
+    assert 0 < len(figures.viewer_json) < gallery.MOST_BYTES - pictures_bytes
+    ahead_mm = ear.atlas_to_patient @ (0, -45, 0, 1)
     everywhere = Grid.over((-200, -200, -200), (200, 200, 200), 50)
-    wide = replace(ear, hu=Volume(np.full(everywhere.shape, 2400, "f4"), everywhere.index_to_mm))
+    wide = showing(np.full(everywhere.shape, 2400), everywhere)
     assert np.array(pictures.place_slice(wide, ahead_mm[:3], "coronal", 15)[1])[100:150, 100:150].max() == 0
-    assert np.array(pictures.place_slice(wide, ear.pose.centre_mm, "coronal", 15)[1])[100:150, 100:150].max() == 255
+    assert (
+        np.array(pictures.place_slice(wide, ear.scan.pose.centre_mm, "coronal", 15)[1])[100:150, 100:150].max() == 255
+    )
 
 
 def test_a_measurement_is_drawn_at_its_true_length(result):
-    ear = result.ears["left"]
-    measurement = ear.measurements["cochlear A"]
-    caption, picture = pictures.measurement_slice(ear, np.array(measurement.markup.points_lps_mm), "cochlear")
+    said = result.ears["left"]
+    measurement = said.measurements["cochlear A"]
+    caption, picture = pictures.measurement_slice(said.ear, np.array(measurement.points_lps_mm), "cochlear")
     marked = np.argwhere((np.array(picture) == MARK).all(-1))
     drawn_mm = np.ptp(marked @ np.linalg.svd(marked - marked.mean(0))[2][0]) * max(15, measurement.value + 6) / 480
     assert (caption, drawn_mm) == ("cochlear view", pytest.approx(measurement.value, abs=0.2))
@@ -173,7 +175,7 @@ def test_the_label_stays_through_a_recheck_until_another_is_given(result, sample
     write_result(replace(result, label="Course 1"), tmp_path)
     for label, wanted in ((None, "Course 1"), ("Course\n2", "Course 2")):
         recheck(tmp_path, Scan(sample), label=label)
-        assert read_report(tmp_path)["label"] == wanted
+        assert read_report(tmp_path).label == wanted
         assert f"{wanted} · scan" in (tmp_path / "report.html").read_text("utf-8")
     assert_refused(temporalbone("segment", "none", "-o", tmp_path / "new", "--label", "x" * 81), "80 characters")
 
@@ -186,4 +188,4 @@ def test_the_digest_follows_the_voxels_and_not_their_type_or_order(sample):
 
 
 def test_the_figures_of_an_early_page_are_found(stored):
-    assert {SOLID, NERVE} <= read_figures(stored / "result")["left"].by_subject.keys()
+    assert {SOLID, NERVE} <= read_figures(stored / "result", "left").by_subject.keys()

@@ -127,7 +127,7 @@ def test_both_ears_survive_a_damaged_and_a_coarse_series_and_open_again(segmente
     finest = write_series(tmp_path / "in" / "damaged", ramp(affine(AXIAL / 4), (9, 80, 80)), 5)
     finest[3].write_bytes(finest[3].read_bytes()[:-100])
     result = segmenter.segment(tmp_path / "in")
-    assert {side: ear.series for side, ear in result.ears.items()} in (
+    assert {side: ear.record.series for side, ear in result.ears.items()} in (
         {"left": "2", "right": "2b"},
         {"left": "2b", "right": "2"},
     )
@@ -145,11 +145,11 @@ def test_both_ears_survive_a_damaged_and_a_coarse_series_and_open_again(segmente
         segmenter.segment(tmp_path / "in")
 
 
-def test_frames_that_run_against_their_normal_give_the_same_side_and_nerve(segmenter, sample, result, tmp_path):
+def test_frames_that_run_against_their_normal_give_the_same_side_and_nerve(segmenter, sample, segmented, tmp_path):
     path = write_stacked(tmp_path / "cone-beam", sample.crop((slice(None, None, -1), slice(None), slice(None))))
     found = segmenter.segment(path)
-    assert {side: ear.series for side, ear in found.ears.items()} == {"left": "4-reversed"}
-    centres = [voxels_mm(each.ears["left"].masks[FACIAL_NERVE]).mean(0) for each in (found, result)]
+    assert {side: ear.record.series for side, ear in found.ears.items()} == {"left": "4-reversed"}
+    centres = [voxels_mm(each.ears["left"].ear.masks[FACIAL_NERVE]).mean(0) for each in (found, segmented)]
     np.testing.assert_allclose(*centres, atol=0.05)
     write_result(found, tmp_path / "out", page=False)
-    assert not reopen(tmp_path / "out", path, ("left",))[0].edited
+    assert not any(reopen(tmp_path / "out", path, ("left",))[0].record.edited.values())

@@ -20,8 +20,8 @@ from support.volumes import least_dice
 from temporalbone.errors import UserError
 from temporalbone.imaging.geometry import Volume, affine
 from temporalbone.imaging.itk import write_volume
+from temporalbone.models.model import Model
 from temporalbone.network.devices import CPU
-from temporalbone.network.model import Model
 from temporalbone.options import Options
 from temporalbone.pipeline import Segmenter
 from temporalbone.results.folder import write_result
@@ -167,9 +167,9 @@ def test_configs_as_editors_save_them(tmp_path):
     (path := tmp_path / "a.toml").write_bytes(b"\xef\xbb\xbf# r\xe9glage\r\nsteps = 7\r\nlearning_rate = 1\r\n")
     assert Config.load(path) == Config(steps=7, learning_rate=1)
     for text, cause in (
-        ("step = 7", "no setting 'step'"),
-        ('steps = "7"', "whole number"),
-        ('sampler = "x"', "grid, uniform"),
+        ("step = 7", "step: there is no such setting"),
+        ('steps = "7"', "steps: it should be a valid integer"),
+        ('sampler = "x"', "'grid', 'uniform'"),
     ):
         path.write_text(text)
         with pytest.raises(UserError, match=cause):
@@ -242,9 +242,9 @@ def test_two_processes_train_together(cases, unbroken, tmp_path):
     assert (tmp_path / "m" / "weights.safetensors").read_bytes() != (unbroken / "weights.safetensors").read_bytes()
 
 
-def test_fine_tuning_on_real_crops_keeps_the_other_structures(shared, sample, result, tmp_path):
+def test_fine_tuning_on_real_crops_keeps_the_other_structures(shared, sample, segmented, tmp_path):
     done = temporalbone("train", shared / "labyrinth-ct" / "train", "--from", "bundled", "--steps", 20, "-o", tmp_path)
     assert done.returncode == 0, done.stderr
     assert "inner ear 0.9" in done.stdout
     ear = Segmenter(Options(model=str(tmp_path))).segment(Scan(sample)).ears["left"]
-    assert least_dice(ear.labels, result.ears["left"].labels, (1, 2, 4, 5, 7, 8)) > 0.95
+    assert least_dice(ear.labels, segmented.ears["left"].labels, (1, 2, 4, 5, 7, 8)) > 0.95

@@ -7,13 +7,13 @@ import pytest
 import torch
 
 from temporalbone.atlas.atlas import Atlas
-from temporalbone.catalogue import first_bundled_model
 from temporalbone.imaging.geometry import Grid
 from temporalbone.imaging.itk import read_volume
 from temporalbone.imaging.masks import pieces_of
 from temporalbone.imaging.resampling import resample
+from temporalbone.models.catalogue import first_bundled_model
+from temporalbone.models.model import Model
 from temporalbone.network.devices import CPU
-from temporalbone.network.model import Model
 from temporalbone.simulation import codes, phantom, tissue, variation
 from temporalbone.simulation.library import Library
 from temporalbone.structures import FACIAL_NERVE, INCUS, INNER_EAR, INTERNAL_AUDITORY_CANAL, SIGMOID_SINUS

@@ -1,14 +1,11 @@
 """Look at nodes by Slicer's own means, and not the extension's."""
 
-from dataclasses import replace
-
 import numpy as np
 import slicer
 import vtk
 from vtk.util import numpy_support
 
-from temporalbone.atlas.pose import Pose
-from temporalbone.imaging.geometry import MIRROR, Volume, affine, apply
+from temporalbone.imaging.geometry import Volume, affine
 
 
 def labels_of(node):
@@ -47,7 +44,7 @@ def put_under(node, matrix_ras):
 
 def add_result(folder, volume):
     """A result folder's ears on a volume, by side, without waiting for a child process."""
-    from temporalbone.tasks import write_surfaces
+    from temporalbone.worker.tasks import write_surfaces
     from TemporalBoneSegmentationLib.scene import loading
 
     write_surfaces(*(path for path in folder.glob("*.seg.nrrd") if not path.with_suffix(".npz").exists()))
@@ -57,15 +54,3 @@ def add_result(folder, volume):
             next(steps)
     except StopIteration as end:
         return loading.add_ears(end.value, volume)
-
-
-def mirrored(result):
-    """The result of the sample's mirror image, which is a right ear."""
-    left = result.ears["left"]
-    right = replace(
-        left,
-        pose=Pose(MIRROR @ left.pose.atlas_to_patient, left.pose.fit),
-        labels=left.labels.moved(MIRROR),
-        landmarks_lps_mm={name: apply(MIRROR, point) for name, point in left.landmarks_lps_mm.items()},
-    )
-    return replace(result, ears={"right": right})

@@ -5,19 +5,17 @@ from itertools import product
 
 import numpy as np
 from scipy import ndimage
-from skimage.segmentation import watershed
 
-from ...ear import Ear
+from ...anatomy.bone import Bone, jaw_in
+from ...anatomy.ear import Ear
 from ...errors import UserError
-from ...imaging.geometry import Array, Bounds, Grid, Volume, apply
-from ...imaging.masks import envelope_of, pieces_of, voxels_mm
-from ...imaging.resampling import at_points, inside, resample, smooth
-from ...scans.reduction import HIGHEST_HU
-from ...structures import BONE_HU
+from ...imaging.geometry import Array, Grid, Volume, apply
+from ...imaging.masks import pieces_of, voxels_mm
+from ...imaging.resampling import at_points, resample, smooth
+from ...structures import BONE_HU, MOSTLY_AIR_HU
 from .fields import OUTSIDE_MM, around, crests_mm
 
 SPACING_MM = 0.25
-_AIR_HU = -300.0
 _COARSE_MM = 0.6
 _HU_PER_MM = 1500.0
 """How steeply the values rise at a bone's edge."""
@@ -34,11 +32,6 @@ _TO_THE_DIP_MM = 0.7
 _DIP_HU = 80.0
 _MARROW_HU = 100.0
 _BEYOND_THE_ENVELOPE_MM = 0.6
-# Model-labelled in the atlas frame.
-_JAW_JOINT = Bounds((-30, -26, -33), (12, 0, 0))
-_JAW_NECK = Bounds((-20, -26, -33), (3, -9, -17))
-_SURELY_SKULL_MM = 3.0
-"""From the joint's box's top, back and inner side."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +45,11 @@ class Block:
     @staticmethod
     def of(ear: Ear) -> "Block":
         region = ear.atlas.places.temporal_bone
-        to_atlas = np.linalg.inv(ear.pose.atlas_to_patient)
-        scan = ear.hu.having(np.minimum(ear.hu.array, HIGHEST_HU)).moved(to_atlas)
-        coarse = _sampled(scan, region.grid(_COARSE_MM))
-        jaw = jaw_in(coarse)
-        envelope = envelope_of(coarse.having((coarse.array > BONE_HU / 2) & ~jaw.array))
+        to_atlas = ear.scan.patient_to_atlas
+        bone = Bone(ear.scan)
+        coarse = region.grid(_COARSE_MM)
+        jaw = jaw_in(bone.hu_on(coarse))
+        envelope = bone.envelope(coarse, left_out=jaw)
         if not envelope.array.any():
             raise UserError("The scan shows no bone around this ear, so there is nothing to print.")
         within, beyond = (
@@ -70,9 +63,9 @@ class Block:
             np.minimum(reached_mm.max(0) + 2, region.high_mm),
             SPACING_MM,
         )
-        hu = smooth(_sampled(scan, grid), _BLUR_MM)
+        hu = smooth(bone.hu_on(grid), _BLUR_MM)
         hu.array[resample(jaw, grid).array > 0.5] = 0
-        return Block(hu, coarse.having((within - beyond).astype(np.float32)))
+        return Block(hu, envelope.having((within - beyond).astype(np.float32)))
 
     @property
     def grid(self) -> Grid:
@@ -87,7 +80,7 @@ class Block:
 
     def tissue(self) -> Array:
         """All that is not air."""
-        return ((self.hu.array - _AIR_HU) / _HU_PER_MM).clip(OUTSIDE_MM)
+        return ((self.hu.array - MOSTLY_AIR_HU) / _HU_PER_MM).clip(OUTSIDE_MM)
 
     def marrow(self) -> Array:
         """The spaces within the bone that are denser than fluid on the whole."""
@@ -101,7 +94,7 @@ class Block:
         blurred = smooth(self.hu, _WALL_BLUR_MM)
         middles_mm = np.vstack([crests_mm(blurred, _LEAST_WALL_BEND), _faint_crests_mm(blurred)])
         beside_air = (
-            at_points(blurred.having(ndimage.minimum_filter(blurred.array, _BESIDE_VOXELS)), middles_mm) < _AIR_HU
+            at_points(blurred.having(ndimage.minimum_filter(blurred.array, _BESIDE_VOXELS)), middles_mm) < MOSTLY_AIR_HU
         )
         wanted = at_points(blurred, middles_mm) > np.where(beside_air, _FAINTEST_WALL_HU, _FAINTEST_WET_WALL_HU)
         wanted &= at_points(self.depth_mm, middles_mm) > -_BEYOND_THE_ENVELOPE_MM
@@ -117,23 +110,3 @@ def _faint_crests_mm(hu: Volume) -> Array:
     steps_mm = _TO_THE_DIP_MM * ways / np.linalg.norm(ways, axis=1, keepdims=True)
     sides_hu = np.maximum(at_points(hu, points_mm[:, None] + steps_mm), at_points(hu, points_mm[:, None] - steps_mm))
     return points_mm[sides_hu.min(1) < at_points(hu, points_mm) - _DIP_HU]
-
-
-def _sampled(scan: Volume, grid: Grid) -> Volume:
-    """With air beyond the scan."""
-    values = np.where(inside(scan.grid, grid).numpy(), resample(scan, grid).array, np.float32(-1000))
-    return Volume(values, grid.index_to_mm)
-
-
-def jaw_in(hu: Volume) -> Volume:
-    """The bone that hangs on the jaw's neck more firmly than on the skull, with a rim. Blur may join the two."""
-    box = hu.grid.box_around(_JAW_JOINT.corners_mm)
-    joint = hu.crop(box)
-    points_mm = joint.grid.points_mm()
-    seeds = np.zeros(joint.grid.shape, np.int32)
-    seeds[(points_mm > np.subtract(_JAW_JOINT.high_mm, _SURELY_SKULL_MM)).any(-1)] = 1
-    seeds[_JAW_NECK.grid(1.0).contains(points_mm)] = 2
-    owner = watershed(-joint.array, seeds * (joint.array > BONE_HU), mask=joint.array > BONE_HU / 2)
-    jaw = np.zeros(hu.grid.shape, bool)
-    jaw[box] = ndimage.binary_dilation(owner == 2, iterations=2) & (owner != 1)
-    return hu.having(jaw)

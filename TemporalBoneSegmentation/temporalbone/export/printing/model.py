@@ -6,7 +6,7 @@ import numpy as np
 from manifold3d import Manifold, OpType
 from scipy.spatial import KDTree
 
-from ...ear import Ear
+from ...anatomy.ear import Ear
 from ...imaging.geometry import Array, Volume, affine, apply
 from ...imaging.masks import nearest_pair_mm, voxels_mm
 from ...imaging.own_segment import OwnSegment
@@ -17,7 +17,7 @@ from ..processes import Process
 from ..solids import mesh_of, simplified, without_specks
 from .base import base_of, pillars_of
 from .fields import on
-from .matter import Body, Matter
+from .materials import Body, Materials
 from .middle_ear import struts_mm
 from .one_material import in_one_material, is_joined_on
 
@@ -45,7 +45,7 @@ class PrintModel:
     whole: Part
     to_the_bed: Array
     """From the parts' frame, which is LPS enlarged by the scale, to one in which the base lies flat and z is up."""
-    matter: Matter
+    materials: Materials
     bone: Body
     struts_mm: list[tuple[str, Array]]
     """Each one's name, and its ends in the atlas frame."""
@@ -54,21 +54,21 @@ class PrintModel:
 
 
 def print_model(ear: Ear, process: Process, scale: float) -> PrintModel:
-    matter = Matter.of(ear, max(process.thinnest_mm / scale, _FINEST_WALL_MM), scale)
-    bone = matter.bone_between_the_parts(process.drains)
-    solids = {each: _solid(field) for each, field in matter.parts.items()}
+    materials = Materials.of(ear, max(process.thinnest_mm / scale, _FINEST_WALL_MM), scale)
+    bone = materials.bone_between_the_parts(process.drains)
+    solids = {each: _solid(field) for each, field in materials.parts.items()}
     solids = {each: solid for each, solid in solids.items() if not solid.is_empty()}
-    drum = _solid(matter.drum) if matter.drum else Manifold()
+    drum = _solid(materials.drum) if materials.drum else Manifold()
     bone_solid = _solid(bone.field)
-    strut_mm = max(matter.thinnest_mm, _THINNEST_STRUT_MM / scale)
+    strut_mm = max(materials.thinnest_mm, _THINNEST_STRUT_MM / scale)
     ends_mm = _struts_mm(solids, _points_mm(max(bone_solid.decompose(), key=Manifold.volume)), drum)
     struts = Manifold.batch_boolean([_rod(ends, strut_mm) for _, ends in ends_mm], OpType.Add)
 
-    to_patient = affine(scale * np.eye(3)) @ ear.pose.atlas_to_patient
-    everything = bone.field.having(on(matter.grid, bone.field, *matter.parts.values()))
+    to_patient = affine(scale * np.eye(3)) @ ear.atlas_to_patient
+    everything = bone.field.having(on(materials.grid, bone.field, *materials.parts.values()))
     to_the_bed, deck_radius_mm = _stance(everything, bone.field, to_patient, scale)
-    pillars = pillars_of(everything.moved(to_the_bed @ to_patient), deck_radius_mm, matter.thinnest_mm * scale)
-    words = f"{ear.pose.side.upper()}\n{scale:.3g}:1"
+    pillars = pillars_of(everything.moved(to_the_bed @ to_patient), deck_radius_mm, materials.thinnest_mm * scale)
+    words = f"{ear.side.upper()}\n{scale:.3g}:1"
     base = Manifold.batch_boolean([base_of(deck_radius_mm, words), *pillars], OpType.Add)
     base = base.transform(np.linalg.inv(to_the_bed @ to_patient)[:3])
 
@@ -87,10 +87,10 @@ def print_model(ear: Ear, process: Process, scale: float) -> PrintModel:
         )
 
     joined = [base, struts, *(solid for each, solid in solids.items() if is_joined_on(each))]
-    body = _within(_solid(in_one_material(matter, process.drains).field), sum(each.num_tri() for each in joined))
+    body = _within(_solid(in_one_material(materials, process.drains).field), sum(each.num_tri() for each in joined))
     whole = _in_one_piece(Manifold.batch_boolean([body, *joined], OpType.Add), process.drains)
     one_material = part("one material", "one_material", BONE_COLOUR, whole)
-    return PrintModel(parts, one_material, to_the_bed, matter, bone, ends_mm, strut_mm, len(pillars))
+    return PrintModel(parts, one_material, to_the_bed, materials, bone, ends_mm, strut_mm, len(pillars))
 
 
 def _solid(field: Volume) -> Manifold:

@@ -18,7 +18,7 @@ from ...structures import (
     Structure,
 )
 from .fields import grown, largest_piece, on
-from .matter import Body, Matter, part_of
+from .materials import Body, Materials, part_of
 from .openings import holes_of, mouth_mm
 
 CHANNEL_MM = 1.2
@@ -42,40 +42,40 @@ def is_joined_on(part: Structure | OwnSegment) -> bool:
     return part in OSSICLES or isinstance(part, OwnSegment)
 
 
-def in_one_material(matter: Matter, drained: bool) -> Body:
+def in_one_material(materials: Materials, drained: bool) -> Body:
     """All but what is joined on afterwards. The labyrinth is hollow, and the nerve and vessels are channels."""
     hollows = {
-        each: part_of(matter.masks[each], matter.grid, max(matter.thinnest_mm, CHANNEL_MM / matter.scale))
+        each: part_of(materials.masks[each], materials.grid, max(materials.thinnest_mm, CHANNEL_MM / materials.scale))
         for each in _MOUTHS
-        if each in matter.parts
+        if each in materials.parts
     }
-    hollows |= {each: field for each, field in matter.parts.items() if each is INNER_EAR}
-    filled = [field for each, field in matter.parts.items() if each not in hollows and not is_joined_on(each)]
-    solid = on(matter.grid, matter.bone, *filled, *filter(None, [matter.drum]))
+    hollows |= {each: field for each, field in materials.parts.items() if each is INNER_EAR}
+    filled = [field for each, field in materials.parts.items() if each not in hollows and not is_joined_on(each)]
+    solid = on(materials.grid, materials.bone, *filled, *filter(None, [materials.drum]))
     for field in hollows.values():
-        np.maximum(solid, grown(field, matter.grid, matter.thinnest_mm), out=solid)
-    empty = np.maximum(on(matter.grid, *hollows.values()), _bores(matter, matter.bone.having(solid)))
-    return matter.finished(largest_piece(np.minimum(solid, -empty)), None, drained)
+        np.maximum(solid, grown(field, materials.grid, materials.thinnest_mm), out=solid)
+    empty = np.maximum(on(materials.grid, *hollows.values()), _bores(materials, materials.bone.having(solid)))
+    return materials.finished(largest_piece(np.minimum(solid, -empty)), None, drained)
 
 
-def _bores(matter: Matter, solid: Volume) -> Array:
+def _bores(materials: Materials, solid: Volume) -> Array:
     """They open each channel's ends, and join two that run into one another."""
-    width_mm = max(0.8, CHANNEL_MM / matter.scale)
+    width_mm = max(0.8, CHANNEL_MM / materials.scale)
     inside_mm = {
-        each: voxels_mm(matter.parts[each].having(matter.parts[each].array > 0))
+        each: voxels_mm(materials.parts[each].having(materials.parts[each].array > 0))
         for each in _MOUTHS
-        if each in matter.parts
+        if each in materials.parts
     }
-    outside_mm = _outside_mm(matter, solid)
+    outside_mm = _outside_mm(materials, solid)
     lines_mm = [mouth_mm(inside_mm[each], way, outside_mm, width_mm) for each in inside_mm for way in _MOUTHS[each]]
     links_mm = [nearest_pair_mm(inside_mm[a], inside_mm[b]) for a, b in _JUNCTIONS if {a, b} <= inside_mm.keys()]
     lines_mm += [link for link in links_mm if length_mm(link) < _WIDEST_JUNCTION_MM]
-    return holes_of(matter.grid, [tube(line, width_mm / 2) for line in lines_mm])
+    return holes_of(materials.grid, [tube(line, width_mm / 2) for line in lines_mm])
 
 
-def _outside_mm(matter: Matter, solid: Volume) -> KDTree:
+def _outside_mm(materials: Materials, solid: Volume) -> KDTree:
     """Points that lie clear of the bone, the walls and the base."""
-    depth = matter.block.depth_mm
+    depth = materials.block.depth_mm
     clear = (depth.array < -_OUTSIDE_THE_BONE_MM) & (on(depth.grid, solid) < 0)
     points_mm = voxels_mm(depth.having(clear))
-    return KDTree(points_mm[points_mm[:, 0] < matter.grid.corners_mm[:, 0].max() - 2 * _OUTSIDE_THE_BONE_MM])
+    return KDTree(points_mm[points_mm[:, 0] < materials.grid.corners_mm[:, 0].max() - 2 * _OUTSIDE_THE_BONE_MM])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ...doubt import middle_of
+from ...anatomy.doubt import middle_of
 from ...imaging.geometry import Array, Grid, Point, Volume, apply, thin
 from ...imaging.masks import indices_of, pieces_of, voxels_mm
 from ...imaging.resampling import at_points

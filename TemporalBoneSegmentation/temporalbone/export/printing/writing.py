@@ -1,6 +1,5 @@
 """The files of a print."""
 
-from ...reporting.report import assessment_of
 from ..formats import Export
 from ..stl import save_stl
 from ..three_mf import save_as_one_mesh
@@ -13,7 +12,7 @@ _SUBFOLDER = "one_material"
 def write_print(export: Export) -> None:
     """Their names differ from those of the other formats, which may lie in the same folder."""
     ear = export.ear
-    side = ear.pose.side
+    side = ear.side
     model = print_model(ear, export.process, export.scale)
     for part in model.parts:
         save_stl(part, side, export.folder / f"{side}_print_{part.stem}.stl")
@@ -21,5 +20,5 @@ def write_print(export: Export) -> None:
     (export.folder / _SUBFOLDER).mkdir()
     save_stl(model.whole, side, export.folder / _SUBFOLDER / f"{side}_print.stl")
     save_as_one_mesh([model.whole], side, export.folder / _SUBFOLDER / f"{side}_print.3mf", model.to_the_bed)
-    sheet = sheet_of(model, ear, export.process, assessment_of(ear)["findings"])
+    sheet = sheet_of(model, export)
     (export.folder / f"{side}_print.html").write_text(sheet, "utf-8")

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial import KDTree
 
+from ...anatomy.nerve import centre_line_mm
 from ...atlas.places import Places
 from ...atlas.stapes import Stapes
-from ...findings.nerve import centre_line_mm
 from ...imaging.geometry import Array, Volume
 from ...imaging.masks import split_labels, voxels_mm
 from ...structures import FACIAL_NERVE, INCUS, STAPES, VESTIBULAR_AQUEDUCT

@@ -12,10 +12,10 @@ from scipy.spatial.distance import cdist
 from skimage.graph import route_through_array
 from trimesh import Trimesh
 
+from ...anatomy.cochlea import cochlear_frame
 from ...atlas.atlas import Atlas
 from ...atlas.labyrinth import LANDMARKS, LATERAL_WALL, SCALA, SPIRAL, SPIRAL_DEGREES, WALL, LabyrinthModel
 from ...atlas.landmarks import read_landmarks
-from ...findings.cochlea import cochlear_frame
 from ...imaging.geometry import MIRROR, Array, Volume, apply, cell_keys, fit_rigid, thin
 from ...imaging.itk import read_volume
 from ...imaging.masks import indices_of, surface_mm

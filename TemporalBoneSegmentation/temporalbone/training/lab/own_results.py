@@ -31,13 +31,13 @@ def vouched_for(listing: Listing) -> list[Listing]:
     ears = []
     for labels in listing.labels:
         path = report_file(labels)
-        entries = read_report(path.parent, path.name)["ears"] if path else {}
-        side = next((side for side in entries if len(entries) == 1 or labels.name.startswith(side)), None)
+        records = read_report(path.parent, path.name).ears if path else {}
+        side = next((side for side in records if len(records) == 1 or labels.name.startswith(side)), None)
         if side is None:
             raise UserError(f"its report does not describe {labels.name}")
-        ear = StoredEar.read(labels, side, entries[side])
+        ear = StoredEar.read(labels, side, records[side])
         if taught := (ear.edited | ear.reviewed).intersection(ear.fingerprints):
-            series = series_to_reopen(listing.scan, entries[side]["series"])
+            series = series_to_reopen(listing.scan, records[side].series)
             title = f"{listing.title}, {side}" if labels.name.startswith(side) else listing.title
             ears.append(replace(listing, labels=(labels,), taught=taught, series=series, shown_as=title))
     return ears

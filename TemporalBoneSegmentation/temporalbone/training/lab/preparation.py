@@ -15,19 +15,19 @@ from ...atlas.landmarks import read_landmarks
 from ...atlas.micro_ct import MicroCt
 from ...atlas.pose import Pose
 from ...atlas.shipped import MICRO_CT, atlas_folder
-from ...ear import masks_of
 from ...errors import UserError
 from ...imaging.geometry import Array, Volume, affine, apply
 from ...imaging.itk import read_volume
-from ...loading import Conventions
+from ...imaging.masks import masks_of
+from ...models.loading import Conventions
 from ...network.devices import CPU
-from ...network.prediction import EarImage
 from ...network.spec import ModelSpec
 from ...network.standardisation import foreground
 from ...results.segments import Segments, read_segments
 from ...scans.content import content_of
 from ...scans.reading import read_scan
 from ...scans.reduction import LOWEST_HU, reduced
+from ...segmentation.prediction import EarImage
 from ...structures import CORE_STRUCTURES, INNER_EAR, SIGMOID_SINUS, Side
 from ..cases import Case
 from ..layers import blurred, resampled

@@ -9,16 +9,17 @@ import numpy as np
 import torch
 
 from ...atlas.atlas import Atlas
-from ...catalogue import BUNDLED, model_folder
 from ...errors import UserError
-from ...loading import conventions_of, load_model
+from ...models.catalogue import model_folder
+from ...models.loading import conventions_of, load_model
+from ...models.model import Model
 from ...network.architecture import Architecture
 from ...network.inputs import atlas_prior
-from ...network.model import Model
 from ...network.spec import ModelSpec, Normalisation, Pass, Windows
 from ...network.standardisation import PERCENTILES, learn_targets
-from ...progress import Progress, silent
+from ...options import BUNDLED
 from ...structures import BY_LABEL, CORE_STRUCTURES
+from ...support.progress import Progress, silent
 from ..batches import Batches
 from ..cases import Case
 from ..loop import Trainer

@@ -8,11 +8,10 @@ from typing import cast
 import numpy as np
 
 from ...atlas.landmarks import read_landmarks
-from ...ear import masks_of
 from ...imaging.geometry import Volume
-from ...imaging.masks import split_labels
+from ...imaging.masks import masks_of, split_labels
 from ...imaging.resampling import resample
-from ...loading import load_model
+from ...models.loading import load_model
 from ...options import DeviceChoice, Options
 from ...pipeline import Segmenter
 from ...structures import STRUCTURES, Structure
@@ -35,7 +34,7 @@ def held_out_dice(model: Path, listings: list[Listing], device: str) -> dict[Str
         for segments in taught_segments(listing):
             for structure, truth in masks_of(segments.labels).items():
                 if structure in spec.structures or structure.label in spec.further_labels:
-                    drawn = [ear.masks[structure] for ear in ears if structure in ear.masks]
+                    drawn = [each.ear.masks[structure] for each in ears if structure in each.ear.masks]
                     found[structure].append(_dice(truth, drawn))
     return found
 

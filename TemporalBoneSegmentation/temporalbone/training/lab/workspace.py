@@ -7,12 +7,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ...catalogue import BUNDLED, first_bundled_model, model_folder
 from ...errors import UserError, explain
-from ...files import replacing
-from ...network.files import SPEC_FILE, WEIGHTS_FILE
-from ...network.model import Model
-from ...progress import Progress
+from ...models.catalogue import first_bundled_model, model_folder
+from ...models.files import SPEC_FILE, WEIGHTS_FILE
+from ...models.model import Model
+from ...options import BUNDLED
+from ...support.files import replacing
+from ...support.progress import Progress
 from .config import Config
 from .listings import Listing
 from .preparation import Preparer

@@ -1,0 +1,1 @@
+"""What is said of an ear: its findings, its measurements and the statuses of its structures, one table each."""

@@ -1,0 +1,155 @@
+"""What fills the cochlea, read along the spiral of the normal labyrinth that fits the ear best."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from ...anatomy.ear import Ear
+from ...anatomy.labyrinth import NEARBY
+from ...atlas.labyrinth import SPIRAL, SPIRAL_DEGREES
+from ...imaging.geometry import Array, length_mm
+from ...imaging.resampling import at_points
+from .answers import CHOSEN_IN_SIMULATION, Answer, Threshold, is_fine, unplaced, unreadable
+
+OSSIFIED = Threshold(
+    yes_if="over",
+    value=0.6,
+    unit="",
+    of_what="of the otic capsule's density",
+    source=CHOSEN_IN_SIMULATION,
+    error=0.15,
+    thickest_mm=1.3,
+)
+SHORT = Threshold(
+    yes_if="under", value=700, unit="degrees", of_what="of lumen", source=CHOSEN_IN_SIMULATION, error=0, thickest_mm=1.3
+)
+IMPLANTED = Threshold(
+    yes_if="over", value=20, unit="degrees", of_what="of metal", source=CHOSEN_IN_SIMULATION, error=0, thickest_mm=3.0
+)
+
+_LUMEN_MM = 0.45
+_TO_THE_WALL_MM = 0.65
+_PAST_THE_WINDOW_DEGREES = 15
+_LEAST_SHORT_COCHLEA_DEGREES = 180
+"""A lumen that ends sooner is taken for ossified, and one that ends later for short."""
+_WORTH_OF_AN_OPEN_POINT = 2
+_BASAL_DEGREES = 315
+_PARTITION_DEGREES = 120
+"""Up to here, thick bone parts the basal turn from the next."""
+_NO_PARTITION = 0.35
+_CLEAR_PARTITION = 0.5
+_SMALLEST_A_MM = 7.5
+"""Four standard deviations under the mean."""
+
+
+@dataclass(frozen=True)
+class _Limits:
+    """Of the lumen's density, against the otic capsule's."""
+
+    open_under: float
+    bone_over: float
+
+
+_FINE = _Limits(open_under=OSSIFIED.clear_value, bone_over=OSSIFIED.value)
+_COARSE = _Limits(open_under=0.6, bone_over=0.8)
+
+
+def _spiral_mm(ear: Ear) -> Array:
+    return ear.labyrinth.parts_mm[SPIRAL]
+
+
+def _lumen(ear: Ear) -> tuple[Array, _Limits]:
+    density = ear.labyrinth.density_along(_spiral_mm(ear), _LUMEN_MM).mean(1)
+    return ndimage.uniform_filter1d(density, 3), _FINE if is_fine(ear, _spiral_mm(ear)) else _COARSE
+
+
+def _open_to_degrees(density: Array, limits: _Limits) -> float:
+    """Where the lumen ends: the angle that best parts an open spiral before it from bone after it."""
+    bone_beyond = np.cumsum(np.where(density > limits.bone_over, 1, -_WORTH_OF_AN_OPEN_POINT)[::-1])[::-1]
+    return float(SPIRAL_DEGREES[bone_beyond.argmax() if bone_beyond.max() > 0 else -1])
+
+
+def _densest_hu(ear: Ear) -> Array:
+    """Across the lumen, at each point of the spiral."""
+    return at_points(ear.scan.hu, _spiral_mm(ear)[:, None] + _TO_THE_WALL_MM * NEARBY).max(1)
+
+
+def _hidden(ear: Ear, threshold: Threshold) -> Answer | None:
+    if _densest_hu(ear).max() > ear.labyrinth.metal_hu:
+        return Answer(None, "Metal hides the lumen.")
+    return unreadable(ear, "cochlea", _spiral_mm(ear), threshold.thickest_mm) or unplaced(ear)
+
+
+def electrode(ear: Ear) -> Answer:
+    spiral_mm = _spiral_mm(ear)
+    values = _densest_hu(ear)
+    metal = values > ear.labyrinth.metal_hu
+    if metal.sum() * SPIRAL_DEGREES[1] >= IMPLANTED.value:
+        return Answer(True, f"Metal of {values.max():,.0f} HU lies along the cochlea's lumen.")
+    if cannot := unreadable(ear, "cochlea", spiral_mm, IMPLANTED.thickest_mm):
+        return cannot
+    density, limits = _lumen(ear)
+    dense = density[(SPIRAL_DEGREES >= _PAST_THE_WINDOW_DEGREES) & (SPIRAL_DEGREES < 360)].max() > limits.open_under
+    if dense and ear.scan.ceiling_hu < ear.labyrinth.metal_hu:
+        return Answer(None, "The scan's highest values are cut off, so metal cannot be told from bone.")
+    if dense and not is_fine(ear, spiral_mm):
+        return Answer(None, "Something dense lies in the lumen, and on slices this thick metal can look like bone.")
+    if metal.any():
+        return Answer(None, f"One spot in the cochlea reads {values.max():,.0f} HU, more than its bone.")
+    return Answer(False, "Nothing in the cochlea is denser than its bone.")
+
+
+def ossification(ear: Ear) -> Answer:
+    if cannot := _hidden(ear, OSSIFIED):
+        return cannot
+    density, limits = _lumen(ear)
+    open_to = _open_to_degrees(density, limits)
+    end = min(open_to - 60, _BASAL_DEGREES) if open_to >= _LEAST_SHORT_COCHLEA_DEGREES else _BASAL_DEGREES
+    density = np.where((SPIRAL_DEGREES >= _PAST_THE_WINDOW_DEGREES) & (end >= SPIRAL_DEGREES), density, 0)
+    worst = int(density.argmax())
+    worst_hu = at_points(ear.scan.hu, _spiral_mm(ear)[worst] + _LUMEN_MM * NEARBY).mean()
+    if density[worst] > limits.bone_over:
+        first, last = SPIRAL_DEGREES[density > limits.bone_over][[0, -1]]
+        return Answer(
+            True,
+            f"Bone of up to {worst_hu:,.0f} HU fills the lumen from {first:.0f}° to {last:.0f}° past the round window.",
+            place_mm=_spiral_mm(ear)[worst],
+        )
+    if density[worst] > limits.open_under:
+        place = f"{SPIRAL_DEGREES[worst]:.0f}° past the round window"
+        return Answer(
+            None,
+            f"The lumen reads {worst_hu:,.0f} HU at {place}, between fluid and bone.",
+            place_mm=_spiral_mm(ear)[worst],
+        )
+    return Answer(False, "The basal turn is open. Fibrosis does not show on CT.")
+
+
+def malformation(ear: Ear) -> Answer:
+    if cannot := _hidden(ear, SHORT):
+        return cannot
+    density, limits = _lumen(ear)
+    open_to = _open_to_degrees(density, limits)
+    if open_to < _LEAST_SHORT_COCHLEA_DEGREES:
+        return Answer(None, "Too little of the lumen is seen: the cochlea may be absent, or ossified.")
+    if open_to < SHORT.value:
+        return Answer(True, f"The lumen ends in bone after {open_to / 360:.1f} turns, of a normal 2.5.")
+    partition = _partition(ear)
+    if partition < _NO_PARTITION:
+        return Answer(True, "Fluid lies where bone should part the basal turn from the next: the cochlea is cystic.")
+    if (a_mm := ear.cochlea.a_mm()) is not None and length_mm(a_mm) < _SMALLEST_A_MM:
+        return Answer(True, f"The cochlea is small: A is {length_mm(a_mm):.1f} mm.")
+    if partition < _CLEAR_PARTITION:
+        return Answer(None, "The bone between the basal turn and the next is faint.")
+    if density[SHORT.value - 180 <= SPIRAL_DEGREES].mean() > limits.open_under:
+        return Answer(None, "The upper turns read between fluid and bone.")
+    return Answer(False, "It has two turns or more, with bone after the first. A fault of the apex alone may not show.")
+
+
+def _partition(ear: Ear) -> float:
+    """The mean density of the densest point between each point of the basal turn and the turn above it."""
+    spiral_mm = _spiral_mm(ear)
+    lower = np.flatnonzero(SPIRAL_DEGREES <= _PARTITION_DEGREES)
+    upper = np.searchsorted(SPIRAL_DEGREES, SPIRAL_DEGREES[lower] + 360)
+    return float(ear.labyrinth.density(np.linspace(spiral_mm[lower], spiral_mm[upper], 13)[2:-2]).max(0).mean())

@@ -1,0 +1,1 @@
+"""Lengths and distances, each with its definition, its normal range and its error."""

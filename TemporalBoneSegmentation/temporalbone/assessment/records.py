@@ -1,0 +1,130 @@
+"""What is said of an ear, as `report.json` holds it. Places are in patient space. Importing this needs no package."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..structures import BY_NAME, Structure
+
+Position = list[float]
+Plane = Literal["axial", "coronal", "cochlear", "modiolar", "Pöschl"]
+Markup = Literal["point", "line", "curve", "angle"]
+
+ANSWERS = {True: "yes", False: "no", None: "cannot tell"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The status of one structure."""
+
+    volume_mm3: float
+    status: Literal["good", "check", "not drawn"]
+    reason: str
+    """It is empty when the status is good."""
+    reviewed: bool = False
+    place_lps_mm: Position | None = field(default=None, compare=False)
+    """This is where the first doubt lies that has a place, or else the structure's middle."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    value: float | None
+    unit: str = "mm"
+    under: bool = False
+    """The scan does not resolve it, and the value is a limit that it lies under."""
+    error: float | None = None
+    """On fine scans, 95 % of good values were this near to the truth. docs/measurements.md says on which."""
+    normal_range: tuple[float, float] | None = None
+    status: Literal["good", "check", "not measured"]
+    reason: str
+    markup: Markup | None = None
+    points_lps_mm: list[Position] = field(default_factory=list)
+    """It was taken along these. An angle lies at the second of its three points."""
+
+    @property
+    def value_mm(self) -> float | None:
+        return self.value if self.unit == "mm" else None
+
+    @property
+    def number(self) -> str:
+        """The value in words, without its unit."""
+        if self.value is None:
+            return ""
+        return f"under {self.value:.1f}" if self.under else f"{self.value:.1f}"
+
+
+@dataclass(frozen=True)
+class Finding:
+    present: bool | None
+    """None means that the scan cannot tell."""
+    reason: str
+    place_lps_mm: Position | None = field(default=None, compare=False)
+
+    @property
+    def answer(self) -> str:
+        return ANSWERS[self.present]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChecklistFinding(Finding):
+    """A finding that an operation asks for is stored with its number, and the threshold that it was told by."""
+
+    value: float | None
+    unit: str
+    threshold: str
+    source: str
+    plane: Plane
+
+    @property
+    def number(self) -> str:
+        decimals = 0 if self.unit == "%" else 1
+        return "" if self.value is None else f"{self.value:.{decimals}f} {self.unit}"
+
+    @property
+    def rule(self) -> str:
+        return f"Yes if {self.threshold} ({self.source})."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    structures: dict[str, Verdict]
+    edited: dict[str, bool | None] = field(default_factory=dict)
+    """This says of each structure whether the user has changed it. None means that this cannot be told."""
+    warnings: list[str]
+    measurements: dict[str, Measurement]
+    findings: dict[str, ChecklistFinding | Finding] = field(default_factory=dict)
+
+    @property
+    def flagged(self) -> dict[str, Verdict]:
+        return {name: verdict for name, verdict in self.structures.items() if verdict.status != "good"}
+
+    @property
+    def flagged_measurements(self) -> list[str]:
+        return [name for name, measurement in self.measurements.items() if measurement.status != "good"]
+
+    @property
+    def reviewed(self) -> frozenset[Structure]:
+        return frozenset(BY_NAME[name] for name, verdict in self.structures.items() if verdict.reviewed)
+
+    @property
+    def checklist(self) -> dict[str, ChecklistFinding]:
+        return {name: each for name, each in self.findings.items() if isinstance(each, ChecklistFinding)}
+
+    def status_text(self, structure: str) -> str:
+        """A structure's status, with what a person has done to it."""
+        verdict = self.structures[structure]
+        done = [
+            word for word, holds in (("edited", self.edited.get(structure)), ("reviewed", verdict.reviewed)) if holds
+        ]
+        return f"{verdict.status} ({', '.join(done)})" if done else verdict.status
+
+
+def most_urgent(findings: Mapping[str, Finding]) -> dict[str, Finding]:
+    """Each yes, and then each cannot tell."""
+    return {name: each for present in (True, None) for name, each in findings.items() if each.present is present}
+
+
+def not_found(findings: Mapping[str, Finding]) -> str:
+    """One line for every no."""
+    absent = [name for name, finding in findings.items() if finding.present is False]
+    return f"Not found: {', '.join(absent)}." if absent else ""

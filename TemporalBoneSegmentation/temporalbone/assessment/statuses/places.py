@@ -1,0 +1,22 @@
+"""Words for where on a structure a doubt lies."""
+
+import numpy as np
+
+from ...anatomy.doubt import middle_of
+from ...atlas.atlas import Atlas
+from ...imaging.geometry import Array
+
+_NEAR_MM = 3.5
+_PARTS = (("lateral", "medial"), ("front", "back"), ("lower", "upper"))
+"""Towards each end of each axis of the atlas frame."""
+
+
+def where(points_mm: Array, structure_mm: Array, atlas: Atlas) -> str:
+    """By a landmark, if one is near the middle of the points, or else by the part of the structure."""
+    middle_mm = middle_of(points_mm)
+    gap_mm, name = min((np.linalg.norm(point - middle_mm), name) for name, point in atlas.landmarks_mm.items())
+    if gap_mm < _NEAR_MM:
+        return f"near the {name}"
+    offset_mm = middle_mm - structure_mm.mean(0)
+    axis = np.abs(offset_mm).argmax()
+    return f"in its {_PARTS[axis][int(offset_mm[axis] > 0)]} part"

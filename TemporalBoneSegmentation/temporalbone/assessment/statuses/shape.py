@@ -1,0 +1,72 @@
+"""Does an outline have the size, pieces, neighbours and place that it has in normal ears?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...anatomy.doubt import Doubt
+from ...anatomy.ear import Ear
+from ...anatomy.outline import some_of
+from ...imaging.masks import loops_of, tree_for_far_points
+from ...structures import BY_NAME, Structure
+from .places import where
+
+_MOST_SHARE_ASTRAY = 0.03
+_POSSIBLE = 0.1
+_USUAL = 0.7
+"""Of the peak of the atlas's probability: where a structure may be, and where it nearly always is."""
+
+
+def size(structure: Structure, ear: Ear) -> Iterator[Doubt]:
+    low, high = structure.expected.volume_mm3
+    volume_mm3 = ear.volume_mm3(structure)
+    if not low <= volume_mm3 <= high:
+        yield Doubt(f"it is unusually {'small' if volume_mm3 < low else 'large'} (usually {low:g} to {high:g} mm³)")
+
+
+def pieces(structure: Structure, ear: Ear) -> Iterator[Doubt]:
+    outline = ear.outlines[structure]
+    if len(outline.counts) > 1 and structure.expected.one_piece:
+        place = where(outline.apart_mm, outline.samples_mm, ear.atlas)
+        yield Doubt.at(outline.apart_mm, f"it is in {len(outline.counts)} pieces, with one apart {place}")
+
+
+def open_loops(structure: Structure, ear: Ear) -> Iterator[Doubt]:
+    wanted = structure.expected.loops
+    if wanted and (loops := loops_of(ear.outlines[structure].mask.array)) < wanted:
+        yield Doubt(f"only {loops} of its {wanted} loops are closed")
+
+
+def neighbours(structure: Structure, ear: Ear) -> Iterator[Doubt]:
+    surface_mm = ear.outlines[structure].surface_mm
+    for name, widest_mm in structure.expected.touches_mm.items():
+        if other := ear.outlines.get(BY_NAME[name]):
+            near = (other.surface_mm > surface_mm.min(0) - widest_mm) & (
+                other.surface_mm < surface_mm.max(0) + widest_mm
+            )
+            tree = tree_for_far_points(other.surface_mm[near.all(1)])
+            if np.isinf(tree.query(surface_mm, distance_upper_bound=widest_mm)[0]).all():
+                yield Doubt(f"it does not reach the {name}")
+    for name, reach_mm in structure.expected.passes_mm.items():
+        if np.linalg.norm(surface_mm - ear.atlas.landmarks_mm[name], axis=1).min() > reach_mm:
+            yield Doubt.at(ear.atlas.landmarks_mm[name][None], f"it does not reach the {name}")
+
+
+def unusual_place(structure: Structure, ear: Ear) -> Iterator[Doubt]:
+    strays_mm = structure.expected.strays_mm
+    possible_mm, usual_mm = (ear.atlas.usual_place_mm(structure, share) for share in (_POSSIBLE, _USUAL))
+    if strays_mm is None or possible_mm is None or usual_mm is None:
+        return
+    points_mm = ear.outlines[structure].samples_mm
+    astray = np.isinf(tree_for_far_points(possible_mm).query(points_mm, distance_upper_bound=strays_mm)[0])
+    if astray.mean() > _MOST_SHARE_ASTRAY:
+        yield Doubt.at(
+            points_mm[astray], f"it leaves the usual course {where(points_mm[astray], points_mm, ear.atlas)}"
+        )
+    usual_mm = some_of(usual_mm)
+    usual_mm = usual_mm[ear.scan.field.contains(usual_mm)]
+    lacking = np.isinf(tree_for_far_points(points_mm).query(usual_mm, distance_upper_bound=strays_mm)[0])
+    if lacking.sum() > 3 * _MOST_SHARE_ASTRAY * len(usual_mm):
+        yield Doubt.at(
+            usual_mm[lacking], f"it falls short of its usual place {where(usual_mm[lacking], usual_mm, ear.atlas)}"
+        )

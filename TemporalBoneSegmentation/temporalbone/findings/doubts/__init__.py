@@ -1,1 +1,0 @@
-"""Reasons to doubt a structure. Each check is a function of the structure and the view, and yields its reasons."""

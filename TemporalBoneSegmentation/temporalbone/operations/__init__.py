@@ -1,0 +1,1 @@
+"""The operations that can be planned. Each is a folder here, and a row of `table.py`."""

@@ -1,0 +1,70 @@
+"""The straight path from the cortex to the round window, and whether it is feasible."""
+
+from functools import partial
+
+import numpy as np
+
+from ...anatomy.cortex import cortex_depth_mm
+from ...anatomy.ear import Ear
+from ...anatomy.spiral import Course
+from ...assessment.names import FindingName
+from ...assessment.records import Assessment, Position
+from ...atlas.labyrinth import SCALA
+from ...imaging.geometry import Array, length_mm
+from ...imaging.resampling import at_points_within
+from ...structures import CHORDA_TYMPANI, FACIAL_NERVE, INNER_EAR
+from .clearance import DRILL_MM, MARGINS, Obstacles, angles_to_scala_deg, objections
+from .path_search import USUAL_DEPTH_MM, best_direction
+from .records import DrillPath
+from .target import NO_NORMAL_COCHLEA, target_of
+
+_AT_THE_WINDOW_DEGREES = (0, 30)
+
+
+def why_no_path(ear: Ear, assessment: Assessment) -> str:
+    if missing := [each for each in (INNER_EAR, FACIAL_NERVE, CHORDA_TYMPANI) if each not in ear.outlines]:
+        return f"The {missing[0].name} is not drawn."
+    return "The ear has an electrode already." if assessment.findings[FindingName.ELECTRODE].present else ""
+
+
+def drill_path(ear: Ear, assessment: Assessment, chosen_entry_mm: Position | None) -> DrillPath | None:
+    """None means that the facial recess was not found."""
+    entry_mm = ear.once(_best_entry_mm) if chosen_entry_mm is None else np.array(chosen_entry_mm, float)
+    if entry_mm is None:
+        return None
+    target = ear.once(target_of)
+    clearances_mm = ear.once(_obstacles_of).clearances_mm(entry_mm)
+    reasons = objections(clearances_mm, {name: verdict.status for name, verdict in assessment.structures.items()})
+    reasons += [f"finding: {name}" for name in NO_NORMAL_COCHLEA if assessment.findings[name].present]
+    if not target.is_seen:
+        reasons.append("the round window was not seen")
+    if ear.scan.field.depth_mm(entry_mm) < DRILL_MM:
+        reasons.append("the scan ends before the mastoid's cortex")
+    first_mm, second_mm = Course.of(ear.labyrinth.parts_mm[SCALA], target.frame).at_mm(_AT_THE_WINDOW_DEGREES)
+    in_plane, out_of_plane = angles_to_scala_deg(target.window_mm - entry_mm, second_mm - first_mm, target.frame[:3, 2])
+    return DrillPath(
+        entry_lps_mm=ear.lps_mm(entry_mm),
+        target_lps_mm=ear.lps_mm(target.window_mm),
+        drill_mm=DRILL_MM,
+        depth_mm=round(length_mm([entry_mm, target.window_mm]), 1),
+        clearance_mm={each.name: value for each, value in clearances_mm.items()},
+        needed_mm={each.name: MARGINS[each].needed_mm for each in clearances_mm},
+        in_plane_deg=in_plane,
+        out_of_plane_deg=out_of_plane,
+        feasible=not reasons,
+        reason="; ".join(reasons),
+        chosen_by_user=chosen_entry_mm is not None,
+    )
+
+
+def _obstacles_of(ear: Ear) -> Obstacles:
+    surfaces_mm = {each: outline.whole_surface_mm for each, outline in ear.outlines.items() if each in MARGINS}
+    return Obstacles.of(surfaces_mm, ear.once(target_of).window_mm)
+
+
+def _best_entry_mm(ear: Ear) -> Array | None:
+    obstacles = ear.once(_obstacles_of)
+    if (direction := best_direction(obstacles)) is None:
+        return None
+    depth_mm = cortex_depth_mm(partial(at_points_within, ear.scan.hu), obstacles.target_mm, direction)
+    return obstacles.target_mm + direction * (depth_mm or USUAL_DEPTH_MM)

@@ -1,0 +1,98 @@
+"""An implant's plan, as `report.json` holds it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ...assessment.records import Position
+
+Status = Literal["good", "check"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CochlearMap:
+    """Angles run about the modiolar axis, from 0° at the round window's centre."""
+
+    status: Status
+    reason: str
+    centre_lps_mm: Position
+    """Where the axis meets the plane of the basal turn."""
+    axis_lps: Position
+    round_window_lps_mm: Position
+    turns: float
+    wall_deg: list[float]
+    wall_mm: list[float]
+    organ_of_corti_hz: list[int]
+    """Up to each of those angles, the length of the lateral wall; and at each, the frequency."""
+    scala_tympani_lps_mm: list[Position]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contact:
+    angle_deg: float
+    lps_mm: Position
+    organ_of_corti_hz: int
+    spiral_ganglion_hz: int | None
+    """None beyond the ganglion's end."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Insertion:
+    """An array, fully inserted through the round window."""
+
+    maker: str
+    shape: str
+    angle_deg: float
+    """Of its deepest contact."""
+    range_deg: tuple[float, float]
+    coverage: float
+    """The share of the organ of Corti that lies before its deepest contact."""
+    contacts: list[Contact]
+    """The deepest first. Those that would stay outside the cochlea are left out."""
+    contacts_outside: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class DrillPath:
+    entry_lps_mm: Position
+    target_lps_mm: Position
+    drill_mm: float
+    depth_mm: float
+    clearance_mm: dict[str, float]
+    """By structure, from the drill's wall. Negative where it cuts."""
+    needed_mm: dict[str, float]
+    """Each structure's margin, with the error of its outline."""
+    in_plane_deg: float
+    out_of_plane_deg: float
+    """Against the scala tympani's direction at the round window: within the basal turn's plane, and across it."""
+    feasible: bool
+    reason: str
+    """Why it is not feasible."""
+    chosen_by_user: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Implant:
+    cochlea: CochlearMap | None
+    arrays: dict[str, Insertion]
+    path: DrillPath | None
+    notes: list[str]
+    """Why any of those is missing."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Electrode:
+    status: Status
+    reason: str
+    line_lps_mm: list[Position]
+    """From the round window to the tip."""
+    angle_deg: float
+    """Of its deepest point."""
+    folded: bool | None
+    contacts_lps_mm: list[Position]
+    """Empty where they cannot be told apart."""
+
+
+@dataclass(frozen=True)
+class ImplantPlan:
+    implant: Implant
+    electrode: Electrode | None

@@ -1,0 +1,1 @@
+"""From the networks to labels, by one path for every structure."""

@@ -1,0 +1,1 @@
+"""What the whole engine leans on, and that is not particular to ears."""
