@@ -4,10 +4,10 @@ import errno
 import re
 import traceback
 
+# How torch, ITK and the system say that memory has run out.
 _NO_MEMORY = "(?i)(can't|cannot|failed to) allocate memory|bad_alloc|not enough memory|paging file is too small"
-"""In the words of torch, ITK and the system."""
+# How Python and torch on Windows, and the loaders of Linux and macOS, say that a library will not load.
 _NO_LIBRARY = r"(?i)DLL load failed|Error loading .*\.dll|cannot open shared object|^dlopen\("
-"""In the words of Python and torch on Windows, and of the loaders of Linux and macOS."""
 _ADVICE = {
     errno.ENOSPC: "Check the disk's free space.",
     errno.EDQUOT: "Check the disk's free space, and your quota.",

@@ -47,4 +47,6 @@ class Options:
     @property
     def planned(self) -> tuple[str, ...]:
         """The names of the operations that are to be planned."""
-        return tuple(dict.fromkeys(self.operations)) or ((DEFAULT_OPERATION,) if self.plan else ())
+        if self.plan and not self.operations:
+            return (DEFAULT_OPERATION,)
+        return tuple(dict.fromkeys(self.operations))

@@ -23,11 +23,11 @@ class Atlas:
     template: Volume
     """The micro-CT at the spacing that registration uses, in HU."""
     probabilities: dict[Structure, Volume]
-    """From 0 to 255, all on one grid."""
+    """They run from 0 to 255, and are all on one grid."""
     landmarks_mm: dict[str, Array]
     places: Places
     sha256: str = ""
-    """Empty until the atlas has been saved and loaded."""
+    """It is empty until the atlas has been saved and loaded."""
 
     @staticmethod
     def shipped(sha256: str | None = None) -> "Atlas":
@@ -62,7 +62,7 @@ class Atlas:
         (folder / DESCRIPTION).write_text(json.dumps(description, indent=1) + "\n")
 
     def usual_place_mm(self, structure: Structure, share_of_peak: float = 0.3) -> Array | None:
-        """Points that the structure usually covers, if the atlas knows it."""
+        """Points that the structure usually covers, if the atlas knows it. The default share is a guess."""
         if channel := self.probabilities.get(structure):
             return _likely_mm(channel, share_of_peak)
         if ends := self.places.axes_mm.get(structure.name):

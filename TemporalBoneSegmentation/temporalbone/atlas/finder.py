@@ -12,21 +12,17 @@ from ..scans.reduction import value_range
 from ..structures import SIDES, Side
 from .atlas import Atlas
 from .pose import Pose
-from .registration import FINE, ROUGH, Registration
+from .registration import FINE, ROUGH, SOFT_TISSUE_HU, Registration
 from .search import UPRIGHT_DEGREES, Search
 
+# Set between what `Registration.judge` gives: normal ears 0.7, drilled or sclerotic 0.55, other bone about 0.4.
 LEAST_FIT = 0.5
-"""On `Registration.judge`, normal ears reach 0.7, drilled or sclerotic ones 0.55, and other bone about 0.4."""
-SIDE_MARGIN = 0.12
-"""By how much the fit of one side must beat the other's."""
-_LEAST_ROUGH_FIT = 0.55
-_SAME_EAR_MM = 35
-_FIT_PER_SHARE_OUT_OF_VIEW = 0.4
-"""The less of a labyrinth is in view, the more easily other bone matches it by chance."""
-_SOFT_TISSUE_HU = 40.0
-_SOFT_TISSUE_LEVEL = 0.3
-"""Of the way from a scan's air to its densest bone."""
-_SCLEROTIC_BONE_HU = 1300
+SIDE_MARGIN = 0.12  # The fit of one side must beat the other's by this much. A guess.
+_LEAST_ROUGH_FIT = 0.55  # A place that correlates less at 2 mm is given up. A guess.
+_SAME_EAR_MM = 35  # A place this near to an ear that was found is that ear again. A guess.
+_FIT_PER_SHARE_OUT_OF_VIEW = 0.4  # The less of a labyrinth is in view, the more easily other bone matches. A guess.
+_SOFT_TISSUE_LEVEL = 0.3  # Soft tissue lies this share of the way from a scan's air to its densest bone. A guess.
+_SCLEROTIC_BONE_HU = 1300  # A guess.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,15 +30,16 @@ class _Attempt:
     solid_mastoid: bool = False
     without_air: bool = False
     """Air counts as soft tissue, so that an otic capsule with cells or padding all round it still matches."""
-    limit_degrees: float
-    places_tried: int
+    limit_degrees: float = UPRIGHT_DEGREES
+    places_tried: int = 30000
+    """So many of the densest voxels are tried as the ear's centre. A guess."""
 
 
 _ATTEMPTS = (
-    _Attempt(limit_degrees=UPRIGHT_DEGREES, places_tried=30000),
-    _Attempt(solid_mastoid=True, limit_degrees=UPRIGHT_DEGREES, places_tried=30000),
+    _Attempt(),
+    _Attempt(solid_mastoid=True),
     _Attempt(limit_degrees=180, places_tried=8000),
-    _Attempt(without_air=True, limit_degrees=UPRIGHT_DEGREES, places_tried=30000),
+    _Attempt(without_air=True),
 )
 
 
@@ -61,7 +58,7 @@ def find_ears(scan: Volume, atlas: Atlas, device: torch.device) -> dict[Side, Po
         outline = with_solid_mastoid(atlas) if attempt.solid_mastoid else atlas.template
         if attempt.without_air:
             limits = (float(np.interp(_SOFT_TISSUE_LEVEL, (0, 1), limits)), limits[1])
-            outline = outline.having(outline.array.clip(_SOFT_TISSUE_HU))
+            outline = outline.having(outline.array.clip(SOFT_TISSUE_HU))
             search = Search(scan, limits, device)
         search.look_for(outline)
         for place in search.places(attempt.limit_degrees, attempt.places_tried, wanted=8):
@@ -87,7 +84,7 @@ def _other_in_view(scan: Volume, ear: Pose, atlas: Atlas) -> bool:
 def with_solid_mastoid(atlas: Atlas) -> Volume:
     """The template with bone for air cells. An ear after chronic infection matches only this from afar."""
     template = atlas.template
-    within_bone = smooth(template.having(np.abs(template.array - _SOFT_TISSUE_HU)), 1.0).array > 200
+    within_bone = smooth(template.having(np.abs(template.array - SOFT_TISSUE_HU)), 1.0).array > 200  # A guess.
     mastoid = within_bone & atlas.places.mastoid.contains(positions(template.grid.shape, template.index_to_mm).numpy())
     return template.having(np.where(mastoid, np.maximum(template.array, _SCLEROTIC_BONE_HU), template.array))
 
@@ -114,7 +111,7 @@ def _check_pair(right: Pose, left: Pose) -> None:
     """Each ear must have the other on its own medial side."""
     for ear, other in ((right, left), (left, right)):
         towards = np.linalg.solve(ear.atlas_to_patient, [*other.centre_mm, 1])[:3]
-        if towards[0] < 0.7 * np.linalg.norm(towards):
+        if towards[0] < 0.7 * np.linalg.norm(towards):  # Within about 45 degrees of medial. A guess.
             raise UserError(
                 "A right and a left ear were found, but they do not face each other as in a head. "
                 "Crop the scan to one ear, or place landmarks on one."

@@ -12,11 +12,11 @@ from .finder import LEAST_FIT, SIDE_MARGIN
 from .pose import Pose
 from .registration import FINE, Registration
 
+# Landmarks may miss the atlas's by this much, plus this share of their spread. Both are guesses, set above a
+# measurement: those of ten specimens missed by 0.5 mm at most.
 _PLACING_ERROR_MM = 0.6
-_SHAPES_DIFFER = 0.15
-"""By this share of the landmarks' spread. Those of ten specimens missed the atlas's by 0.5 mm at most."""
-_TELLING_MM = 0.4
-"""A fit that is closer by this much is a better one."""
+_SHAPE_VARIATION = 0.15
+_CLEARLY_CLOSER_MM = 0.4  # A fit that is closer by this much is a better one. A guess.
 
 
 def pose_from_landmarks(scan: Volume, landmarks_mm: dict[str, Array], atlas: Atlas) -> Pose:
@@ -26,7 +26,8 @@ def pose_from_landmarks(scan: Volume, landmarks_mm: dict[str, Array], atlas: Atl
         raise UserError(
             "The landmarks lie outside the scan. Check that they were placed on it, and their coordinate system."
         )
-    if min(np.linalg.svd(points - points.mean(0), compute_uv=False)[1] for points in (placed, wanted)) < 0.7:
+    off_line_mm = min(np.linalg.svd(points - points.mean(0), compute_uv=False)[1] for points in (placed, wanted))
+    if off_line_mm < 0.7:  # A guess.
         raise UserError(
             "The landmarks lie on one line, so they do not fix the ear's pose. Add one well away from the others."
         )
@@ -38,12 +39,12 @@ def pose_from_landmarks(scan: Volume, landmarks_mm: dict[str, Array], atlas: Atl
     if swapped := _swapped_pair(wanted, placed, max(best.fit, mirror.fit), registration):
         first, second = (list(landmarks_mm)[n] for n in swapped)
         raise UserError(f"The landmarks '{first}' and '{second}' seem to be swapped or misplaced. Check their names.")
-    if best_gap > _PLACING_ERROR_MM + _SHAPES_DIFFER * np.sqrt(wanted.var(0).sum()):
+    if best_gap > _PLACING_ERROR_MM + _SHAPE_VARIATION * np.sqrt(wanted.var(0).sum()):
         raise UserError(
             f"The landmarks miss the shape of an ear by {best_gap:.1f} mm. Check that none is swapped or misplaced."
         )
 
-    points_decide = len(placed) > 3 and mirror_gap > 1.3 * best_gap + 0.2
+    points_decide = len(placed) > 3 and mirror_gap > 1.3 * best_gap + 0.2  # The margin is a guess.
     if best.fit - mirror.fit >= SIDE_MARGIN or (points_decide and mirror.fit - best.fit < SIDE_MARGIN):
         return best
     if points_decide:
@@ -74,14 +75,10 @@ def _swapped_pair(wanted: Array, placed: Array, fit: float, registration: Regist
         other[[a, b]] = placed[[b, a]]
         for start in _starts(wanted, other):
             other_gap_mm = _gap_mm(start, wanted, other)
-            if other_gap_mm < gap_mm - _TELLING_MM:
+            if other_gap_mm < gap_mm - _CLEARLY_CLOSER_MM:
                 return a, b
-            as_close = other_gap_mm < gap_mm + _TELLING_MM
-            if (
-                as_close
-                and fit < LEAST_FIT
-                and _refined(start, wanted, other, registration).fit > LEAST_FIT + SIDE_MARGIN
-            ):
+            image_decides = other_gap_mm < gap_mm + _CLEARLY_CLOSER_MM and fit < LEAST_FIT
+            if image_decides and _refined(start, wanted, other, registration).fit > LEAST_FIT + SIDE_MARGIN:
                 return a, b
     return None
 
@@ -94,5 +91,5 @@ def _refined(start: Array, wanted: Array, placed: Array, registration: Registrat
     """The registered pose, unless it fits no better or has drifted from the landmarks."""
     before = registration.judge(Pose(start, 0.0))
     after = registration.judge(registration.refine(registration.refine(before, FINE), FINE))
-    stayed = _gap_mm(after.atlas_to_patient, wanted, placed) < _gap_mm(start, wanted, placed) + 2.0
+    stayed = _gap_mm(after.atlas_to_patient, wanted, placed) < _gap_mm(start, wanted, placed) + 2.0  # A guess.
     return after if stayed and after.fit > before.fit else before

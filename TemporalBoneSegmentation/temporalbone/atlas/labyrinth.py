@@ -13,25 +13,22 @@ from ..support.files import bundled
 FILE = "labyrinth.npz"
 WALL = "wall"
 SPIRAL = "spiral"
-CANALS = ("superior", "lateral", "posterior")
-"""The middle line of each semicircular canal's arch is a part, by this name."""
+CANALS = ("superior", "lateral", "posterior")  # The middle line of each semicircular canal's arch is a part.
+# The spiral runs along the middle of the cochlea's lumen. These are its points' angles from the round window.
 SPIRAL_DEGREES = np.arange(0, 811, 7.5)
-"""The angle from the round window of each point of the spiral, which runs along the middle of the cochlea's lumen."""
-SCALA = "scala tympani"
-LATERAL_WALL = "lateral wall"
-"""The scala's centre line and its outermost line, from the round window to the apex. Their points pair up."""
+SCALA = "scala tympani"  # Its centre line, from the round window to the apex.
+LATERAL_WALL = "lateral wall"  # The scala's outermost line, whose points pair up with the centre line's.
 LANDMARKS = ("round window", "cochlea centre", "cochlear apex")
 
+# The settings of the fit, which are all guesses. The first three are standard deviations of pose and size.
 _POSE_SPREAD_MM = 1.0
 _POSE_SPREAD_RADIANS = np.radians(5)
 _SIZE_SPREAD = 0.03
+# There is one for each round. A pair of points that lie further apart than this counts for less and less.
 _TOLERANCES_MM = np.geomspace(1.5, 0.25, 12)
-"""A pair of points that lie further apart than this counts for less and less. There is one for each round."""
-_WORTH_OF_A_POINT = 0.03
-"""Neighbouring points err together, so each counts as this much of an independent one."""
+_POINT_WEIGHT = 0.03  # Neighbouring points err together, so each counts as this much of an independent one.
 _OUTLINE_SPACING_MM = 0.45
-_SLIDING = 0.02
-"""How much a gap along the wall counts, against one across it."""
+_SLIDING_WEIGHT = 0.02  # How much a gap along the wall counts, against one across it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +38,16 @@ class LabyrinthModel:
     modes_mm: dict[str, Array]
     """For each part, (modes, points, 3): its shift at one standard deviation of each way in which ears differ."""
     normals: Array
-    """Of the wall."""
+    """The wall's normal at each of its points."""
 
     @staticmethod
     @cache
     def shipped() -> "LabyrinthModel":
         with np.load(bundled("models", FILE)) as data:
             parts = {key.removeprefix("part/"): data[key].astype(float) for key in data if key.startswith("part/")}
-            means = {name: part[0] for name, part in parts.items()}
-            return LabyrinthModel(
-                means, {name: part[1:] for name, part in parts.items()}, data["normals"].astype(float)
-            )
+            normals = data["normals"].astype(float)
+        means = {name: part[0] for name, part in parts.items()}
+        return LabyrinthModel(means, {name: part[1:] for name, part in parts.items()}, normals)
 
     def save(self, path: Path) -> None:
         arrays = {f"part/{name}": np.vstack([mean[None], self.modes_mm[name]]) for name, mean in self.mean_mm.items()}
@@ -73,16 +69,16 @@ class LabyrinthModel:
             to_model, owner = KDTree(now).query(sparse_mm, eps=0.2)
             points = np.r_[np.arange(len(wall)), owner]
             wanted_mm = np.vstack([outline_mm[nearest], sparse_mm]) - wall[points]
-            weights = _WORTH_OF_A_POINT * (tolerance_mm / (tolerance_mm**2 + np.r_[to_outline, to_model] ** 2)) ** 2
+            weights = _POINT_WEIGHT * (tolerance_mm / (tolerance_mm**2 + np.r_[to_outline, to_model] ** 2)) ** 2
             weight = np.bincount(points, weights)
             pull_mm = np.transpose([np.bincount(points, weights * column) for column in wanted_mm.T])
-            stiffness = (across.T * weight) @ across + _SLIDING * (stacked * np.repeat(weight, 3)) @ stacked.T
-            force = across.T @ (pull_mm * self.normals).sum(1) + _SLIDING * stacked @ pull_mm.ravel()
+            stiffness = (across.T * weight) @ across + _SLIDING_WEIGHT * (stacked * np.repeat(weight, 3)) @ stacked.T
+            force = across.T @ (pull_mm * self.normals).sum(1) + _SLIDING_WEIGHT * stacked @ pull_mm.ravel()
             amounts = np.linalg.solve(stiffness + np.eye(len(modes)), force)
         return {name: mean + np.tensordot(amounts, self._all_modes(name), 1) for name, mean in self.mean_mm.items()}
 
     def _all_modes(self, name: str) -> Array:
-        """With those of an imperfect registration, and of overall size."""
+        """A part's modes of shape, then those of an imperfect registration and of overall size."""
         points = self.mean_mm[name]
         shifts = [np.broadcast_to(axis * _POSE_SPREAD_MM, points.shape) for axis in np.eye(3)]
         turns = [np.cross(axis * _POSE_SPREAD_RADIANS, points) for axis in np.eye(3)]

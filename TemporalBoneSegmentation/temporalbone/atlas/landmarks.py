@@ -23,9 +23,8 @@ NAMES = (
 )
 _OTHER_NAMES = {"cochlea center": "cochlea centre", "top of sscc (arcuate eminence)": "top of superior canal"}
 _TO_LPS = {"LPS": np.eye(4), "1": np.eye(4), "RAS": RAS_TO_LPS, "0": RAS_TO_LPS}
-_LARGEST_FILE_BYTES = 10**7
-_PLACED = 2
-"""In column 14 of an .fcsv file, where it has one."""
+_LARGEST_FILE_BYTES = 10**7  # A guess at far more than a list of landmarks takes.
+_PLACED = 2  # Slicer's status for a point that has been placed. An .fcsv file may have it in column 14.
 
 
 def read_landmarks(path: Path) -> dict[str, Array]:

@@ -16,7 +16,7 @@ from .atlas import Atlas
 from .from_landmarks import pose_from_landmarks
 from .pose import Pose
 
-_MOST_SERIES = 4
+_MOST_SERIES = 4  # No more are searched for an ear. A guess.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Locator:
     atlas: Atlas
     find: Callable[[Volume], dict[Side, Pose]]
     notes: list[str] = field(default_factory=list)
-    """On each series that had to be passed over."""
+    """There is a note on each series that had to be passed over."""
 
     def ears_in(self, candidates: list[Candidate], progress: Progress) -> Iterator[tuple[Scan, Pose]]:
         """Each ear from the first scan that shows it: hospitals often reconstruct each ear as its own series."""
@@ -34,7 +34,7 @@ class Locator:
         study = None
         faults: list[UserError] = []
         tried = 0
-        for candidate in candidates:
+        for candidate in candidates[:1] if self.landmarks_mm else candidates:
             if not missing or tried == _MOST_SERIES or study not in (None, candidate.study):
                 continue
             try:
@@ -42,8 +42,6 @@ class Locator:
             except UserError as error:
                 faults.append(error)
                 self.notes.append(f"Series {candidate.series} was passed over. {error}")
-                if self.landmarks_mm:
-                    break
                 continue
             tried += 1
             for side in [side for side in poses if side in missing]:
@@ -52,8 +50,6 @@ class Locator:
                 yield scan, poses[side]
             if study is None:
                 faults.append(self._why_not_in(scan, poses))
-            if self.landmarks_mm:
-                break
         if study is None:
             raise faults[0]
 

@@ -18,8 +18,8 @@ from .from_landmarks import pose_from_landmarks
 from .landmarks import read_landmarks
 from .pose import Pose
 
-_SPACING_MM = 0.6
-_FURTHEST_MOVE_MM = 4.0
+_SPACING_MM = 0.6  # Both images are registered at this spacing. A guess.
+_FURTHEST_MOVE_MM = 4.0  # A registration that moves a probe further has wandered off. A guess.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +37,14 @@ class MicroCt:
         petrous_bone_mm = atlas.places.petrous_bone.corners_mm
         corners = apply(from_bundled, petrous_bone_mm) if box_mm is None else box_mm
         grid = Grid.over(corners.min(0), corners.max(0), _SPACING_MM)
-        return MicroCt(*_on(image, grid), from_bundled, petrous_bone_mm / 2)
+        return MicroCt(*_resampled(image, grid), from_bundled, petrous_bone_mm / 2)
 
     def refine(self, scan: Volume, pose: Pose) -> Pose | None:
-        """Rigid registration by Mattes mutual information. None if it fails or wanders off."""
+        """Register rigidly, by Mattes mutual information. Return None if that fails or wanders off."""
         to_patient = pose.atlas_to_patient @ np.linalg.inv(self.from_bundled)
         corners = self.image.grid.corners_mm
-        moving, seen = _on(
-            scan.moved(np.linalg.inv(to_patient)), Grid.over(corners.min(0) - 4, corners.max(0) + 4, _SPACING_MM)
-        )
+        with_margin = Grid.over(corners.min(0) - 4, corners.max(0) + 4, _SPACING_MM)
+        moving, seen = _resampled(scan.moved(np.linalg.inv(to_patient)), with_margin)
         method = sitk.ImageRegistrationMethod()
         transform = sitk.Euler3DTransform()
         transform.SetCenter(self.from_bundled[:3, 3].tolist())
@@ -70,7 +69,7 @@ class MicroCt:
         return Pose(refined, pose.fit) if moved_mm < _FURTHEST_MOVE_MM else None
 
 
-def _on(image: Volume, grid: Grid) -> tuple[Volume, Array]:
+def _resampled(image: Volume, grid: Grid) -> tuple[Volume, Array]:
     part = part_for(image, grid, *value_range(image))
     values = resample(smooth(part, 0.3), grid) if part else Volume(np.zeros(grid.shape, np.float32), grid.index_to_mm)
     return values, inside(image.grid, grid).numpy()

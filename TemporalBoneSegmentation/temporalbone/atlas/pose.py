@@ -7,7 +7,7 @@ import numpy as np
 from ..imaging.geometry import Array
 from ..structures import Side
 
-_LYING_STRAIGHT_DEGREES = 80
+_LYING_STRAIGHT_DEGREES = 80  # An ear that is turned further does not lie as in a head. A guess.
 
 
 def side_of(atlas_to_patient: Array) -> Side:

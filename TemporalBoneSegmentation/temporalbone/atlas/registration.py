@@ -19,16 +19,17 @@ class Stage:
     blur_mm: float
 
 
+SOFT_TISSUE_HU = 40.0  # A usual value. This, the stages and the limits within `Registration` are guesses.
 ROUGH = Stage(18, 2.0, 1.4)
 FINE = Stage(12, 1.0, 0.6)
 _JUDGING = Stage(10, 0.6, 0.5)
 
 
+@dataclass(frozen=True, eq=False)
 class Registration:
-    def __init__(self, scan: Volume, limits: tuple[float, float], template: Volume) -> None:
-        self.scan = scan
-        self.limits = limits
-        self.template = template
+    scan: Volume
+    limits: tuple[float, float]
+    template: Volume
 
     def refine(self, pose: Pose, stage: Stage) -> Pose:
         """The result's `fit` is the plain correlation over the stage's ball."""
@@ -60,16 +61,16 @@ class Registration:
         """The result's `fit` is the correlation of detail under 2 mm, which an outline with no labyrinth lacks."""
         atlas, ball = self._atlas(pose, _JUDGING)
         scan, in_view = self._scan(pose, _JUDGING, atlas.grid)
-        # Air is raised to soft tissue in both, so that an ear full of fluid matches as well as a healthy one.
-        soft = ball & in_view & (np.abs(atlas.array - 40) < 150)
-        floor = np.median(scan.array[soft]) if soft.sum() > 50 else -np.inf
         used = ball & in_view
+        # Air is raised to soft tissue in both, so that an ear full of fluid matches as well as a healthy one.
+        soft = used & (np.abs(atlas.array - SOFT_TISSUE_HU) < 150)
+        floor = np.median(scan.array[soft]) if soft.sum() > 50 else -np.inf
         if used.sum() < 0.15 * ball.sum():
             return Pose(pose.atlas_to_patient, 0.0)
         weight = smooth(atlas.having(in_view), 2.0).array[used]
         a, b = (
             values[used] - smooth(atlas.having(values * in_view), 2.0).array[used] / weight
-            for values in (atlas.array.clip(40), scan.array.clip(floor))
+            for values in (atlas.array.clip(SOFT_TISSUE_HU), scan.array.clip(floor))
         )
         a, b = a - a.mean(), b - b.mean()
         return Pose(pose.atlas_to_patient, float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-9)))

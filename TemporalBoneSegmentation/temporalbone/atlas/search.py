@@ -14,11 +14,12 @@ from ..scans.reduction import reduced
 from ..structures import SIDES, Side
 from .pose import Pose
 
+# These settings, and the limits within `Search`, are guesses.
 SPACING_MM = 2.0
-RADIUS_MM = 18.0
-UPRIGHT_DEGREES = 65.0
+RADIUS_MM = 18.0  # The radius of the ball of the atlas that is matched.
+UPRIGHT_DEGREES = 65.0  # A head that lies roughly straight is turned by no more than this.
 _BLUR_MM = 1.6
-_LEAST_IN_VIEW = 0.3
+_LEAST_IN_VIEW = 0.3  # A ball with a smaller share in the scan matches nothing.
 _CENTRES_AT_ONCE = 1000
 
 
@@ -35,7 +36,8 @@ class Search:
     def __init__(self, scan: Volume, limits: tuple[float, float], device: torch.device) -> None:
         coarse = reduced(scan, SPACING_MM, *limits)
         reach = RADIUS_MM + 2 * SPACING_MM
-        coarse = coarse.crop(_around(coarse.array > np.interp(0.4, (0, 1), limits), reach / coarse.grid.spacing_mm))
+        dense = coarse.array > np.interp(0.4, (0, 1), limits)
+        coarse = coarse.crop(_box_of_dense(dense, reach / coarse.grid.spacing_mm))
         corners = coarse.grid.corners_mm
         self.grid = Grid.over(corners.min(0) - reach, corners.max(0) + reach, SPACING_MM)
         blur = np.sqrt(np.maximum(_BLUR_MM**2 - coarse.grid.spacing_mm**2 / 5, 0))
@@ -47,9 +49,8 @@ class Search:
 
         # A quarter of the voxels, on a body-centred lattice, is enough at this blur.
         steps = np.moveaxis(np.mgrid[-9:10, -9:10, -9:10], 0, -1).reshape(-1, 3)
-        steps = steps[
-            (np.linalg.norm(steps, axis=1) * SPACING_MM <= RADIUS_MM) & (steps % 2 == steps[:, :1] % 2).all(1)
-        ]
+        in_ball = np.linalg.norm(steps, axis=1) * SPACING_MM <= RADIUS_MM
+        steps = steps[in_ball & (steps % 2 == steps[:, :1] % 2).all(1)]
         self.ball_mm = steps[:, ::-1] * SPACING_MM
         self.strides = np.array([self.grid.shape[1] * self.grid.shape[2], self.grid.shape[2], 1])
         offsets = steps @ self.strides
@@ -124,11 +125,10 @@ class Search:
         return fits
 
 
-def _around(dense: Array, margin: Array) -> tuple[slice, ...]:
+def _box_of_dense(dense: Array, margin: Array) -> tuple[slice, ...]:
     """The box that holds the dense voxels, with a margin. The rest of a scan is air and the couch."""
     spans = [np.flatnonzero(dense.any(others)) for others in ((1, 2), (0, 2), (0, 1))]
     if not spans[0].size:
         return (slice(None),) * 3
-    return tuple(
-        slice(max(0, span[0] - int(rim)), span[-1] + int(rim) + 1) for span, rim in zip(spans, margin, strict=True)
-    )
+    rims = map(int, margin)
+    return tuple(slice(max(0, span[0] - rim), span[-1] + rim + 1) for span, rim in zip(spans, rims, strict=True))

@@ -13,8 +13,7 @@ from .places import Places
 DESCRIPTION = "atlas.json"
 TEMPLATE = "template.nrrd"
 PROBABILITIES = "probabilities.nrrd"
-MICRO_CT = "micro-ct.nrrd"
-"""Only today's atlas has this large file. No result depends on it."""
+MICRO_CT = "micro-ct.nrrd"  # Only today's atlas has this large file. No result depends on it.
 
 
 def digest_of(folder: Path) -> str:

@@ -1,4 +1,7 @@
-"""A stapes of a few parameters: an oval footplate, two crura, a neck and a head."""
+"""A stapes of a few parameters: an oval footplate, two crura, a neck and a head.
+
+The footplate's length and width are from PMID 29940679. The other sizes and proportions are guesses.
+"""
 
 from dataclasses import dataclass
 
@@ -23,13 +26,13 @@ class Crus:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Stapes:
     footplate_mm: Array
-    """Its centre."""
+    """The footplate's centre."""
     head_mm: Array
     lengthwise: Array
     """The direction of the footplate's long axis."""
     length_mm: float = 2.71
     width_mm: float = 1.23
-    """The footplate's, from PMID 29940679."""
+    """The length and width are the footplate's."""
     plate_radius_mm: float = 0.15
     """Half the footplate's thickness."""
     head_radius_mm: float = 0.36
@@ -45,7 +48,7 @@ class Stapes:
         return np.array([lengthwise, across, np.cross(lengthwise, across)])
 
     def footplate(self) -> Array:
-        """As balls: x, y, z and radius."""
+        """The footplate as balls, each a row of x, y, z and radius."""
         spread = np.reshape(np.meshgrid(np.linspace(-1, 1, 21), np.linspace(-1, 1, 9)), (2, -1)).T
         spread = spread[(np.abs(spread) ** 2.6).sum(1) <= 1.001]  # Between an ellipse and a rectangle.
         half_mm = np.array([self.length_mm, self.width_mm]) / 2 - self.plate_radius_mm

@@ -21,9 +21,8 @@ def label_aligned(scan: Scan, options: Options, progress: Progress = silent) -> 
     if array.dtype.kind == "f":
         array = np.nan_to_num(array, nan=OUT_OF_VIEW_HU, posinf=OUT_OF_VIEW_HU, neginf=OUT_OF_VIEW_HU)
     volume = container.resampled(scan.volume.having(array), segmenter.model.spec.spacing_mm)
-    if (
-        not segmenter.labeller.conventions.network_axes
-    ):  # The model needs the ear in the atlas frame, so the ear is found first.
+    if not segmenter.labeller.conventions.network_axes:
+        # The model needs the ear in the atlas frame, so the ear is found first.
         ears = segmenter.segment(scan, progress=progress).ears.values()
         labels = [resample(each.ear.labels, volume.grid, "nearest", "zeros").array for each in ears]
         return volume.having(np.max(labels, 0)), volume

@@ -34,7 +34,7 @@ def batch(
     from ..batch.running import run_batch
     from ..batch.workers import run_locally, run_on_cluster
 
-    model, atlas, planned = _anywhere(model), atlas and _anywhere(atlas), tuple(map(str, operations or ()))
+    model, atlas, planned = _absolute(model), atlas and _absolute(atlas), tuple(map(str, operations or ()))
     options = Options(side, model, atlas, overlap, not no_island_removal, grid, device, plan, planned)
     job = Job(output.resolve(), options, read_landmarks(landmarks) if landmarks else None, series, overwrite)
     run = partial(run_on_cluster, job, scheduler=scheduler) if scheduler else partial(run_locally, job, workers=workers)
@@ -49,6 +49,6 @@ def batch(
         sys.exit(f"{failed} of {len(outcomes)} cases failed. summary.csv gives the reasons.")
 
 
-def _anywhere(name_or_folder: str) -> str:
-    """Workers may start in another folder."""
+def _absolute(name_or_folder: str) -> str:
+    """A folder's path is made absolute, since workers may start in another folder."""
     return name_or_folder if name_or_folder in NAMED else str(Path(name_or_folder).resolve())

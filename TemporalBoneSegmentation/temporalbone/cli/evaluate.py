@@ -29,10 +29,10 @@ def evaluate(
         raise UserError("The output folder already holds an evaluation. Choose another folder, or use --overwrite.")
     from ..training.evaluation import comparison as evaluation
 
-    sets = {
-        name: evaluation.evaluate(path, truth) for name, path in (("results", results), ("against", against)) if path
-    }
-    found = sets["results"]
+    found = evaluation.evaluate(results, truth)
+    sets = {"results": found}
+    if against:
+        sets["against"] = evaluation.evaluate(against, truth)
     table = Table("Case", "Structure", "Dice", "Jaccard", "HD95, mm", "Mean surface, mm")
     rows = [(case, structure, list(vars(score).values())) for (case, structure), score in found.items()]
     for structure in evaluation.structures_in(found) if len({case for case, _ in found}) > 1 else ():
@@ -43,10 +43,8 @@ def evaluate(
     Console().print(table)
     if against:
         table = Table("Structure", "Cases", "Dice, less the other's", "p, paired t-test")
-        for structure, comparison in evaluation.compare(found, sets["against"]).items():
-            table.add_row(
-                structure.name, str(comparison.cases), f"{comparison.dice_gain:+.3f}", f"{comparison.p_value:.3g}"
-            )
+        for structure, paired in evaluation.compare(found, sets["against"]).items():
+            table.add_row(structure.name, str(paired.cases), f"{paired.dice_gain:+.3f}", f"{paired.p_value:.3g}")
         Console().print(table)
     output.mkdir(parents=True, exist_ok=True)
     with replacing(output / _TABLE) as table_path, replacing(output / _PLOT) as plot_path:

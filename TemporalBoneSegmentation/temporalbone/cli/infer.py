@@ -35,9 +35,8 @@ def infer(
     from .aligned import label_aligned
 
     with terminal.progress_bar() as progress, ExitStack() as stack:
-        volumes = label_aligned(
-            read_scan(scan), Options(model=model, remove_islands=not no_island_removal, device=device), progress
-        )
+        options = Options(model=model, remove_islands=not no_island_removal, device=device)
+        volumes = label_aligned(read_scan(scan), options, progress)
         for (path, suffix), volume in zip(outputs.items(), volumes, strict=False):
             path.parent.mkdir(parents=True, exist_ok=True)
             write_volume(volume, stack.enter_context(replacing(path)), suffix)

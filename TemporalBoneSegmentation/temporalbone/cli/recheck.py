@@ -34,18 +34,12 @@ def review(
     series: arguments.SegmentedSeries = None,
 ) -> None:
     """Mark outlines as reviewed. That clears the doubts about them, until they are next edited."""
-    _recheck(
-        result, scan, side, series, {each: not clear for each in STRUCTURES if not structure or each.id in structure}
-    )
+    marks = {each: not clear for each in STRUCTURES if not structure or each.id in structure}
+    _recheck(result, scan, side, series, marks, label=None)
 
 
 def _recheck(
-    result: Path,
-    scan: Path,
-    side: SideChoice,
-    series: str | None,
-    marks: dict[Structure, bool],
-    label: str | None = None,
+    result: Path, scan: Path, side: SideChoice, series: str | None, marks: dict[Structure, bool], label: str | None
 ) -> None:
     from ..batch.running import follow_case
     from ..results import rechecking

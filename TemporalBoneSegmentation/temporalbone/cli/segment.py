@@ -46,9 +46,8 @@ def segment(
             from ..pipeline import Segmenter
 
             planned = tuple(map(str, operations or ()))
-            segmenter = Segmenter(
-                Options(side, model, atlas, overlap, not no_island_removal, grid, device, plan, planned)
-            )
+            options = Options(side, model, atlas, overlap, not no_island_removal, grid, device, plan, planned)
+            segmenter = Segmenter(options)
             try:
                 result = segmenter.segment(reading.result() if reading else scan, landmarks_mm, series, progress)
             except UserError as error:

@@ -16,7 +16,7 @@ class Fingerprint:
     volume_mm3: float
     sha256: str | None = None
     centre_mm: list[float] | None = None
-    """Of its box. Only the volume is known of an empty mask, and of one that the first releases stored."""
+    """The centre of its box. Only the volume is known of an empty mask, and of one that the first releases stored."""
 
     @staticmethod
     def of(mask: Volume, patient_to_atlas: Array) -> "Fingerprint":
@@ -31,7 +31,7 @@ class Fingerprint:
         )
 
     def differs_from(self, other: "Fingerprint") -> bool | None:
-        """None if the volumes agree and no more is known."""
+        """Return None if the volumes agree and no more is known."""
         if abs(self.volume_mm3 - other.volume_mm3) > _ROUNDING_MM3 and not (self.sha256 and other.sha256):
             return True
         if self.centre_mm is None or other.centre_mm is None:

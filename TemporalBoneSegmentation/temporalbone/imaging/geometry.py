@@ -17,8 +17,9 @@ Array = NDArray[Any]
 Point = tuple[float, float, float]
 
 MIRROR: Array = np.diag([-1.0, 1.0, 1.0, 1.0])
-RAS_TO_LPS: Array = np.diag([-1.0, -1.0, 1.0, 1.0])
-"""Slicer and NIfTI use RAS. The flip is its own inverse."""
+RAS_TO_LPS: Array = np.diag([-1.0, -1.0, 1.0, 1.0])  # Slicer and NIfTI use RAS. The flip is its own inverse.
+# The steps to one of each opposite pair of a voxel's 26 neighbours.
+NEIGHBOUR_STEPS = np.array([step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
 
 
 def apply(transform: Array, points: ArrayLike) -> Array:
@@ -143,7 +144,7 @@ class Volume:
         return Volume(self.array[..., box[0], box[1], box[2]], self.grid.crop(box).index_to_mm)
 
     def padded(self, voxels: ArrayLike) -> "Volume":
-        """With zeros added on every side."""
+        """The volume with zeros added on every side."""
         rim = np.broadcast_to(voxels, 3)
         return Volume(np.pad(self.array, np.transpose([rim, rim])), self.index_to_mm @ affine(None, -rim))
 

@@ -29,7 +29,7 @@ def index_to_mm(image: sitk.Image | sitk.ImageFileReader) -> Array:
     return affine(axes[:3, 2::-1], image.GetOrigin()[:3])
 
 
-class _Owner:
+class _VoxelOwner:
     def __init__(self, image: sitk.Image) -> None:
         self.image = image
         self.view = sitk.GetArrayViewFromImage(image)
@@ -38,7 +38,7 @@ class _Owner:
 
 def shared_array(image: sitk.Image) -> Array:
     """The image's own voxels, kept alive by the array. A copy would double the memory that a scan takes."""
-    return np.asarray(_Owner(image))
+    return np.asarray(_VoxelOwner(image))
 
 
 def from_itk(image: sitk.Image) -> Volume:

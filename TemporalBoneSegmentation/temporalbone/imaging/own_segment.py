@@ -11,4 +11,4 @@ class OwnSegment:
     """The user's own text, on one line. It may name a patient, so it enters no report."""
     colour: tuple[float, ...]
     mask: Volume
-    """In patient space, cropped to its box."""
+    """It lies in patient space, and is cropped to its box."""

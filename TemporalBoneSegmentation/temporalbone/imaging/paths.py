@@ -1,22 +1,18 @@
 """The cheapest paths through a few voxels of a volume."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from .geometry import Array
-
-_STEPS = np.array([step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
-"""To one of each opposite pair of a voxel's 26 neighbours."""
+from .geometry import NEIGHBOUR_STEPS, Array
 
 
 @dataclass(frozen=True, eq=False)
 class Paths:
     costs: Array
-    """Of reaching each voxel. Infinite if there is no way."""
+    """The cost of reaching each voxel. It is infinite if there is no way."""
     previous: Array
 
     @staticmethod
@@ -50,8 +46,8 @@ def _graph(index: Array, cost_per_mm: Array, spacing_mm: Array) -> coo_matrix:
     rows = np.full(index.max(0) + 2, -1, np.int32)
     rows[tuple(index.T)] = np.arange(len(index))
     strides = np.array(rows.strides) // rows.itemsize
-    neighbours = rows.ravel()[(index @ strides)[:, None] + _STEPS @ strides]
+    neighbours = rows.ravel()[(index @ strides)[:, None] + NEIGHBOUR_STEPS @ strides]
     here, step = np.nonzero(neighbours >= 0)
     there = neighbours[here, step]
-    weights = np.linalg.norm(_STEPS * spacing_mm, axis=1)[step] * (cost_per_mm[here] + cost_per_mm[there]) / 2
+    weights = np.linalg.norm(NEIGHBOUR_STEPS * spacing_mm, axis=1)[step] * (cost_per_mm[here] + cost_per_mm[there]) / 2
     return coo_matrix((weights, (here.astype(np.int32), there)), (len(index), len(index)))

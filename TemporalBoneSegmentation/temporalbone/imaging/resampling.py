@@ -37,11 +37,10 @@ def sample(values: Tensor, index_to_mm: Array, grid: Grid, mode: str = "bilinear
     for start in range(0, grid.shape[0], step):
         slab = grid.crop((slice(start, start + step), slice(None), slice(None)))
         count = slab.shape[0]
-        each = math.ceil(slab.shape[0] / threads)
+        each = math.ceil(count / threads)
         where = positions((each * threads, *slab.shape[1:]), to_unit @ slab.index_to_mm, values.device)
-        found = functional.grid_sample(
-            values.expand(threads, *values.shape), where.unflatten(0, (threads, each)), mode, padding, False
-        )
+        batch = values.expand(threads, *values.shape)
+        found = functional.grid_sample(batch, where.unflatten(0, (threads, each)), mode, padding, False)
         result[:, start : start + count] = found.transpose(0, 1).flatten(1, 2)[:, :count]
     return result
 

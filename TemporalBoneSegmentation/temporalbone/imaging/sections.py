@@ -35,16 +35,15 @@ class Section:
         return Grid(shape, affine(steps, self.centre_mm - steps @ np.subtract(shape, 1) / 2))
 
     def pixels_of(self, points_mm: ArrayLike, pixels: int) -> Array:
-        """As (x, y), seen along the direction of view."""
+        """The pixel (x, y) at which each point appears, seen along the direction of view."""
         return apply(self.grid(pixels).mm_to_index, points_mm)[..., [2, 1]]
 
     @property
     def letters(self) -> str:
-        """For the left, right and top edges."""
+        """The letters of the directions at the left, right and top edges."""
         _, down, right = self.axes.T
-        return "".join(
-            _LETTERS[np.abs(way).argmax()][int(way[np.abs(way).argmax()] > 0)] for way in (-right, right, -down)
-        )
+        ways = (-right, right, -down)
+        return "".join(_LETTERS[np.abs(way).argmax()][int(way[np.abs(way).argmax()] > 0)] for way in ways)
 
 
 def without(vector: ArrayLike, direction: ArrayLike) -> Array:

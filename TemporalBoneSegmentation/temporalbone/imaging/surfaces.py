@@ -31,13 +31,10 @@ class Surface:
 
     @staticmethod
     def of_mask(mask: Volume, smoothing: float) -> "Surface":
-        """With the filters and settings of Slicer's own conversion, so that a segment looks the same after an edit."""
+        """The filters and settings are those of Slicer's own conversion, so a segment looks the same after an edit."""
         mask = mask.padded(1)
-        image = vtkImageData()
-        image.SetDimensions(mask.array.shape[::-1])
-        image.GetPointData().SetScalars(numpy_support.numpy_to_vtk(mask.array.view(np.uint8).ravel()))
         contour = vtkDiscreteFlyingEdges3D()
-        contour.SetInputData(image)
+        contour.SetInputData(vtk_image(mask.array.view(np.uint8)))
         contour.SetValue(0, 1)
         contour.ComputeNormalsOff()
         contour.ComputeScalarsOff()
@@ -60,6 +57,14 @@ class Surface:
         return surface
 
 
+def vtk_image(array: Array, components: int = 1) -> vtkImageData:
+    """VTK's axes are the array's first three, in reverse order."""
+    image = vtkImageData()
+    image.SetDimensions(array.shape[2::-1])
+    image.GetPointData().SetScalars(numpy_support.numpy_to_vtk(array.reshape(-1, components)))
+    return image
+
+
 def _poly_data(vertices: Array, faces: Array) -> vtkPolyData:
     points = vtkPoints()
     points.SetData(numpy_support.numpy_to_vtk(vertices, deep=True))
@@ -72,7 +77,7 @@ def _poly_data(vertices: Array, faces: Array) -> vtkPolyData:
 
 
 def save_surfaces(path: Path, surfaces: Mapping[str, Surface]) -> None:
-    """For handing over to another process. It is no lasting format."""
+    """The file is for handing over to another process, and is no lasting format."""
     arrays = [array for each in surfaces.values() for array in (each.vertices_ras_mm, each.faces, each.normals)]
     np.savez(path, *arrays, names=np.array(list(surfaces), str))
 

@@ -47,6 +47,5 @@ def distance_to_balls(shape: tuple[int, ...], spacing_mm: Array, balls: Array, r
 
 def outside_balls_mm(grid: Grid, balls: Array, reach_mm: float = 0.01) -> Array:
     """`distance_to_balls` for balls (x, y, z, radius) in the frame of a grid whose axes are at right angles."""
-    return distance_to_balls(
-        grid.shape, grid.spacing_mm, np.c_[apply(grid.mm_to_index, balls[:, :3]), balls[:, 3]], reach_mm
-    )
+    placed = np.c_[apply(grid.mm_to_index, balls[:, :3]), balls[:, 3]]
+    return distance_to_balls(grid.shape, grid.spacing_mm, placed, reach_mm)

@@ -1,13 +1,12 @@
 """The models that have a name. Anything else is a folder. Importing this needs no torch."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..options import BUNDLED
 from ..support import first_release
-from ..support.files import bundled
+from ..support.files import bundled, digest_of_file
 from .files import WEIGHTS_FILE
 from .nikan2021 import files as release
 
@@ -50,5 +49,5 @@ def caveat_of(name: str) -> str:
 
 def first_bundled_model() -> Path:
     """It stays in the package, since the first release's runs hold no copy of it, and the recipe starts from it."""
-    shipped = {hashlib.sha256(path.read_bytes()).hexdigest(): path for path in bundled("models").rglob(WEIGHTS_FILE)}
+    shipped = {digest_of_file(path): path for path in bundled("models").rglob(WEIGHTS_FILE)}
     return shipped[first_release.WEIGHTS_SHA256].parent

@@ -20,9 +20,9 @@ from .files import SPEC_FILE, WEIGHTS_FILE
 class Model:
     spec: ModelSpec
     networks: dict[str, PWD3DNet]
-    """One for each pass, by its name."""
+    """There is one for each pass, by its name."""
     weights_sha256: str | None = None
-    """Of the file that it was loaded from."""
+    """The digest of the file that the weights were loaded from."""
 
     @staticmethod
     def load(folder: Path) -> "Model":

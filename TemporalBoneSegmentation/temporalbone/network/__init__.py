@@ -1,1 +1,1 @@
-"""Model folders, PWD-3DNet and the window loop."""
+"""PWD-3DNet, its settings and inputs, and the window loop."""

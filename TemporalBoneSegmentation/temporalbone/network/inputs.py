@@ -29,9 +29,8 @@ def atlas_prior(probabilities: Mapping[Structure, Volume], network_pass: Pass) -
     """The blurred probabilities that a pass uses. The square root lets their tails be felt."""
     channels = [probabilities[BY_LABEL[label]] for label in network_pass.atlas_labels]
     chosen = channels[0].having(np.stack([channel.array for channel in channels]))
-    chosen = chosen.crop(
-        chosen.grid.box_around(network_pass.grid.corners_mm, 4 * network_pass.atlas_blur_mm / chosen.grid.spacing_mm)
-    )
+    margin = 4 * network_pass.atlas_blur_mm / chosen.grid.spacing_mm
+    chosen = chosen.crop(chosen.grid.box_around(network_pass.grid.corners_mm, margin))
     blurred = smooth(chosen, network_pass.atlas_blur_mm, 2 * network_pass.spacing_mm)
     return blurred.having(2 * np.sqrt(blurred.array / (blurred.array.max((1, 2, 3), keepdims=True) + 1e-9)))
 
@@ -40,12 +39,10 @@ def prior_on(prior: Volume, grid: Grid, device: torch.device | str = "cpu") -> T
     """The prior at the even voxels of a grid that, like the atlas's own, follows the axes of the atlas frame."""
     half = grid.crop((slice(None, None, 2),) * 3)
     to_prior = prior.grid.mm_to_index @ half.index_to_mm
-    matrices = [
-        (1 - ((torch.arange(new) * to_prior[a, a] + to_prior[a, 3])[:, None] - torch.arange(old)).abs())
-        .clamp(min=0)
-        .to(device)
-        for a, (new, old) in enumerate(zip(half.shape, prior.grid.shape, strict=True))
-    ]
+    matrices = []
+    for axis, (new, old) in enumerate(zip(half.shape, prior.grid.shape, strict=True)):
+        places = torch.arange(new) * to_prior[axis, axis] + to_prior[axis, 3]
+        matrices.append((1 - (places[:, None] - torch.arange(old)).abs()).clamp(min=0).to(device))
     used = [matrix.any(0) for matrix in matrices]
     box = tuple(slice(int(u.int().argmax()), int(u.int().argmax() + u.sum().clamp(min=1))) for u in used)
     values = torch.from_numpy(prior.array[(slice(None), *box)].copy()).to(device)

@@ -9,8 +9,7 @@ from torch.nn import functional
 from .architecture import Architecture, Level
 from .upsampling import WHOLE, Box, enlarge, in_box
 
-_REACH = 3
-"""How many half-size voxels away the classifier and the last enlargement can look."""
+_REACH = 3  # How many half-size voxels away the classifier and the last enlargement can look.
 
 
 def convolve(values: Tensor, weight: Tensor, bias: Tensor | None, stride: int, padding: int) -> Tensor:
@@ -93,38 +92,32 @@ class PWD3DNet(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
-        self.first = Unit(architecture, 1, architecture.levels[0].channels, architecture.first_kernel, 2)
+        levels, atlas_channels = architecture.levels, architecture.atlas_channels
+        self.first = Unit(architecture, 1, levels[0].channels, architecture.first_kernel, 2)
         if not architecture.first_activation:
             self.first.activation = nn.Identity()
         self.image_norm = nn.BatchNorm3d(1) if architecture.pooled_image else None
-        self.atlas = (
-            nn.Linear(architecture.atlas_channels, architecture.levels[0].channels, bias=False)
-            if architecture.atlas_channels
-            else None
-        )
+        self.atlas = nn.Linear(atlas_channels, levels[0].channels, bias=False) if atlas_channels else None
         stacks = [
             Stack(architecture, level.channels + (architecture.pooled_image and n == 0), level)
-            for n, level in enumerate(architecture.levels)
+            for n, level in enumerate(levels)
         ]
         self.stacks = nn.ModuleList(stacks)
         self.skips = nn.ModuleList(
-            Unit(architecture, s.outputs, level.skip) for s, level in zip(stacks, architecture.levels, strict=True)
+            Unit(architecture, stack.outputs, level.skip) for stack, level in zip(stacks, levels, strict=True)
         )
         self.downs = nn.ModuleList(
             Unit(architecture, stack.outputs, level.channels, stride=2)
-            for stack, level in zip(stacks, architecture.levels[1:], strict=False)
+            for stack, level in zip(stacks, levels[1:], strict=False)
         )
         self.dropout = nn.Dropout3d(architecture.dropout)
-        features = architecture.pooled_image + sum(level.skip for level in architecture.levels)
-        self.mixing = (
-            Unit(architecture, features, architecture.mixing_channels, 1)
-            if architecture.mixing_channels
-            else nn.Identity()
-        )
-        features = architecture.mixing_channels or features
-        self.classifier = Conv(
-            features, architecture.classes, architecture.classifier_kernel, padding=architecture.classifier_kernel // 2
-        )
+        features = architecture.pooled_image + sum(level.skip for level in levels)
+        self.mixing: nn.Module = nn.Identity()
+        if architecture.mixing_channels:
+            self.mixing = Unit(architecture, features, architecture.mixing_channels, 1)
+            features = architecture.mixing_channels
+        kernel = architecture.classifier_kernel
+        self.classifier = Conv(features, architecture.classes, kernel, padding=kernel // 2)
         self.detail = nn.Linear(features, 8 * architecture.classes) if architecture.learned_detail else None
         if self.detail:
             nn.init.zeros_(self.detail.weight)
@@ -143,9 +136,8 @@ class PWD3DNet(nn.Module):
         values = values.contiguous(memory_format=torch.channels_last_3d)
         for depth, (stack, skip) in enumerate(zip(self.stacks, self.skips, strict=True)):
             values, skipped = stack(self.downs[depth - 1](values) if depth else values, skip)
-            features.append(
-                enlarge(self.dropout(skipped) if depth else skipped, 2**depth, self.architecture.upsampling, half)
-            )
+            skipped = self.dropout(skipped) if depth else skipped
+            features.append(enlarge(skipped, 2**depth, self.architecture.upsampling, half))
         logits = self._classify(self.mixing(joined(features)))
         if within:
             pairs = zip(within, half, strict=True)
@@ -156,9 +148,8 @@ class PWD3DNet(nn.Module):
         logits = enlarge(self.classifier(features), 2, self.architecture.upsampling)
         if self.detail:
             batch, _, i, j, k = features.shape
-            offsets = (
-                self.detail(features.movedim(1, -1)).reshape(batch, i, j, k, 2, 2, -1).permute(0, 1, 4, 2, 5, 3, 6)
-            )
+            offsets = self.detail(features.movedim(1, -1))
+            offsets = offsets.reshape(batch, i, j, k, 2, 2, -1).permute(0, 1, 4, 2, 5, 3, 6)
             in_blocks = logits.movedim(1, -1).view(offsets.shape)
             # In place saves memory in inference, but would cost autograd two copies of the logits.
             in_blocks = in_blocks + offsets if logits.requires_grad else in_blocks.add_(offsets)

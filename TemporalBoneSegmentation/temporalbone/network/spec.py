@@ -14,7 +14,7 @@ from ..support.typed_json import from_json
 from .architecture import Architecture
 
 FORMAT = 2
-DEFAULT_CONFIDENCE_LIMIT = 0.8
+DEFAULT_CONFIDENCE_LIMIT = 0.8  # For a structure whose model states no limit. A guess.
 
 IslandRuleName = Literal["by anatomy", "by volume", "largest"]
 
@@ -34,7 +34,7 @@ class Normalisation:
 @dataclass(frozen=True)
 class Windows:
     size: int
-    """Voxels a side. Blended windows are shorter where that is enough to cover the region."""
+    """The voxels along each side. Blended windows are shorter where that is enough to cover the region."""
     overlap: int
     """The border in voxels: neighbouring windows share twice as many."""
     merge: Literal["blend", "discard"] = "blend"
@@ -59,12 +59,10 @@ class Pass:
     interpolation: Literal["linear", "bspline"] = "linear"
 
     def __post_init__(self) -> None:
-        if (len(self.labels) + 1, len(self.atlas_labels)) != (
-            self.architecture.classes,
-            self.architecture.atlas_channels,
-        ):
+        network = self.architecture
+        if len(self.labels) + 1 != network.classes or len(self.atlas_labels) != network.atlas_channels:
             raise ValueError("the labels of a pass must match its network's classes and atlas channels")
-        if self.windows.size % self.architecture.stride or not 0 <= 2 * self.windows.overlap < self.windows.size:
+        if self.windows.size % network.stride or not 0 <= 2 * self.windows.overlap < self.windows.size:
             raise ValueError("a window must be a multiple of the network's stride, and more than twice its overlap")
         if self.windows.merge != "blend" and (self.windows.merge != "discard" or self.atlas_labels):
             raise ValueError("windows are merged by 'blend' or, without atlas channels, by 'discard'")
@@ -90,7 +88,7 @@ class ModelSpec:
     atlas_sha256: str
     """The digest of the atlas that ears were registered to in training, and whose probabilities the networks take."""
     confidence_limits: dict[str, float]
-    """By structure: below this confidence, the model is unsure of it."""
+    """The model is unsure of a structure whose confidence is below its limit here."""
     normalisation: Normalisation = Normalisation()
     atlas: str = "bundled"
     """The named model in whose atlas's pose the networks see an ear."""
@@ -113,7 +111,7 @@ class ModelSpec:
 
     @property
     def structures(self) -> list[Structure]:
-        """Those of a plain segmentation."""
+        """The structures of a plain segmentation."""
         labels = {label for network_pass in self.passes for label in network_pass.labels}
         return [BY_LABEL[label] for label in sorted(labels.difference(self.further_labels))]
 

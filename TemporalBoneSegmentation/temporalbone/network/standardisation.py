@@ -10,6 +10,7 @@ from ..errors import UserError
 from ..imaging.geometry import Array
 
 PERCENTILES = (0.1, 10, 20, 30, 40, 50, 60, 70, 80, 90, 99.9)
+_VOXELS_AT_ONCE = 2**20
 
 
 def foreground(values: Array, seen: Array | None = None) -> Array:
@@ -50,10 +51,11 @@ class Standardiser:
         slopes = np.divide(np.diff(t), np.diff(p), out=np.zeros(len(p) - 1), where=np.diff(p) != 0)
         flat = values.reshape(-1)
         result = np.empty(values.size, np.float32)
-        for start in range(0, values.size, 2**20):
-            part = flat[start : start + 2**20].astype(float)
+        for start in range(0, values.size, _VOXELS_AT_ONCE):
+            span = slice(start, start + _VOXELS_AT_ONCE)
+            part = flat[span].astype(float)
             piece = np.searchsorted(p[1:-1], part, "right")
-            result[start : start + 2**20] = (t[piece] + slopes[piece] * (part - p[piece]) - self.mean) / self.deviation
+            result[span] = (t[piece] + slopes[piece] * (part - p[piece]) - self.mean) / self.deviation
         return result.reshape(values.shape)
 
 

@@ -1,7 +1,7 @@
 """Run a network over a volume window by window, and merge the windows where they overlap."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -13,9 +13,10 @@ from torch.nn import functional
 from .spec import Windows
 from .upsampling import Box, in_box
 
+# A network maps a batch of images and their half-size atlas channels to logits: all of them, or those of a box.
 Network = Callable[[Tensor, Tensor, Box | None], Tensor]
-"""From a batch of images and their half-size atlas channels to logits: all of them, or those of a box."""
-_SLAB = 8
+_SLAB_PLANES = 8
+_RELEASE_BATCH = 10  # The authors' release runs so many windows at once.
 
 
 def fitted(length: int, windows: Windows, stride: int) -> Windows:
@@ -71,10 +72,6 @@ def _box(low: np.ndarray, high: np.ndarray) -> Box:
     return tuple(map(slice, low.tolist(), high.tolist()))
 
 
-def _boxes(corners: Iterable[Sequence[int]], shape: Sequence[int], size: int) -> list[Box]:
-    return [tuple(slice(at, min(at + size, n)) for at, n in zip(corner, shape, strict=True)) for corner in corners]
-
-
 @torch.inference_mode()
 def blended(
     network: Network,
@@ -94,14 +91,14 @@ def blended(
             total = logits.new_zeros((len(logits), *image.shape), dtype=torch.float32)
         i, j, k = (axis[part.start].to(image.device) for axis, part in zip(axes, box, strict=True))
         # Slab by slab, the softmax stays in the processor's cache.
-        slabs = (each.split(_SLAB, 1) for each in (in_box(total, box), logits, i[None, :, None, None]))
+        slabs = (each.split(_SLAB_PLANES, 1) for each in (in_box(total, box), logits, i[None, :, None, None]))
         for merged, of_slab, shares in zip(*slabs, strict=True):
             merged.addcmul_(of_slab.contiguous().softmax(0, torch.float32), shares * (j[:, None] * k))
     assert total is not None
     return total
 
 
-def release_corners(shape: Sequence[int], windows: Windows, release_batch: int = 10) -> list[tuple[int, int, int]]:
+def release_corners(shape: Sequence[int], windows: Windows) -> list[tuple[int, int, int]]:
     """The windows of the authors' release, in the order in which it last writes each."""
     axes = []
     for length in shape:
@@ -110,7 +107,7 @@ def release_corners(shape: Sequence[int], windows: Windows, release_batch: int =
         axes.append([*starts, round(last / 2)] if len(starts) == 2 and last > 1 else starts)
     corners = [(i, j, k) for j in axes[1] for i in axes[0] for k in axes[2]]
     # The release fills its last batch by starting over, and what it writes last wins.
-    repeated = -len(corners) % release_batch % len(corners)
+    repeated = -len(corners) % _RELEASE_BATCH % len(corners)
     return corners[repeated:] + corners[:repeated]
 
 
@@ -131,10 +128,9 @@ def stitched(
     short = [max(0, windows.size - length) for length in image.shape]
     original = tuple(slice(n // 2, n // 2 + length) for n, length in zip(short, image.shape, strict=True))
     if any(short):
-        image = functional.pad(
-            image, [side for n in short[::-1] for side in (n // 2, n - n // 2)], value=float(image.min())
-        )
-    boxes = _boxes(release_corners(image.shape, windows), image.shape, windows.size)
+        padding = [side for n in short[::-1] for side in (n // 2, n - n // 2)]
+        image = functional.pad(image, padding, value=float(image.min()))
+    boxes = [tuple(slice(at, at + windows.size) for at in corner) for corner in release_corners(image.shape, windows)]
     whole = None
     no_prior = image.new_empty((0, *image.shape))
     for box, logits in _logits(network, image, no_prior, boxes, batch, progress, windows.overlap):

@@ -10,17 +10,16 @@ from typing import IO, Literal
 
 from ..errors import UserError
 
-MOST_FILES = 20_000
-MOST_BYTES = 8 * 10**9
-"""Unpacked. No file is read past the size that the archive states for it."""
+MOST_FILES = 20_000  # A guess at more than one study has.
+MOST_BYTES = 8 * 10**9  # Once unpacked; a guess too. No file is read past the size that the archive states for it.
 _DAMAGED = "The zip file is damaged or cut short. Download or copy it again."
-_ENCRYPTED = 1
+_ENCRYPTED = 1  # The zip format's flag for a file that needs a password.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """It stands in for the `Path` of a file."""
+    """A file within a zip archive. It stands in for a `Path`."""
 
     archive: zipfile.ZipFile
     info: zipfile.ZipInfo

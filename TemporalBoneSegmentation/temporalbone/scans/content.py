@@ -13,7 +13,7 @@ from .image_files import DETACHED_HEADERS, image_file_at, read_image_file
 @dataclass(frozen=True, eq=False)
 class Content:
     digests: dict[str | None, str]
-    """Of each CT series of the patient, by its ID; or of an image file, under None."""
+    """The digest of each of the patient's CT series, by its ID. An image file has one, under None."""
     chosen_series: str | None = None
     """The ID of the series that was asked for, by its number or its UID."""
 
@@ -25,7 +25,7 @@ class Content:
 def content_of(path: Path, series: str | None = None) -> Content:
     """DICOM counts by its bytes and not by its UIDs, which some anonymisers make the same for every patient."""
     if image_file := image_file_at(path):
-        return Content({None: _of_image_file(image_file)})
+        return Content({None: _digest_of_image_file(image_file)})
     found = index_series(path)
     first = choose_series(found, series)[0]
     of_patient = choose_series([each for each in found if each.heading.patient == first.heading.patient], None)
@@ -34,7 +34,7 @@ def content_of(path: Path, series: str | None = None) -> Content:
     return Content({name: _digest_of_all(map(digest_of_file, paths)) for name, paths in files.items()}, chosen)
 
 
-def _of_image_file(path: Path) -> str:
+def _digest_of_image_file(path: Path) -> str:
     if not path.name.lower().endswith(DETACHED_HEADERS):
         return digest_of_file(path)
     volume = read_image_file(path).volume

@@ -16,10 +16,10 @@ from .archives import File
 from .scan import stated_thickness_mm
 
 _BONE_KERNEL = re.compile(r"BONE|EDGE|SHARP|\b[BHU][A-Z]?[6-9]\d|\bFC(3\d|8\d)|\bY[A-F]\b", re.IGNORECASE)
+# A stack of parallel slices from any of these is a CT or a cone-beam CT.
 _X_RAY_MODALITIES = ("CT", "OT", "", "CBCT", "DX", "XA", "PX", "IO", "RF")
-"""A stack of parallel slices from any of these is a CT or a cone-beam CT."""
 RECONSTRUCTION = ("ConvolutionKernel", "SeriesDescription", "ImageType", "FrameOfReferenceUID")
-_MOST_FRAMES = 20_000
+_MOST_FRAMES = 20_000  # A guess at more than one file has.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +28,14 @@ class Slice:
     frame: int
     corner_mm: Array
     steps_mm: Array
-    """From one row to the next, and from one column to the next."""
+    """The step from one row to the next, and the step from one column to the next."""
     shape: tuple[int, int]
     thickness_mm: float
-    """0 if the header does not say."""
+    """It is 0 if the header does not say."""
     slope: float
     intercept: float
     acquisition: tuple[int, int]
-    """Its number, and a frame's place in time."""
+    """The acquisition's number, and the frame's place in time."""
     instance: int
     seconds: float
     """The time of day at which it was acquired, or 0."""
@@ -84,8 +84,8 @@ class Header:
     """What keeps the others from being placed."""
 
 
-class _Lacks(Exception):
-    pass
+class _MissingGeometry(Exception):
+    """A frame cannot be placed. The message names what it lacks."""
 
 
 def is_dicom(path: File) -> bool:
@@ -97,7 +97,7 @@ def is_dicom(path: File) -> bool:
 
 
 def read_header(path: File) -> Header | None:
-    """None for whatever is not a grey DICOM image, and for a scout."""
+    """Return None for a scout, and for whatever is not a grey DICOM image."""
     if not is_dicom(path):
         return None
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
@@ -127,7 +127,7 @@ def _header(path: File, data: Dataset) -> Header:
     for frame in range(min(count, _MOST_FRAMES)):
         try:
             slices.append(_slice(path, data, frame))
-        except _Lacks as error:
+        except _MissingGeometry as error:
             lacks = str(error)
     return Header(heading, count, slices, lacks)
 
@@ -140,28 +140,26 @@ def _slice(path: File, data: Dataset, frame: int) -> Slice:
     own = list((data.get("PerFrameFunctionalGroupsSequence") or [])[frame : frame + 1])
     groups = [*own, *(data.get("SharedFunctionalGroupsSequence") or [])[:1]]
 
-    def holder(sequence: str, key: str) -> Dataset:
-        return next((item for item in _items(groups, sequence) if key in item), data)
+    def tag(sequence: str, key: str) -> tuple[Dataset, str]:
+        """The dataset that holds a key for this frame, and the key. A multi-frame file nests it in a sequence."""
+        return next((item for item in _items(groups, sequence) if key in item), data), key
 
-    corner_mm = _numbers(holder("PlanePositionSequence", "ImagePositionPatient"), "ImagePositionPatient")
-    directions = _numbers(holder("PlaneOrientationSequence", "ImageOrientationPatient"), "ImageOrientationPatient")
-    spacing_mm = _numbers(holder("PixelMeasuresSequence", "PixelSpacing"), "PixelSpacing")
+    corner_mm = _numbers(*tag("PlanePositionSequence", "ImagePositionPatient"))
+    directions = _numbers(*tag("PlaneOrientationSequence", "ImageOrientationPatient"))
+    spacing_mm = _numbers(*tag("PixelMeasuresSequence", "PixelSpacing"))
     if len(corner_mm) != 3:
-        raise _Lacks("position")
+        raise _MissingGeometry("position")
     if len(directions) != 6 or np.linalg.norm(normal := np.cross(directions[:3], directions[3:])) < 0.5:
-        raise _Lacks("orientation")
+        raise _MissingGeometry("orientation")
     if len(spacing_mm) not in (1, 2) or spacing_mm.min() < 1e-6:
-        raise _Lacks("pixel spacing")
-    thickness_mm = _number(holder("PixelMeasuresSequence", "SliceThickness"), "SliceThickness")
-    stacked = frames_in(data) > 1 and not any(
-        "ImagePositionPatient" in each for each in _items(own, "PlanePositionSequence")
-    )
+        raise _MissingGeometry("pixel spacing")
+    thickness_mm = _number(*tag("PixelMeasuresSequence", "SliceThickness"))
+    has_own_position = any("ImagePositionPatient" in each for each in _items(own, "PlanePositionSequence"))
+    stacked = frames_in(data) > 1 and not has_own_position
     if stacked:
-        step_mm = (
-            _number(holder("PixelMeasuresSequence", "SpacingBetweenSlices"), "SpacingBetweenSlices") or thickness_mm
-        )
+        step_mm = _number(*tag("PixelMeasuresSequence", "SpacingBetweenSlices")) or thickness_mm
         if not step_mm:
-            raise _Lacks("position of their own, and no spacing between them")
+            raise _MissingGeometry("position of their own, and no spacing between them")
         corner_mm = corner_mm + frame * step_mm * normal / np.linalg.norm(normal)
     content = next(_items(own, "FrameContentSequence"), Dataset())
     return Slice(
@@ -171,15 +169,15 @@ def _slice(path: File, data: Dataset, frame: int) -> Slice:
         steps_mm=directions.reshape(2, 3)[::-1] * spacing_mm[:, None],
         shape=(int(data.Rows), int(data.Columns)),
         thickness_mm=stated_thickness_mm(thickness_mm),
-        slope=_number(holder("PixelValueTransformationSequence", "RescaleSlope"), "RescaleSlope") or 1.0,
-        intercept=_number(holder("PixelValueTransformationSequence", "RescaleIntercept"), "RescaleIntercept"),
+        slope=_number(*tag("PixelValueTransformationSequence", "RescaleSlope")) or 1.0,
+        intercept=_number(*tag("PixelValueTransformationSequence", "RescaleIntercept")),
         acquisition=(
             content.get("FrameAcquisitionNumber") or int(_number(data, "AcquisitionNumber")),
             content.get("TemporalPositionIndex") or 0,
         ),
         instance=int(_number(data, "InstanceNumber")),
         seconds=_seconds(_text(data, "AcquisitionTime")),
-        reconstruction={key: _text(holder("CTReconstructionSequence", key), key) for key in RECONSTRUCTION},
+        reconstruction={key: _text(*tag("CTReconstructionSequence", key)) for key in RECONSTRUCTION},
         monochrome1=_text(data, "PhotometricInterpretation") == "MONOCHROME1",
         stacked=stacked,
     )
@@ -190,7 +188,7 @@ def _items(groups: list[Dataset], sequence: str) -> Iterator[Dataset]:
 
 
 def _text(data: Dataset, key: str) -> str:
-    """As it is stored, since pydicom refuses a number that is not written as the standard says."""
+    """A tag's value as it is stored, since pydicom refuses a number that is not written as the standard says."""
     value = element.value if (element := data.get_item(key)) is not None else None
     if isinstance(value, bytes):
         return value.decode("latin-1").strip(" \0")
@@ -198,7 +196,7 @@ def _text(data: Dataset, key: str) -> str:
 
 
 def _numbers(data: Dataset, key: str) -> Array:
-    """With decimal points or commas. Empty if any is not a number that a scan could have."""
+    """A tag's numbers, with decimal points or commas. There are none if any is not one that a scan could have."""
     try:
         numbers = np.array([float(part) for part in _text(data, key).replace(",", ".").split("\\")])
     except ValueError:
@@ -207,7 +205,7 @@ def _numbers(data: Dataset, key: str) -> Array:
 
 
 def _number(data: Dataset, key: str) -> float:
-    """0 if there is none."""
+    """A tag's first number, or 0 if it has none."""
     return float(next(iter(_numbers(data, key)), 0))
 
 

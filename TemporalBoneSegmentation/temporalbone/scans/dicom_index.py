@@ -26,13 +26,12 @@ class Series:
     id: str
     heading: Heading
     slices: list[Slice]
-    """In order along their normal, one for each place."""
+    """They are in order along their normal, one for each place."""
 
     @property
     def voxel_mm(self) -> Array:
-        return np.array(
-            [*np.linalg.norm(self.slices[0].steps_mm, axis=1)[::-1], np.median(np.diff(levels_mm(self.slices)))]
-        )
+        pixel_mm = np.linalg.norm(self.slices[0].steps_mm, axis=1)[::-1]
+        return np.array([*pixel_mm, np.median(np.diff(levels_mm(self.slices)))])
 
     @property
     def thickness_mm(self) -> float:
@@ -41,7 +40,7 @@ class Series:
 
     @property
     def reversed(self) -> "Series | None":
-        """With its frames following the first in the other direction, if the header leaves that open."""
+        """The series with its frames following the first in the other direction, if the header leaves that open."""
         first = min(self.slices, key=lambda one: one.order)
         if not first.stacked or self.id.endswith(REVERSED):
             return None
@@ -103,7 +102,7 @@ def _series_of(headers: list[Header]) -> list[Series]:
 
 
 def _shared_headings(headers: list[Header]) -> list[Heading]:
-    """With each UID or number blanked that too few slices share, as when an anonymiser gives every file its own."""
+    """Blank each UID or number that too few slices share, as when an anonymiser gives every file its own."""
 
     def shared(field: str, blank: str) -> list[str]:
         values = [getattr(header.heading, field) for header in headers]
@@ -155,4 +154,4 @@ def named(series: list[Series], wanted: str) -> list[Series]:
 def _coarseness(series: Series) -> float:
     """The thickest side of a voxel counts most, and a bone kernel is worth a fifth. Rounding leaves equals in order."""
     voxel_mm = np.maximum(series.voxel_mm, (0, 0, series.thickness_mm)).round(3)
-    return float(voxel_mm.max() + voxel_mm.mean()) * (0.8 if series.slices[0].bone_kernel else 1)
+    return float(voxel_mm.max() + voxel_mm.mean()) * (0.8 if series.slices[0].bone_kernel else 1)  # A guess.

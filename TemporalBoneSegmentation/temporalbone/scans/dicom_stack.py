@@ -20,14 +20,15 @@ from .polarity import with_bone_high
 from .scan import Scan, check_grid
 from .stored_values import rescaled
 
-_PADDING = -3024
-_OF_THE_PIXELS = ("Rows", "Columns", "BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PixelData")
+_PADDING_HU = -3024  # It replaces padding that could pass for tissue. Any value far below air would do.
+_PIXEL_TAGS = ("Rows", "Columns", "BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PixelData")
 
 
 def read_series(series: Series) -> Scan:
     corners = np.array([one.corner_mm for one in series.slices])
     direction = (corners[-1] - corners[0]) / np.linalg.norm(corners[-1] - corners[0])
     places = (corners - corners[0]) @ direction
+    # How far slices may stray from one line, and from even gaps, are guesses.
     if np.abs(corners - corners[0] - places[:, None] * direction).max() > 0.5 * series.voxel_mm.min() + 0.05:
         raise UserError(
             f"The slices of series {series.id} do not lie along one line. Export one reconstruction, or use --series."
@@ -81,7 +82,7 @@ def _planes(series: Series) -> Iterator[Array]:
             if one.monochrome1:
                 values = np.where(unseen, np.nan, values.astype(np.float32))
             elif (values[unseen] > -900).any():
-                values = np.where(unseen, _PADDING, values.astype(np.float32))
+                values = np.where(unseen, _PADDING_HU, values.astype(np.float32))
         yield values
 
 
@@ -91,7 +92,7 @@ def _decode(path: File) -> tuple[Array, tuple[int, int] | None]:
         data = pydicom.dcmread(file, force=True)
         syntax = data.file_meta.get("TransferSyntaxUID") or ImplicitVRLittleEndian
         # A decoder is shown the pixels alone, so it rescales nothing, turns nothing over and sees no identity.
-        bare = pydicom.Dataset({data[key].tag: data[key] for key in _OF_THE_PIXELS if key in data})
+        bare = pydicom.Dataset({data[key].tag: data[key] for key in _PIXEL_TAGS if key in data})
         bare.SamplesPerPixel = 1
         bare.PhotometricInterpretation = "MONOCHROME2"
         bare.NumberOfFrames = frames_in(data)
@@ -102,7 +103,7 @@ def _decode(path: File) -> tuple[Array, tuple[int, int] | None]:
 
 
 def _with_gdcm(bare: pydicom.Dataset) -> Array:
-    """SimpleITK carries its codecs."""
+    """Decode compressed pixels with GDCM's codecs, which come with SimpleITK."""
     bare.SOPClassUID = bare.file_meta.MediaStorageSOPClassUID = MultiFrameGrayscaleWordSecondaryCaptureImageStorage
     bare.SOPInstanceUID = bare.file_meta.MediaStorageSOPInstanceUID = UID("2.25.1")
     with tempfile.TemporaryDirectory() as folder, quiet_reading():
@@ -112,9 +113,7 @@ def _with_gdcm(bare: pydicom.Dataset) -> Array:
 
 
 def _padding(data: pydicom.Dataset, kind: np.dtype) -> tuple[int, int] | None:
-    """Its bits count, whether they are declared as signed or not. A padding of 0 is also a value of the scan."""
-    values = [
-        value for key in ("PixelPaddingValue", "PixelPaddingRangeLimit") if isinstance(value := data.get(key), int)
-    ]
-    ends = np.array(values, np.int64).astype(kind)
+    """The padding's range, by its bits, whether they are declared signed or not. 0 is also a value of the scan."""
+    stated = (data.get("PixelPaddingValue"), data.get("PixelPaddingRangeLimit"))
+    ends = np.array([value for value in stated if isinstance(value, int)], np.int64).astype(kind)
     return (int(ends.min()), int(ends.max())) if ends.any() else None

@@ -9,24 +9,25 @@ import numpy as np
 from ..imaging.geometry import Array
 from .dicom_header import RECONSTRUCTION, Slice
 
-FEWEST_SLICES = 3
+FEWEST_SLICES = 3  # Fewer make a flat image, which `check_grid` refuses.
+# The limits below are guesses at what scanners and exporters write.
 _SAME_PLACE_MM = 0.005
 _SAME_STEP_MM = 5e-4
 _STEEPEST_TILT = np.tan(np.radians(50))
-_ROUNDING_MM = 0.05
-_PAUSE_SECONDS = 4
-_MOSTLY = 0.5
-_EVEN_GAPS = 0.2
-_WITHIN_A_GAP = 0.75
+_ROUNDING_MM = 0.05  # Rounding may move a position by this much.
+_PAUSE_SECONDS = 4  # A longer pause may lie between two passes.
+_LEAST_OVERLAP = 0.5  # A group of slices that shares this much of its ground with a pass starts another.
+_EVEN_GAPS = 0.2  # Two gaps that differ by under this share are even.
+_WITHIN_A_GAP = 0.75  # A slice covers what lies within this share of the usual gap.
 
 Stack = list[Slice]
 
 
 def volumes_of(slices: Stack) -> list[Stack]:
-    """Each in order along its normal, with one slice for each place. The first that was acquired comes first."""
+    """Each volume is in order along its normal, with one slice for each place. The first acquired comes first."""
     stacks = [line for alike in _alike(slices) for line in _on_one_line(alike)]
-    for parting in _PARTINGS:
-        stacks = [each for stack in stacks for each in _passes(parting(stack))]
+    for split in _SPLITTERS:
+        stacks = [each for stack in stacks for each in _passes(split(stack))]
     stacks = [stack for stack in map(_one_for_each_place, stacks) if len(stack) >= FEWEST_SLICES]
     return sorted(stacks, key=lambda stack: min(one.order for one in stack))
 
@@ -40,21 +41,20 @@ def _in_order(stack: Stack) -> Stack:
 
 
 def _alike(slices: Stack) -> list[Stack]:
-    """By size, spacing and orientation."""
+    """Group slices by their size, spacing and orientation."""
     groups: list[Stack] = []
     for one in slices:
-        alike = (
-            g for g in groups if g[0].shape == one.shape and np.abs(g[0].steps_mm - one.steps_mm).max() < _SAME_STEP_MM
-        )
-        if group := next(alike, None):
-            group.append(one)
+        for group in groups:
+            if group[0].shape == one.shape and np.abs(group[0].steps_mm - one.steps_mm).max() < _SAME_STEP_MM:
+                group.append(one)
+                break
         else:
             groups.append([one])
     return groups
 
 
 def _on_one_line(slices: Stack) -> list[Stack]:
-    """By where they lie within their plane, as each ear's zoomed view does. A tilted gantry shifts them steadily."""
+    """Group slices by their place within the plane, as of each ear's zoomed view. A tilt shifts that steadily."""
     normal = slices[0].normal
     slack_mm = _ROUNDING_MM + np.linalg.norm(slices[0].steps_mm, axis=1).min() / 2
     lines: list[Stack] = []
@@ -75,7 +75,7 @@ def _passes(groups: list[Stack]) -> list[Stack]:
     for group in groups:
         for earlier in passes:
             covered = np.any([_covers(each, group) for each in earlier], 0)
-            if covered.mean() < _MOSTLY and covered.sum() < _MOSTLY * sum(map(len, earlier)):
+            if covered.mean() < _LEAST_OVERLAP and covered.sum() < _LEAST_OVERLAP * sum(map(len, earlier)):
                 earlier.append([one for one, twice in zip(group, covered, strict=True) if not twice])
                 break
         else:
@@ -93,7 +93,7 @@ def _covers(stack: Stack, others: Stack) -> Array:
 
 
 def _by(key: Callable[[Slice], Hashable], stack: Stack) -> list[Stack]:
-    """The first that was acquired comes first. A value that nearly every slice has to itself tells nothing."""
+    """Group slices by a key, the first acquired first. A value that nearly every slice has to itself tells nothing."""
     groups = defaultdict[Hashable, Stack](list)
     for one in sorted(stack, key=lambda one: one.order):
         groups[key(one)].append(one)
@@ -140,7 +140,7 @@ def _by_sweeps(stack: Stack) -> list[Stack]:
     return sweeps if min(map(len, sweeps)) > FEWEST_SLICES else [stack]
 
 
-_PARTINGS: tuple[Callable[[Stack], list[Stack]], ...] = (
+_SPLITTERS: tuple[Callable[[Stack], list[Stack]], ...] = (
     *(partial(_by_tag, key) for key in RECONSTRUCTION),
     partial(_by, lambda one: one.acquisition),
     partial(_by, lambda one: one.thickness_mm),

@@ -9,10 +9,9 @@ from scipy.spatial import ConvexHull, QhullError
 
 from ..imaging.geometry import Array, Grid, Volume, apply, box_corners
 
-DEEPEST_MM = 4.0
-_LOOK_EVERY_MM = 0.4
-_BLANK_SHARE = 0.1
-"""A slice is blank if it has less than this share of the data that slices on both sides of it have."""
+DEEPEST_MM = 4.0  # Depths are told up to this. A guess at the most that any check needs.
+_LOOK_EVERY_MM = 0.4  # Padding is looked for in voxels up to this far apart. A guess.
+_BLANK_SHARE = 0.1  # A slice is blank if it has under this share of the data on both sides of it. A guess.
 _POINTS_AT_ONCE = 2**13
 
 
@@ -26,13 +25,13 @@ class Slab:
 
     @staticmethod
     def between(grid: Grid, axis: int, first: float, last: float) -> "Slab":
-        """From one fractional slice number to another."""
+        """The slab from one fractional slice number to another."""
         row = grid.mm_to_index[axis]
         scale = np.linalg.norm(row[:3])
         return Slab(row[:3] / scale, (first - row[3]) / scale, (last - row[3]) / scale)
 
     def distance_mm(self, points_mm: ArrayLike) -> Array:
-        """Negative inside."""
+        """The distance is negative inside the slab."""
         heights = np.asarray(points_mm) @ self.normal
         return np.maximum(self.low_mm - heights, heights - self.high_mm)
 
@@ -47,7 +46,7 @@ class FieldOfView:
     """A convex space, as every scanner's is, less any blank slices."""
 
     walls: Array
-    """A row for each: its outward unit normal, and the offset that makes a point's product with it a distance."""
+    """Each wall is a row: its outward unit normal, and the offset that makes a point's product with it a distance."""
     blanks: tuple[Slab, ...] = ()
 
     @staticmethod
@@ -63,7 +62,7 @@ class FieldOfView:
         return FieldOfView(np.vstack([walls, _padding_walls(varying)]), _blanks(varying))
 
     def depth_mm(self, points_mm: ArrayLike) -> Array:
-        """From each point to the nearest wall, but at most `DEEPEST_MM`. Negative outside."""
+        """The distance from each point to the nearest wall, but at most `DEEPEST_MM`. It is negative outside."""
         points = np.reshape(points_mm, (-1, 3))
         depths = np.empty(len(points))
         for start in range(0, len(points), _POINTS_AT_ONCE):

@@ -26,7 +26,7 @@ class Handover:
         return Handover(scan, self.warp and self.warp.moved(transform))
 
     def resampled(self) -> Scan:
-        """It is done here and now, which takes seconds if there is a warp."""
+        """The scan with its warp applied in this process, which takes seconds if there is one."""
         return self.warp.placed(self.warp.resampled(self.scan.volume.array), self.scan) if self.warp else self.scan
 
     def save(self, folder: Path, kept_voxels: str = "") -> None:

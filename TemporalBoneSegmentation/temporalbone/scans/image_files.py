@@ -28,7 +28,7 @@ def read_image_file(path: Path) -> Scan:
 
 
 def read_ahead(path: Path, threads: Executor) -> Future[Scan] | None:
-    """None if it is no image file."""
+    """Start reading an image file in another thread. Return None for anything else."""
     image_file = image_file_at(path)
     if image_file and _is_nifti(image_file):
         import_module("nibabel")  # Two threads that import at once can each see the other's module half made.
@@ -36,7 +36,7 @@ def read_ahead(path: Path, threads: Executor) -> Future[Scan] | None:
 
 
 def states_orientation(path: Path) -> bool:
-    """False for an image file whose header does not say which way the patient lies."""
+    """Only an image file can fail this, if its header does not say which way the patient lies."""
     if not (is_image_file(path) and path.is_file()):
         return True
     return nifti_files.states_orientation(path) if _is_nifti(path) else itk_files.states_orientation(path)

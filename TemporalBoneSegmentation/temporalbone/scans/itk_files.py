@@ -14,11 +14,9 @@ from .stored_values import DAMAGED, NO_DATA, NOT_GREY, UNITS_MM, check_dimension
 
 
 def states_orientation(path: Path) -> bool:
-    nrrd = _is_nrrd(path)
-    stated = (
-        r"(?im)^space: *(left|right|ras|las|lps)" if nrrd else r"(?m)^\s*(TransformMatrix|Orientation|Rotation)\s*="
-    )
-    return bool(re.search(stated, _text_header(path)))
+    in_nrrd = r"(?im)^space: *(left|right|ras|las|lps)"
+    in_metaimage = r"(?m)^\s*(TransformMatrix|Orientation|Rotation)\s*="
+    return bool(re.search(in_nrrd if _is_nrrd(path) else in_metaimage, _text_header(path)))
 
 
 def _is_nrrd(path: Path) -> bool:

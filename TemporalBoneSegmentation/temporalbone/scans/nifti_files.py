@@ -15,7 +15,7 @@ _ANALYZE = (
     "The file is in the Analyze format, which does not say which side is the left. Convert the scan from DICOM again, "
     "or open it in Slicer, check left and right, and save it as NRRD."
 )
-_SAME_SIZE = 0.02
+_SAME_SIZE = 0.02  # Voxel sizes that differ by under this share agree. A guess.
 
 
 def states_orientation(path: Path) -> bool:

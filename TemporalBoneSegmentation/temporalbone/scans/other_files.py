@@ -8,25 +8,15 @@ _PICTURES = (
     "{} states neither its voxel size nor which way the patient lies. Open it with ImageStacks of Slicer's "
     "SlicerMorph extension, enter the voxel size, check left and right, and save it as NRRD."
 )
+_DATA_ALONE = "That is a scan's data without its header. Give its .nhdr, .mhd or .hdr file."
+_OTHER_ARCHIVE = "Of archives, only zip is read. Unpack it, and give the folder."
 _CAUSES = {
     (".mrb", ".mrml"): "That is a Slicer scene. Open it in Slicer and segment it there, or save its volume as NRRD.",
     (".tif", ".tiff"): _PICTURES.format("A TIFF stack"),
     (".png", ".jpg", ".jpeg", ".bmp"): _PICTURES.format("A stack of pictures"),
-    (
-        ".raw",
-        ".zraw",
-        ".raw.gz",
-        ".img",
-    ): "That is a scan's data without its header. Give its .nhdr, .mhd or .hdr file.",
+    (".raw", ".zraw", ".raw.gz", ".img"): _DATA_ALONE,
     (".zip",): "A zip file inside a folder or another zip is not opened. Name the zip file itself.",
-    (
-        ".7z",
-        ".rar",
-        ".tar",
-        ".tgz",
-        ".tar.gz",
-        ".iso",
-    ): "Of archives, only zip is read. Unpack it, and give the folder.",
+    (".7z", ".rar", ".tar", ".tgz", ".tar.gz", ".iso"): _OTHER_ARCHIVE,
 }
 
 

@@ -3,11 +3,9 @@
 import numpy as np
 
 from ..imaging.geometry import Array
-from .reduction import some_values
+from .reduction import AIR_HU, some_values
 
-_AIR_HU = -1000
-_OFFSET_STEP = 1024
-"""Every usual way of turning values over, and every usual intercept, shifts them by a multiple of this."""
+_OFFSET_STEP = 1024  # Every usual intercept, and every usual way of turning values over, shifts by a multiple of it.
 _BINS = 40
 
 
@@ -17,7 +15,7 @@ def with_bone_high(array: Array) -> Array:
     inner = values[(values > values.min()) & (values < values.max())] if values.size else values
     if not inner.size or not _is_turned_over(inner):
         return array
-    shift = _OFFSET_STEP * round((_AIR_HU + np.percentile(inner, 99.9)) / _OFFSET_STEP)
+    shift = _OFFSET_STEP * round((AIR_HU + np.percentile(inner, 99.9)) / _OFFSET_STEP)
     return np.asarray(np.float32(shift - 1) - array)
 
 

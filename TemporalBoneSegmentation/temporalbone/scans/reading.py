@@ -17,7 +17,7 @@ class Candidate:
     read: Callable[[], Scan]
     study: tuple[str, ...] = ()
     read_reversed: Callable[[], Scan] | None = None
-    """For a scan whose header leaves the order of its slices open."""
+    """Reads the slices in the other order, if the header leaves their order open."""
     series: str | None = None
 
 

@@ -6,9 +6,9 @@ from torch.nn import functional
 
 from ..imaging.geometry import Array, Grid, Volume, affine
 
-LOWEST_HU = -1024
-HIGHEST_HU = 3071
-"""The top of a 12-bit scan. Only metal, on an extended scale, lies far above it."""
+AIR_HU = -1000.0  # By the definition of the Hounsfield scale.
+LOWEST_HU = -1024  # The bottom of a 12-bit scan.
+HIGHEST_HU = 3071  # The top of a 12-bit scan. Only metal, on an extended scale, lies far above it.
 _VOXELS_AT_ONCE = 2**23
 
 
@@ -19,7 +19,7 @@ def some_values(array: Array) -> Array:
 
 
 def value_range(scan: Volume) -> tuple[float, float]:
-    """Limits that leave out padding and metal, whatever the scan's scale."""
+    """Limits that leave out padding and metal, whatever the scan's scale. The numbers are guesses."""
     values = some_values(scan.array)
     if values.size and values.min() < -1100:
         values = values[values > values.min()]
@@ -51,7 +51,7 @@ def looks_like_mri(scan: Volume) -> bool:
     """In CT, on any scale, soft tissue makes one narrow peak among the values above air. In MRI it does not."""
     low, high = value_range(scan)
     values = some_values(scan.array)
-    body = values[values > low + 0.1 * (high - low)]
+    body = values[values > low + 0.1 * (high - low)]  # These limits are guesses. They only choose a refusal's words.
     if low < -200 or body.size < 100:
         return False
     return bool(np.histogram(body, 20, (low, high))[0].max() < 0.4 * body.size)

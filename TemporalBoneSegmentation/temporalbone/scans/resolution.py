@@ -1,28 +1,26 @@
 """How thick a scan's slices really are, judged from the image. Thick ones are often saved on a fine grid."""
 
-from itertools import product
-
 import numpy as np
 from scipy.special import erfinv
 
-from ..imaging.geometry import Array, Volume, apply
+from ..imaging.geometry import NEIGHBOUR_STEPS, Array, Volume, apply
 from .field import DEEPEST_MM, FieldOfView
 from .reduction import HIGHEST_HU
 
-_DIRECTIONS = np.array([step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
+# The rise across an edge within a short step is set against that within a long one. These six are guesses.
 _SHORT_MM = 0.45
 _LONGEST_SHORT_MM = 1.6
 _LONG_MM = 4.0
 _STEEPEST_PERCENTILE = 99.5
 _SAMPLES = 12000
 _FEWEST_SAMPLES = 1000
-_BLUR_PER_THICKNESS = 0.65
-"""As measured on real CT: 0.40 mm for slices of 0.625 mm, and 0.82 mm for 1.25."""
+
+_BLUR_PER_THICKNESS = 0.65  # Measured on real CT: 0.40 mm for slices of 0.625 mm, and 0.82 mm for 1.25.
+# A soft kernel alone makes slices look thicker than they are, by up to this factor and this much more. Two guesses.
 _KERNEL_FACTOR = 1.3
 _KERNEL_MM = 0.45
-"""A soft kernel alone makes slices look thicker than they are, by up to this factor and this much more."""
+# Slices add a blur of 0.29 of their thickness across themselves, and 0.5 once interpolated. This lies between.
 _EXTRA_BLUR_PER_THICKNESS = 0.4
-"""What slices add across themselves: 0.29 of their thickness, and 0.5 once they have been interpolated."""
 
 
 def hidden_thickness_mm(hu: Volume, field: FieldOfView, radius_mm: float, stated_mm: float) -> float:
@@ -47,7 +45,7 @@ def blurs_mm(hu: Volume, field: FieldOfView, radius_mm: float) -> list[float]:
         return []
     index = np.rint(apply(hu.grid.mm_to_index, places_mm)).astype(int)
     blurs = []
-    for direction in _DIRECTIONS:
+    for direction in NEIGHBOUR_STEPS:
         step_mm = np.linalg.norm(hu.index_to_mm[:3, :3] @ direction)
         if step_mm <= _LONGEST_SHORT_MM:
             short, long = (int(np.ceil(length_mm / step_mm)) for length_mm in (_SHORT_MM, _LONG_MM))

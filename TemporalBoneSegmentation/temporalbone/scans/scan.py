@@ -9,25 +9,24 @@ import numpy as np
 from ..errors import UserError
 from ..imaging.geometry import Array, Grid, Volume, apply
 
-MOST_VOXELS = 2**31
-"""1024 x 1024 x 2048."""
-COARSEST_MM = 2.0
-_LARGEST_FIELD_MM3 = 570 * 570 * 2000
-_SMALLEST_FIELD_MM = 8.0
-_THICKEST_SLICE_MM = 20.0
+MOST_VOXELS = 2**31  # 1024 x 1024 x 2048. This and the limits below are guesses.
+COARSEST_MM = 2.0  # A voxel may be larger than this on one axis only.
+_LARGEST_FIELD_MM3 = 570 * 570 * 2000  # A whole body.
+_SMALLEST_FIELD_MM = 8.0  # About the width of a cochlea.
+_THICKEST_SLICE_MM = 20.0  # A stated thickness over this counts as none.
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
     volume: Volume
     oriented: bool = True
-    """False if the file does not say which way the patient lies."""
+    """Whether the file says which way the patient lies."""
     series: str | None = None
     """The ID of the DICOM series, as `--series` takes it."""
     gaps_mm: Array | None = None
     """For a stack that was evened out: the true distance between the slices around each of its own."""
     thickness_mm: float = 0.0
-    """Of a slice, if the header states it. Slices that overlap are thicker than the distance between them."""
+    """A slice's thickness, if the header states it. Slices that overlap are thicker than the gap between them."""
 
     @cached_property
     def digest(self) -> str:

@@ -6,15 +6,18 @@ from scipy import ndimage
 from ..imaging.geometry import Array, Volume
 from .field import FieldOfView, Slab
 
+# How the slices are prepared, and how much of them must be in view. These six are guesses.
 _SMOOTHING_MM = 0.6
 _PIXEL_MM = 0.7
 _BONE_WINDOW_HU = (-1000, 2500)
 _NOISE_HU = 30.0
 _CLEAR_OF_PADDING_MM = 2.0
 _LEAST_AREA_MM2 = 200.0
+
+# Set between what was measured: unbroken real scans reach 0.95, interpolated ones 1, and a step of 1.5 mm between
+# slices of 0.6 mm gives 1.2.
 _LEAST_JUMP = 1.05
-"""Unbroken real scans reach 0.95, and interpolated ones 1. A step of 1.5 mm between slices of 0.6 mm gives 1.2."""
-_LEAST_JUMP_IN_A_HALF = 0.93
+_LEAST_JUMP_IN_A_HALF = 0.93  # Each half of the slice must change this much too. A guess.
 
 
 def steps_in(hu: Volume, field: FieldOfView) -> tuple[Slab, ...]:

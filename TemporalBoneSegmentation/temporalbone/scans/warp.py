@@ -10,11 +10,10 @@ from ..errors import UserError
 from ..imaging.geometry import Array, Grid, Volume, affine, apply
 from .scan import Scan, check_grid
 
-PointMap = Callable[[Array], Array]
-"""From rows of points to rows of points."""
+PointMap = Callable[[Array], Array]  # It takes and returns rows of points.
 
-_TOLERANCE_MM = 0.05
-"""Under a third of a result's voxel, and over what rounding does to DICOM's positions."""
+_TOLERANCE_MM = 0.05  # Under a third of a result's voxel, and over what rounding does to DICOM's positions.
+# How densely a transform is sampled. These three are guesses.
 _PROBES_A_SIDE = 7
 _NODES_A_SIDE = (3, 5, 9, 17, 33, 65)
 _SLICES_CHECKED = 16
@@ -30,17 +29,17 @@ def as_linear(own: Grid, to_world: PointMap) -> Array | None:
 
 
 def _lattice_mm(grid: Grid, count: int) -> Array:
-    """On every slice, so many rows and columns of points, from edge to edge."""
+    """So many rows and columns of points on every slice, from edge to edge."""
     steps = np.subtract(grid.shape[1:], 1) / (count - 1)
     return Grid((grid.shape[0], count, count), grid.index_to_mm @ affine(np.diag([1, *steps]))).points_mm()
 
 
 @dataclass(frozen=True, eq=False)
 class Warp:
-    """It is quick to make, so that the resampling can be left to another process."""
+    """How to resample a scan. It is quick to make, so the resampling can be left to another process."""
 
     grid: Grid
-    """Of the resampled scan."""
+    """The grid of the resampled scan."""
     sources: Array
     """For a lattice on each of the grid's slices: the index of the scan's own array that lies there."""
     gaps_mm: Array
@@ -65,26 +64,21 @@ class Warp:
 
     def resampled(self, values: Array) -> Array:
         from vtkmodules.util import numpy_support
-        from vtkmodules.vtkCommonDataModel import vtkImageData
         from vtkmodules.vtkFiltersHybrid import vtkGridTransform
         from vtkmodules.vtkImagingCore import vtkImageReslice
 
-        def image_of(array: Array, components: int) -> vtkImageData:
-            image = vtkImageData()
-            image.SetDimensions(array.shape[2::-1])
-            image.GetPointData().SetScalars(numpy_support.numpy_to_vtk(array.reshape(-1, components)))
-            return image
+        from ..imaging.surfaces import vtk_image
 
         indices = Grid(self.grid.shape, np.eye(4))
         count = self.sources.shape[1]
         shifts = np.ascontiguousarray((self.sources - _lattice_mm(indices, count))[..., ::-1])
-        field = image_of(shifts, 3)
+        field = vtk_image(shifts, components=3)
         field.SetSpacing([*(np.subtract(self.grid.shape[:0:-1], 1) / (count - 1)), 1])
         transform = vtkGridTransform()
         transform.SetDisplacementGridData(field)
         values = np.ascontiguousarray(values)
         reslice = vtkImageReslice()
-        reslice.SetInputData(image_of(values, 1))
+        reslice.SetInputData(vtk_image(values))
         reslice.SetResliceTransform(transform)
         reslice.SetInterpolationModeToLinear()
         reslice.SetBackgroundLevel(float(values.min()))
@@ -98,7 +92,7 @@ class Warp:
         return replace(scan, volume=Volume(resampled, self.grid.index_to_mm), gaps_mm=self.gaps_mm)
 
     def save(self, path: Path) -> None:
-        """For handing over to another process. It is no lasting format."""
+        """The file is for handing over to another process, and is no lasting format."""
         grid = self.grid
         np.savez(path, shape=grid.shape, index_to_mm=grid.index_to_mm, sources=self.sources, gaps_mm=self.gaps_mm)
 
@@ -109,7 +103,7 @@ class Warp:
 
 
 def _nodes_needed(grid: Grid, from_world: PointMap) -> int:
-    """Along a slice's side, for straight lines between them to follow the transform."""
+    """How many nodes a slice's side needs, for straight lines between them to follow the transform."""
     some = grid.crop((slice(None, None, max(1, grid.shape[0] // _SLICES_CHECKED)), slice(None), slice(None)))
     for count in _NODES_A_SIDE:
         finer_mm = _lattice_mm(some, 2 * count - 1)

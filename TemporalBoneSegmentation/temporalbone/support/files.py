@@ -13,10 +13,8 @@ from typing import Any, Literal, Protocol
 
 from ..errors import UserError
 
-_IN_USE_ON_WINDOWS = (5, 32, 33)
-"""Windows's codes for access denied, a sharing violation and a lock violation."""
-_PAUSES_FOR_A_SCANNER_S = (0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8)
-"""A guess at how long a large download takes to scan."""
+_IN_USE_ON_WINDOWS = (5, 32, 33)  # Windows's codes for access denied, a sharing violation and a lock violation.
+_RETRY_PAUSES_S = (0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8)  # A guess at how long a virus scanner holds a large download.
 
 
 def bundled(*parts: str) -> Path:
@@ -29,7 +27,7 @@ def bundled(*parts: str) -> Path:
 
 
 def users_folder() -> Path:
-    """For what the user adds to the software: the same for the command line and for Slicer."""
+    """The folder for what the user adds to the software. It is the same for the command line and for Slicer."""
     import platformdirs
 
     return platformdirs.user_data_path("temporalbone", appauthor=False)
@@ -48,7 +46,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def move(source: Path, target: Path) -> None:
     """Rename, replacing any file. On Windows a virus scanner holds a new file for a while, so that is waited out."""
-    for pause_s in _PAUSES_FOR_A_SCANNER_S:
+    for pause_s in _RETRY_PAUSES_S:
         try:
             source.replace(target)
             return

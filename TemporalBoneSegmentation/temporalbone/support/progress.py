@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+# Called with the stage and the share done, from 0 to 1. To cancel the work, raise `errors.Cancelled` from it.
 Progress = Callable[[str, float], None]
-"""Called with the stage and the share done, from 0 to 1. To cancel the work, raise `errors.Cancelled` from it."""
 
 
 def silent(stage: str, share: float) -> None:

@@ -29,9 +29,8 @@ def add_released_model(
             elif found := next(source.rglob(file.name), None):
                 shutil.copyfile(found, path)
             else:
-                raise UserError(
-                    f"The folder lacks {file.name}. It needs: {', '.join(needed.name for needed in files)}."
-                )
+                needed = ", ".join(each.name for each in files)
+                raise UserError(f"The folder lacks {file.name}. It needs: {needed}.")
             if not file.matches(path):
                 raise UserError(
                     f"{file.name} does not match its checksum: it is damaged or another file. Get it again."
@@ -41,7 +40,7 @@ def add_released_model(
 
 
 @dataclass
-class _Bar:
+class _ProgressBar:
     """What pooch takes for a progress bar."""
 
     stage: str
@@ -66,7 +65,7 @@ def _download(file: ReleasedFile, path: Path, progress: Progress) -> None:
     except ImportError as error:
         raise missing_package(error) from error
 
-    downloader = pooch.HTTPDownloader(_Bar(f"Downloading {file.name}", progress), chunk_size=2**18, timeout=30)
+    downloader = pooch.HTTPDownloader(_ProgressBar(f"Downloading {file.name}", progress), chunk_size=2**18, timeout=30)
     try:
         downloader(f"{file.folder_url}/{file.name}", str(path), None)
     except requests.RequestException as error:

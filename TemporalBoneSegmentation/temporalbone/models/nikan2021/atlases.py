@@ -16,6 +16,7 @@ _NAMES = (
     "top of superior canal",
     "stapes footplate",
 )
+# The landmarks and the boxes are those of the authors' Slicer extension.
 _LANDMARKS_RAS_MM = {
     "left": [
         (0.866, 3.865, 1.234),
@@ -58,7 +59,8 @@ def network_axes(side: Side, bundled_landmarks_mm: dict[str, Array]) -> Array:
 
 
 def released_micro_ct(atlas: Atlas) -> dict[Side, MicroCt]:
-    images = ((side, read_image_file(released_folder() / ATLAS_FILES[side]).volume) for side in SIDES)
-    return {
-        side: MicroCt.of(image, from_bundled(side, atlas.landmarks_mm), atlas, box_mm(side)) for side, image in images
-    }
+    micro_cts = {}
+    for side in SIDES:
+        image = read_image_file(released_folder() / ATLAS_FILES[side]).volume
+        micro_cts[side] = MicroCt.of(image, from_bundled(side, atlas.landmarks_mm), atlas, box_mm(side))
+    return micro_cts

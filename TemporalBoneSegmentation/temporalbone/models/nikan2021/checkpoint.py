@@ -44,17 +44,14 @@ def parse_index(index: bytes) -> dict[str, tuple[list[int], int, int, int]]:
         if not index.endswith(_MAGIC):
             raise ValueError("no footer")
         footer = io.BytesIO(index[-_FOOTER_BYTES:])
-        _varint(footer), _varint(footer)
+        _varint(footer), _varint(footer)  # Skip the place of the block of metadata.
         entries = {}
         for _, handle in _records(_block(index, footer)):
             for key, value in _records(_block(index, io.BytesIO(handle))):
                 fields = dict(_fields(value))
                 if key and fields.get(1) == _FLOAT32:
-                    shape = [
-                        int(dict(_fields(axis)).get(1, 0))
-                        for number, axis in _fields(fields.get(2, b""))
-                        if number == 2
-                    ]
+                    axes = (axis for number, axis in _fields(fields.get(2, b"")) if number == 2)
+                    shape = [int(dict(_fields(axis)).get(1, 0)) for axis in axes]
                     entries[key.decode()] = (shape, int(fields.get(4, 0)), int(fields.get(5, 0)), int(fields.get(6, 0)))
         return entries
     except (ValueError, IndexError, TypeError, OverflowError) as error:

@@ -1,5 +1,7 @@
 """The steps of the authors' container, for a volume that is already aligned to their atlas."""
 
+from functools import partial
+
 import numpy as np
 import SimpleITK as sitk
 import torch
@@ -13,7 +15,7 @@ from ...network.windows import stitched
 from ...support.progress import Progress, silent
 from ..model import Model
 
-_BEYOND_THE_EDGE = -2000
+_FILL_VALUE = -2000  # The authors' container gives this to samples beyond the input's edge.
 _MOST_VOXELS = 2**30
 
 
@@ -30,14 +32,9 @@ def resampled(volume: Volume, spacing_mm: float) -> Volume:
     image = to_itk(volume)
     size = counts[::-1].tolist()
     spacing = (extent / counts)[::-1].tolist()
-    fill = (
-        _BEYOND_THE_EDGE if volume.array.dtype.kind == "f" else max(_BEYOND_THE_EDGE, np.iinfo(volume.array.dtype).min)
-    )
-    return from_itk(
-        sitk.Resample(
-            image, size, sitk.Transform(), sitk.sitkBSpline, image.GetOrigin(), spacing, image.GetDirection(), fill
-        )
-    )
+    fill = _FILL_VALUE if volume.array.dtype.kind == "f" else max(_FILL_VALUE, np.iinfo(volume.array.dtype).min)
+    origin, direction = image.GetOrigin(), image.GetDirection()
+    return from_itk(sitk.Resample(image, size, sitk.Transform(), sitk.sitkBSpline, origin, spacing, direction, fill))
 
 
 def towards_ars(volume: Volume) -> tuple[list[int], tuple[int, ...]]:
@@ -48,9 +45,8 @@ def towards_ars(volume: Volume) -> tuple[list[int], tuple[int, ...]]:
         axis_of[max((row for row in range(3) if row not in axis_of), key=lambda row: abs(directions[row, axis]))] = axis
     rows = (1, 0, 2)
     signs = (-1, -1, 1)
-    return [axis_of[row] for row in rows], tuple(
-        n for n in range(3) if directions[rows[n], axis_of[rows[n]]] * signs[n] < 0
-    )
+    order = [axis_of[row] for row in rows]
+    return order, tuple(n for n in range(3) if directions[rows[n], order[n]] * signs[n] < 0)
 
 
 def raw_labels(volume: Volume, model: Model, device: torch.device, progress: Progress = silent) -> Volume:
@@ -60,18 +56,15 @@ def raw_labels(volume: Volume, model: Model, device: torch.device, progress: Pro
     values = np.ascontiguousarray(np.flip(volume.array.transpose(order), flips), np.float32)
     progress("Normalising", 0.0)
     image = torch.from_numpy(Standardiser.of(values, model.spec.normalisation.histogram_targets)(values)).to(device)
+    windows = network_pass.windows
     network = for_inference(model.networks[network_pass.name], device)
     to_label = torch.tensor((0, *network_pass.labels), dtype=torch.uint8, device=device)
 
-    def run(batch: int) -> torch.Tensor:
-        return stitched(
-            network,
-            image,
-            network_pass.windows,
-            lambda logits: to_label[logits.movedim(0, -1).argmax(-1)],
-            batch,
-            lambda share: progress("Running the network", share),
-        )
+    def likeliest(logits: torch.Tensor) -> torch.Tensor:
+        return to_label[logits.movedim(0, -1).argmax(-1)]
 
-    labels = in_batches(run, network_pass.windows, device).cpu().numpy()
+    def run(batch: int) -> torch.Tensor:
+        return stitched(network, image, windows, likeliest, batch, partial(progress, "Running the network"))
+
+    labels = in_batches(run, windows, device).cpu().numpy()
     return volume.having(np.ascontiguousarray(np.flip(labels, flips).transpose(np.argsort(order))))

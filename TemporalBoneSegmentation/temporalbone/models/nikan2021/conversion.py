@@ -27,6 +27,7 @@ ARCHITECTURE = Architecture(
     pad_after=True,
 )
 _TARGETS = (0.0, 23.882433, 26.610815, 30.172806, 33.96427, 37.16185, 39.750557, 42.48366, 49.503765, 65.67654, 100.0)
+# The released network's classes after the background, in its order.
 LABELS = {
     "sigmoid sinus": 1,
     "facial nerve": 2,
@@ -38,7 +39,6 @@ LABELS = {
     "internal auditory canal": 8,
     "external auditory canal": 9,
 }
-"""The released network's classes after the background, in its order."""
 SPEC = ModelSpec(
     labels=LABELS,
     passes=(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import ModelMissingError, UserError
-from ...support.files import users_folder
+from ...support.files import digest_of_file, users_folder
 from ..files import SPEC_FILE
 
 NAME = "nikan2021"
@@ -31,12 +31,11 @@ class ReleasedFile:
     """A SHA-256, or a git blob ID, which is shorter."""
 
     def matches(self, path: Path) -> bool:
-        as_blob = b"blob %d\0" % path.stat().st_size
+        if len(self.digest) == 64:
+            return digest_of_file(path) == self.digest
+        blob_header = b"blob %d\0" % path.stat().st_size
         with path.open("rb") as file:
-            found = hashlib.file_digest(
-                file, hashlib.sha256 if len(self.digest) == 64 else lambda: hashlib.sha1(as_blob)
-            )
-        return found.hexdigest() == self.digest
+            return hashlib.file_digest(file, lambda: hashlib.sha1(blob_header)).hexdigest() == self.digest
 
 
 ATLAS_FILES = {"left": "Atlas_L.mha", "right": "Atlas_R.mha"}
