@@ -21,16 +21,16 @@ class BatchCase:
     id: str
     """The name of its result folder. It does not show the scan's name."""
     content: Content | None = None
-    """None for what cannot be read."""
+    """It is None if the scan cannot be read."""
     record: Record | None = None
     """What is known of its earlier result."""
     copies: tuple[Path, ...] = ()
-    """Further inputs that hold the same."""
+    """Further inputs that hold the same scan."""
     twins: Mapping[str, Record] = field(default_factory=dict)
     """Unedited folders of the same scan, from format 1. They stay, but are not listed."""
 
     def record_of(self, report: Report) -> Record | None:
-        """For a result that was just made of it."""
+        """The register's entry for a result that was just made of this case."""
         if self.content is None:
             return None
         digests = self.content.digests
@@ -61,7 +61,7 @@ def identify(
 
 
 def _cases_of(scan: Path, content: Content, output: Path, records: Mapping[str, Record]) -> list[BatchCase]:
-    """One, unless a person has worked on several twins."""
+    """A scan has one case, unless a person has worked on several twins."""
     earlier = {case: record for case, record in records.items() if record.is_of(content)}
     if not earlier:
         return [BatchCase(scan, _name_from(content.digest), content)]

@@ -16,15 +16,15 @@ def find_scans(inputs: Iterable[Path], output: Path) -> list[Path]:
     """Each image file is a scan, and so is each zip of DICOM files and each folder that holds one DICOM study."""
     scans = []
     for path in inputs:
-        found = _within(path, output.resolve(), named=True)[0] if path.is_dir() else []
+        found = _scans_under(path, output.resolve(), named=True)[0] if path.is_dir() else []
         scans += found or [path]  # What holds no scan still gets its row in the summary, with the reason.
     firsts: dict[object, Path] = {}
     for scan in (scan.resolve() for scan in scans):
-        firsts.setdefault(_what_it_stands_for(scan), scan)
+        firsts.setdefault(_identity_of(scan), scan)
     return list(firsts.values())
 
 
-def _what_it_stands_for(scan: Path) -> object:
+def _identity_of(scan: Path) -> object:
     """The slices of one folder and study are one scan, however many of them are named."""
     header = read_header(scan) if os.access(scan, os.R_OK) else None
     if header and header.frames == 1:
@@ -32,25 +32,23 @@ def _what_it_stands_for(scan: Path) -> object:
     return image_file_at(scan) or scan
 
 
-def _within(folder: Path, output: Path, named: bool = False) -> tuple[list[Path], set[object]]:
+def _scans_under(folder: Path, output: Path, named: bool = False) -> tuple[list[Path], set[object]]:
     """The scans under a folder, and the DICOM studies that they belong to."""
     if not os.access(folder, os.R_OK | os.X_OK):
         return [folder], set()
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.resolve() != output)
     scans = [path for path in entries if _is_scan_file(path)]
     headers = (read_header(path) for path in entries if not is_image_file(path) and os.access(path, os.R_OK))
-    own = next(
-        (header.heading for header in headers if header and (header.slices or header.heading.modality == "CT")), None
-    )
+    headings = (each.heading for each in headers if each and (each.slices or each.heading.modality == "CT"))
+    own = next(headings, None)
     studies: set[object] = {(own.patient, own.study)} if own else set()
     folders_with_dicom = 0
-    for path in entries:
-        if path.is_dir() and not (
-            path.is_symlink() and path.resolve() in (folder.resolve(), *folder.resolve().parents)
-        ):
-            inner_scans, inner_studies = _within(path, output)
-            scans = scans + inner_scans
-            studies = studies | inner_studies
+    for path in filter(Path.is_dir, entries):
+        leads_back = path.is_symlink() and path.resolve() in (folder.resolve(), *folder.resolve().parents)
+        if not leads_back:
+            inner_scans, inner_studies = _scans_under(path, output)
+            scans += inner_scans
+            studies |= inner_studies
             folders_with_dicom += bool(inner_studies)
     cohort_of_one = named and not own and folders_with_dicom == 1
     if len(studies) == 1 and not cohort_of_one:

@@ -60,12 +60,14 @@ class Job:
     def __call__(self, case: BatchCase) -> Outcome:
         try:
             with _ONE_CASE_AT_A_TIME:
-                return self.finished(case) or (self._recheck if self._report_to_keep(case) else self._segment)(case)
+                if outcome := self.finished(case):
+                    return outcome
+                return self._recheck(case) if self._report_to_keep(case) else self._segment(case)
         except Exception as error:
             return Outcome(case, failure=explain(error))
 
     def _report_to_keep(self, case: BatchCase) -> Report | None:
-        """None if the case is to be segmented. An earlier result that can be neither kept nor replaced is refused."""
+        """The earlier report, or None if the case is to be segmented. One that cannot be kept or redone is refused."""
         folder = self.output / case.id
         if self.overwrite or not (folder / REPORT).exists():
             return None
@@ -90,7 +92,8 @@ class Job:
             return "other weights"
         if case.content and case.record:
             chosen = case.content.chosen_series
-            if case.record.digests != [case.content.digests[chosen]] if chosen else case.record.series_was_chosen:
+            differs = case.record.digests != [case.content.digests[chosen]] if chosen else case.record.series_was_chosen
+            if differs:
                 return "another --series"
         return ""
 

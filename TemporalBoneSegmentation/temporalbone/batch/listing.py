@@ -34,7 +34,7 @@ def is_batch(folder: Path) -> bool:
 
 
 def inputs_of(rows: Iterable[Row]) -> dict[str, Path]:
-    """By case."""
+    """Each case's input."""
     return {row["case"]: Path(row["input"]) for row in rows}
 
 
@@ -62,7 +62,7 @@ class ListedEar:
 
     @property
     def findings(self) -> list[FindingName]:
-        """Those that are a yes."""
+        """The findings that are a yes."""
         return [name for name in FindingName if self.row.get(column_name(name)) == ANSWERS[True]]
 
     @property

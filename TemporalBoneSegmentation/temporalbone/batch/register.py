@@ -15,7 +15,7 @@ FORMAT = 2
 @dataclass(frozen=True)
 class Record:
     digests: list[str]
-    """Of the image file, or of the series that its ears were taken from. Other series may come and go."""
+    """The image file's digest, or those of the series that its ears were taken from. Other series may come and go."""
     series_was_chosen: bool = False
 
     def is_of(self, content: Content) -> bool:
@@ -23,7 +23,7 @@ class Record:
 
 
 def read_register(output: Path) -> dict[str, Record]:
-    """By case. A batch of format 1 has none."""
+    """Each case's record. A batch of format 1 has none."""
     if not (output / REGISTER).exists():
         return {}
     try:

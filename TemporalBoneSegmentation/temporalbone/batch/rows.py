@@ -44,7 +44,7 @@ def _measurement_columns(names: Iterable[str]) -> list[str]:
 
 
 def rows_of(report: Report, out_of_date: Collection[str] = ()) -> Iterator[Row]:
-    """There is one for each ear. Of a side that is out of date, nothing is given that an edit may have changed."""
+    """A row for each ear. Of a side that is out of date, nothing is given that an edit may have changed."""
     for side, record in report.ears.items():
         row: Row = {
             "status": "done",
@@ -72,17 +72,20 @@ def _findings(findings: Mapping[str, Finding]) -> Row:
     return {"findings": headings or ("none" if findings else "not looked for"), **answers}
 
 
-def _structures(record: EarRecord) -> Row:
+def _reviewed(record: EarRecord) -> str:
     marks = [verdict.reviewed for verdict in record.structures.values()]
-    row: Row = {
-        "edited": "; ".join(name for name, changed in record.edited.items() if changed),
-        "reviewed": "yes" if all(marks) else "partly" if any(marks) else "no",
-    }
+    if all(marks):
+        return "yes"
+    return "partly" if any(marks) else "no"
+
+
+def _structures(record: EarRecord) -> Row:
+    edited = "; ".join(name for name, changed in record.edited.items() if changed)
+    row: Row = {"edited": edited, "reviewed": _reviewed(record)}
     for name, each in record.structures.items():
         volume_mm3 = None if each.status == "not drawn" else each.volume_mm3
-        row |= _cells(
-            BY_NAME[name].id, mm3=volume_mm3, status=each.status, reason=each.reason, reviewed=ANSWERS[each.reviewed]
-        )
+        reviewed = ANSWERS[each.reviewed]
+        row |= _cells(BY_NAME[name].id, mm3=volume_mm3, status=each.status, reason=each.reason, reviewed=reviewed)
     return row
 
 

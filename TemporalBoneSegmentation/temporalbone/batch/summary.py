@@ -30,7 +30,7 @@ class Summary:
         return sorted((row for rows in self._by_case.values() for row in rows), key=lambda row: row["input"])
 
     def add(self, outcome: Outcome) -> None:
-        """It takes the place of the case's earlier rows, of its twins', and of an earlier failure of its input."""
+        """The outcome replaces the case's earlier rows, its twins', and an earlier failure of its input."""
         case = outcome.case
         about = {"case": case.id, "input": str(case.scan), "copies": "\n".join(map(str, case.copies))}
         for name, (first, *_) in list(self._by_case.items()):

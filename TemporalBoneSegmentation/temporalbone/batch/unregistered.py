@@ -14,8 +14,8 @@ from ..scans.content import Content
 from ..scans.reading import read_scan
 from .register import Record
 
+# This is the report's rounding. Another scan, even of the same person, lies differently and fits the pose far worse.
 _SAME_SCAN_FIT = 0.001
-"""The report's rounding. Another scan, even of the same person, lies differently and fits the pose far worse."""
 
 
 class Unregistered:
@@ -48,13 +48,13 @@ class Unregistered:
         return claimed
 
     def _may_come_from(self, case: str, scan: Path) -> bool:
-        """Its input was this scan or a folder above it, or is unknown or gone."""
+        """Whether the case's input was this scan or a folder above it, or is unknown or gone."""
         earlier = self.inputs.get(case)
         return earlier is None or scan.is_relative_to(earlier) or not earlier.exists()
 
 
 def _format_1_name(scan: Path, output: Path) -> str:
-    """From the scan's path, size and time of change."""
+    """Format 1 named a case after its scan's path, size and time of change."""
     files = [path for path in scan.rglob("*") if output not in path.parents] if scan.is_dir() else [scan]
     stats = [path.stat() for path in files if path.is_file() and not path.name.startswith(".")]
     state = f"{sum(stat.st_size for stat in stats)} {max((int(stat.st_mtime) for stat in stats), default=0)}"

@@ -11,7 +11,7 @@ from ..imaging.resampling import inside, resample, smooth
 from ..structures import BONE_HU
 
 SPACING_MM = 0.3
-_CLEARANCE_MM = 0.25
+_CLEARANCE_MM = 0.25  # A blur of this width sets how far the bone stands back from a structure.
 
 
 def region_grid(ear: Ear, spacing_mm: float) -> Grid:
@@ -55,7 +55,7 @@ def _paint(labels: Array, grid: Grid, mask: Volume, label: int) -> None:
 
 
 def bone_field(ear: Ear, grid: Grid, clear: bool = True) -> Volume:
-    """Positive in the one connected block of bone. With `clear`, the bone stands a little back from every structure."""
+    """A field that is positive in the one connected block of bone. With `clear`, it stands back from each structure."""
     field = (smooth(Volume(hu_on(ear, grid), grid.index_to_mm), 0.15).array - BONE_HU) / 1000
     for mask in (*ear.masks.values(), *(segment.mask for segment in ear.own_segments)):
         rim = np.ceil(3 * _CLEARANCE_MM / mask.grid.spacing_mm).astype(int)

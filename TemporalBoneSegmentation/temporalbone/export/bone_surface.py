@@ -21,12 +21,11 @@ _FLOOR_MM = (
     (-14.0, 18.0, -11.0, 7.0),  # The sinus.
     (-16.0, 19.0, -3.0, 7.0),
 )
-_TO_THE_CORTEX_MM = np.array([-32.0, 6.0, -4.0, 5.0])
-"""From each ball to a wider one outside the head."""
+_TO_THE_CORTEX_MM = np.array([-32.0, 6.0, -4.0, 5.0])  # This leads from each ball to a wider one outside the head.
 
 
 def bone_fields(scan: PosedScan) -> dict[str, Volume]:
-    """They lie in patient space, and are positive inside. 'opened' has the same cut in every ear, and is no plan."""
+    """Fields in patient space, positive inside the bone. 'opened' has the same cut in every ear, and is no plan."""
     grid = scan.atlas.places.temporal_bone.grid(_SPACING_MM)
     whole = smooth(Bone(scan).envelope(grid), _SMOOTHING_MM).array - 0.5
     to_patient = scan.pose.atlas_to_patient @ grid.index_to_mm

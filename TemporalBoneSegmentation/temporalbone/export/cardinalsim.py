@@ -23,6 +23,7 @@ from .formats import Export
 from .names import own_stems
 
 _SPACING_MM = 0.2
+_LEFT_BLANK = ("PatientBirthDate", "PatientSex", "StudyDate", "StudyTime", "StudyID", "AccessionNumber", "Manufacturer")
 _NAMES = {
     SIGMOID_SINUS: "Sigmoid_Sinus",
     FACIAL_NERVE: "Facial_Nerve",
@@ -41,9 +42,8 @@ def write_cardinalsim(export: Export) -> None:
     folder = export.folder
     side = ear.side
     grid = region_grid(ear, _SPACING_MM)
-    grid = grid.moved(
-        affine(None, grid.index_to_mm[:3, 3].round(3) - grid.index_to_mm[:3, 3])
-    )  # Exact in DICOM's text.
+    origin_mm = grid.index_to_mm[:3, 3]
+    grid = grid.moved(affine(None, origin_mm.round(3) - origin_mm))  # The origin is then exact in DICOM's text.
     labels = labels_on(ear, grid)
     series = folder / f"{side}_dicom"
 
@@ -73,15 +73,7 @@ def _slice(hu: Array, corner_mm: Array, number: int) -> pydicom.FileDataset:
     meta.TransferSyntaxUID = ExplicitVRLittleEndian
     meta.ImplementationClassUID = pydicom.uid.PYDICOM_IMPLEMENTATION_UID
     image = pydicom.FileDataset("", pydicom.Dataset(), b"\0" * 128, meta, is_implicit_VR=False)
-    for key in (
-        "PatientBirthDate",
-        "PatientSex",
-        "StudyDate",
-        "StudyTime",
-        "StudyID",
-        "AccessionNumber",
-        "Manufacturer",
-    ):
+    for key in _LEFT_BLANK:
         setattr(image, key, "")
     image.SOPClassUID = CTImageStorage
     image.SOPInstanceUID = meta.MediaStorageSOPInstanceUID

@@ -22,7 +22,7 @@ from .bone import labels_on, mask_on
 from .dicom_sources import Sources
 from .formats import Export
 
-_LONGEST_LABEL = 64
+_LONGEST_LABEL = 64  # DICOM's long string holds so many characters.
 
 
 def write_dicom_seg(export: Export) -> None:
@@ -82,26 +82,29 @@ def _segmentation(export: Export, sources: list[pydicom.Dataset], pixels: np.nda
 
 def _description(ear: Ear, record: EarRecord, structure: Structure, number: int) -> highdicom.seg.SegmentDescription:
     verdict = record.structures[structure.name]
-    category, kind, side = (
-        Code(c.value, c.scheme, c.meaning) for c in (CATEGORY, structure.code, SIDE_CODES[ear.side])
-    )
-    by_user = ear.is_drawn_by_the_user(structure)
+    terms = (CATEGORY, structure.code, SIDE_CODES[ear.side])
+    category, kind, side = (Code(term.value, term.scheme, term.meaning) for term in terms)
     network = highdicom.AlgorithmIdentificationSequence("PWD-3DNet", codes.DCM.ArtificialIntelligence, __version__)
     description = highdicom.seg.SegmentDescription(
         segment_number=number,
         segment_label=f"{ear.side} {structure.name}",
         segmented_property_category=category,
         segmented_property_type=kind,
-        algorithm_type="MANUAL" if by_user else "SEMIAUTOMATIC" if ear.edits[structure] else "AUTOMATIC",
-        algorithm_identification=None if by_user else network,
+        algorithm_type=_algorithm_type(ear, structure),
+        algorithm_identification=None if ear.is_drawn_by_the_user(structure) else network,
         display_color=highdicom.color.CIELabColor.from_rgb(*(round(255 * c) for c in structure.colour)),
     )
-    description.SegmentedPropertyTypeCodeSequence[0].SegmentedPropertyTypeModifierCodeSequence = [
-        highdicom.sr.CodedConcept.from_code(side)
-    ]
+    modifier = highdicom.sr.CodedConcept.from_code(side)
+    description.SegmentedPropertyTypeCodeSequence[0].SegmentedPropertyTypeModifierCodeSequence = [modifier]
     status = record.status_text(structure.name)
     description.SegmentDescription = f"{status}: {verdict.reason}".strip(": ").replace("³", "3")
     return description
+
+
+def _algorithm_type(ear: Ear, structure: Structure) -> str:
+    if ear.is_drawn_by_the_user(structure):
+        return "MANUAL"
+    return "SEMIAUTOMATIC" if ear.edits[structure] else "AUTOMATIC"
 
 
 def _own_description(segment: OwnSegment, number: int) -> highdicom.seg.SegmentDescription:

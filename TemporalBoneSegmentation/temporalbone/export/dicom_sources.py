@@ -38,19 +38,19 @@ def _time(text: str) -> str:
     return found[0] if found else ""
 
 
+# Each gives the value as the standard writes it, or nothing, which there means unknown.
 _CODED: dict[str, Callable[[str], str]] = {
     "PatientBirthDate": _date,
     "StudyDate": _date,
     "StudyTime": _time,
     "PatientSex": lambda text: text.upper() if text.upper() in ("M", "F", "O") else "",
 }
-"""Each gives the value as the standard writes it, or nothing, which there means unknown."""
 
 
 class Sources:
     def __init__(self, slices: list[Slice], gap_mm: float) -> None:
         read = cache(_read)
-        self._true = {generate_uid(): (one, read(one.path)) for one in slices}
+        self._real_slices = {generate_uid(): (one, read(one.path)) for one in slices}
         self._first = first = read(slices[0].path)
         shared = {
             "StudyInstanceUID": first.StudyInstanceUID,
@@ -60,7 +60,7 @@ class Sources:
         }
         shared |= dict.fromkeys((*_TEXTS, *_CODED), "")
         self.stand_ins = [
-            _stand_in(one, slices[0], shared | {"SOPInstanceUID": uid}) for uid, (one, _) in self._true.items()
+            _stand_in(one, slices[0], shared | {"SOPInstanceUID": uid}) for uid, (one, _) in self._real_slices.items()
         ]
 
     def restore(self, segmentation: Dataset) -> None:
@@ -73,12 +73,12 @@ class Sources:
         for frame in segmentation.PerFrameFunctionalGroupsSequence:
             frame.DerivationImageSequence = deepcopy(frame.DerivationImageSequence)  # Frames share them.
             for reference in (each for item in frame.DerivationImageSequence for each in item.SourceImageSequence):
-                one, data = self._true[reference.ReferencedSOPInstanceUID]
+                one, data = self._real_slices[reference.ReferencedSOPInstanceUID]
                 reference.update(_reference_to(data))
                 if frames_in(data) > 1:
                     reference.ReferencedFrameNumber = one.frame + 1
         by_series = defaultdict[str, dict[str, Dataset]](dict)
-        for _, data in self._true.values():
+        for _, data in self._real_slices.values():
             by_series[data.SeriesInstanceUID][data.SOPInstanceUID] = _reference_to(data)
         segmentation.ReferencedSeriesSequence = [
             _dataset({"SeriesInstanceUID": uid, "ReferencedInstanceSequence": list(references.values())})

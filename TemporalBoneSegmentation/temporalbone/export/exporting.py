@@ -17,9 +17,9 @@ from ..support.progress import Progress, silent
 from .formats import FORMATS, Export, check_export
 from .processes import FILAMENT, PROCESSES
 
+# The file beside an export has the keys of the ear's record, but for these.
 _ABOUT_THE_SCAN = ("landmarks_lps_mm", "atlas_sha256", "atlas_to_lps", "atlas_fit", "scan_voxel_mm", "to_hu", "series")
 _ABOUT_THE_MODEL = ("model_drew", "model_unsure_of", "inferred", "inferred_at_mm", "ear_canal_wall_mm")
-"""The file beside an export has the keys of the ear's record, but for these."""
 
 
 def export_result(
@@ -87,10 +87,9 @@ def _publish(staging: Path, output: Path, overwrite: bool) -> None:
     for listing in [target for target in moves.values() if target.suffix == ".json" and target.exists()]:
         # What the earlier export wrote goes too, or a structure that the user has deleted since would live on.
         earlier = set(json.loads(listing.read_bytes())["files"])
-        for path in [
-            path for path in listing.parent.rglob("*") if path.relative_to(listing.parent).as_posix() in earlier
-        ]:
-            path.unlink()
+        for path in list(listing.parent.rglob("*")):
+            if path.relative_to(listing.parent).as_posix() in earlier:
+                path.unlink()
     for path, target in moves.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         move(path, target)

@@ -8,8 +8,7 @@ from .bone import bone_field, labels_on, mask_on, region_grid
 from .formats import Export
 
 _VOXELS = 256
-_BONE = (255, 249, 219, 255)
-"""Drilling any other colour raises the simulator's warning."""
+_BONE = (255, 249, 219, 255)  # Drilling any other colour raises the simulator's warning.
 _YAML = """\
 bodies: []
 joints: []

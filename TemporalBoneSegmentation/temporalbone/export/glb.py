@@ -9,9 +9,8 @@ from .meshes import parts_of
 from .solids import mesh_of, simplified, solid_of
 
 _LPS_MM_TO_GLTF = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)]) / 1000
-_MOST_TRIANGLES = 310_000
-"""At 24 bytes each, the file stays under 8 MB."""
-_TOLERANCE_MM = 0.05
+_MOST_TRIANGLES = 310_000  # At 24 bytes each, the file stays under 8 MB.
+_TOLERANCE_MM = 0.05  # Simplifying may move a surface this far, or further if there are too many triangles.
 
 
 def write_glb(export: Export) -> None:

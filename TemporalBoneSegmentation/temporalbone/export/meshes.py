@@ -16,8 +16,7 @@ from ..structures import BONE_COLOUR
 from .bone import SPACING_MM, bone_field, region_grid
 from .names import BONE_NAME, own_stems
 
-_OFF_ZERO = 0.02
-"""No voxel is left on the surface itself, where triangles would shrink to points."""
+_OFF_ZERO = 0.02  # No voxel is left on the surface itself, where triangles would shrink to points.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,7 @@ class Part:
     """The name as one word, which is safe for a file and is no other part's."""
     colour: tuple[float, ...]
     mesh: trimesh.Trimesh
-    """In patient space (LPS mm), facing outwards."""
+    """It lies in patient space (LPS mm), and faces outwards."""
 
 
 def parts_of(ear: Ear, scale: float = 1.0) -> list[Part]:
@@ -87,11 +86,9 @@ def surface(field: Volume) -> trimesh.Trimesh:
     contour.SetValue(0, 0.0)
     contour.ComputeNormalsOff()
     contour.Update()
-    vertices = apply(
-        field.index_to_mm, numpy_support.vtk_to_numpy(contour.GetOutput().GetPoints().GetData())[:, ::-1] - 1
-    )
+    indices = numpy_support.vtk_to_numpy(contour.GetOutput().GetPoints().GetData())[:, ::-1] - 1
     faces = numpy_support.vtk_to_numpy(contour.GetOutput().GetPolys().GetConnectivityArray()).reshape(-1, 3).copy()
-    mesh = trimesh.Trimesh(vertices, faces, process=False)
+    mesh = trimesh.Trimesh(apply(field.index_to_mm, indices), faces, process=False)
     if mesh.volume < 0:
         mesh.invert()
     return mesh

@@ -8,8 +8,7 @@ from ..imaging.own_segment import OwnSegment
 from ..structures import STRUCTURES
 
 BONE_NAME = "bone"
-_LONGEST = 50
-"""At four bytes a letter, this still fits a file system's limit."""
+_LONGEST_STEM = 50  # At four bytes a letter, this still fits a file system's limit.
 
 
 def own_stems(ear: Ear, also_taken: tuple[str, ...] = ()) -> dict[OwnSegment, str]:
@@ -17,7 +16,7 @@ def own_stems(ear: Ear, also_taken: tuple[str, ...] = ()) -> dict[OwnSegment, st
     taken = {name.casefold() for name in (BONE_NAME, *(each.id for each in STRUCTURES), *also_taken)}
     stems = {}
     for segment in ear.own_segments:
-        word = re.sub(r"[^\w-]+", "_", segment.name)[:_LONGEST].strip("_") or "segment"
+        word = re.sub(r"[^\w-]+", "_", segment.name)[:_LONGEST_STEM].strip("_") or "segment"
         numbered = (word if n == 1 else f"{word}_{n}" for n in count(1))
         stems[segment] = next(stem for stem in numbered if stem.casefold() not in taken)
         taken.add(stems[segment].casefold())

@@ -9,12 +9,11 @@ PRINT_SCALES = (0.5, 4.0)
 class Process:
     name: str
     thinnest_mm: float
-    """Of a wall, as it is printed."""
+    """The thinnest wall that it makes, measured on the print."""
     drains: bool
-    """Liquid would stay in a closed cell."""
+    """Closed cells need drains, since liquid would stay in them."""
 
 
-FILAMENT = Process(name="filament", thinnest_mm=0.8, drains=False)
-"""Two lines from the usual nozzle."""
+FILAMENT = Process(name="filament", thinnest_mm=0.8, drains=False)  # Its wall is two lines from the usual nozzle.
 RESIN = Process(name="resin", thinnest_mm=0.4, drains=True)
 PROCESSES = {process.name: process for process in (FILAMENT, RESIN)}

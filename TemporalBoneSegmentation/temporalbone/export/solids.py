@@ -6,8 +6,8 @@ import numpy as np
 import trimesh
 from manifold3d import Manifold, Mesh64
 
-_COARSER = 1.3
-_APART_MM = 0.002
+_COARSER = 1.3  # The tolerance grows by this factor until the triangles are few enough.
+_APART_MM = 0.002  # Vertices that share a place are each moved this far.
 
 
 def solid_of(mesh: trimesh.Trimesh) -> Manifold:
@@ -35,7 +35,7 @@ def without_specks(mesh: trimesh.Trimesh, least_piece_mm3: float, least_hollow_m
 
 
 def simplified(solids: Sequence[Manifold], most_triangles: int, tolerance_mm: float) -> list[Manifold]:
-    """To the tolerance, or to a coarser one if they would have more triangles than that between them."""
+    """Simplify to the tolerance, or to a coarser one if the solids would have too many triangles between them."""
     while True:
         solids = [solid.simplify(tolerance_mm) for solid in solids]
         if sum(solid.num_tri() for solid in solids) <= most_triangles:

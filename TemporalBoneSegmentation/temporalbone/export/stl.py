@@ -9,8 +9,7 @@ from .formats import Export
 from .meshes import Part, parts_of
 
 _TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("colour", "<u2")])
-_LONGEST_NAME = 59
-"""What the header's 80 bytes leave."""
+_LONGEST_NAME = 59  # The header's 80 bytes leave so many for the name.
 
 
 def write_stl(export: Export) -> None:

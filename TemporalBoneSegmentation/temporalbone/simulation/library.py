@@ -18,9 +18,9 @@ class Guides:
     stapes_mm: Array
     """The footplate's centre, the head, and the direction of the footplate's length."""
     aqueduct_mm: Array
-    """From the vestibule to the operculum."""
+    """The centre line, from the vestibule to the operculum."""
     bulb_mm: Array
-    """The centre of its dome."""
+    """The centre of the jugular bulb's dome."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +48,10 @@ class Variant:
 
     ear: str
     donor: str
-    """Empty for the ear as it is."""
+    """It is empty for the ear as it is."""
     anchors_mm: Array
     weights: Array
-    """(modes, anchors, 3). Mode 0 leads from the donor to the ear; the others vary the vessels and the canal."""
+    """Its shape is (modes, anchors, 3). Mode 0 leads from donor to ear; the others vary the vessels and the canal."""
 
 
 @dataclass(frozen=True, eq=False)

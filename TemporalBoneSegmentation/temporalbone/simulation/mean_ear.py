@@ -14,8 +14,7 @@ _LOW_MM = (-35, -25, -30)
 _HIGH_MM = (26, 42, 22)
 _MICRO_CT_MM = 0.154
 _TEMPLATE_MM = 0.5
-_STEP_HU = 50
-"""The image is rounded to this, which keeps its file small."""
+_STEP_HU = 50  # The image is rounded to this, which keeps its file small.
 
 
 def micro_ct(library: Library, mean_shapes: list[Variant]) -> Volume:

@@ -15,8 +15,7 @@ from ..structures import FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, Structure
 from . import codes, fields
 from .library import Guides, Library, Variant
 
-SOFT_TISSUE_HU = (-200, 450)
-"""In real CT, with the voxels that are up to about a third bone."""
+SOFT_TISSUE_HU = (-200, 450)  # The range in real CT, with the voxels that are up to about a third bone.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,23 +33,22 @@ class Phantom:
     guides: Guides
 
     def distance_mm(self, centre_mm: ArrayLike, stretch: ArrayLike = 1.0) -> Tensor:
-        """From each voxel to a point, with each axis shrunk by `stretch`."""
+        """The distance from each voxel to a point, with each axis shrunk by `stretch`."""
         offsets = fields.spread_points((self.lattice_mm - centre_mm) / np.asarray(stretch), self.grid.shape, np.eye(4))
         return offsets.square_().sum(0).sqrt_()
 
     def height_mm(self, point_mm: ArrayLike, up: ArrayLike) -> Tensor:
-        """Of each voxel above a plane."""
-        return fields.spread(
-            (self.lattice_mm - point_mm) @ np.divide(up, np.linalg.norm(np.asarray(up))), self.grid.shape
-        )
+        """The height of each voxel above a plane."""
+        normal = np.divide(up, np.linalg.norm(np.asarray(up)))
+        return fields.spread((self.lattice_mm - point_mm) @ normal, self.grid.shape)
 
     def outside_mm(self, balls: Array, reach_mm: float = 0.01) -> Tensor:
-        """From each voxel to the surface of some balls (x, y, z, radius): negative inside, and at most the reach."""
+        """Each voxel's distance from some balls (x, y, z, radius). It is negative inside, and at most the reach."""
         placed = np.c_[fields.indices_at(self.lattice_mm, self.grid.shape, balls[:, :3]), balls[:, 3]]
         return torch.from_numpy(distance_to_balls(self.grid.shape, self.grid.spacing_mm, placed, reach_mm))
 
     def near(self, mask: Tensor, distance_mm: float = 0.7) -> Tensor:
-        """Within about a distance of a mask."""
+        """The voxels that lie within about a distance of a mask."""
         return blurred(mask.float(), 0.62 * distance_mm / self.grid.spacing_mm) > 0.05
 
     def mask(self, *structures: Structure) -> Tensor:
@@ -66,11 +64,11 @@ class Phantom:
         return replace(self, tissue=self.tissue.masked_fill(where & (self.tissue != codes.MEASURED), code))
 
     def with_structure(self, where: Tensor, structure: Structure) -> "Phantom":
-        """It takes no voxel from another structure."""
+        """Add voxels to a structure. It takes none from another."""
         return replace(self, labels=self.labels.masked_fill(where & (self.labels == 0), structure.label))
 
     def with_wall(self, where: Tensor) -> "Phantom":
-        """With bone in place of the spaces there."""
+        """Put bone in place of the spaces there."""
         return self.with_tissue(where & self.made_of(*codes.SPACES), codes.FAR_BONE)
 
     def without(self, *structures: Structure, where: Tensor | bool = True) -> "Phantom":
@@ -115,17 +113,12 @@ def draw(library: Library, variant: Variant, grid: Grid, rng: np.random.Generato
         measured_hu = fields.linear_at(ear.surroundings_hu.having(ear.surroundings_hu.array[channel]), in_ear, grid)
         open_space |= (tissue == codes.MEASURED) & (measured_hu > SOFT_TISSUE_HU[0]) & (measured_hu < SOFT_TISSUE_HU[1])
     linings = fields.nearest_at(ear.linings.having(ear.linings.array[channel]), in_ear, grid)
-    return Phantom(
-        grid, tissue, torch.where(open_space & (labels == 0), linings, labels), measured_hu, in_ear, ear.guides
-    )
+    labels = torch.where(open_space & (labels == 0), linings, labels)
+    return Phantom(grid, tissue, labels, measured_hu, in_ear, ear.guides)
 
 
 def _transplant(labels: Tensor, donor: Volume, lattice_mm: Array, grid: Grid) -> Tensor:
-    given = (
-        [INNER_EAR.label]
-        if donor.array.max() == INNER_EAR.label
-        else [s.label for s in (FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS)]
-    )
-    kept = labels.masked_fill(_among(labels, given), 0)
+    given = [INNER_EAR] if donor.array.max() == INNER_EAR.label else [FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS]
+    kept = labels.masked_fill(_among(labels, [structure.label for structure in given]), 0)
     new = fields.nearest_at(donor, lattice_mm, grid)
     return torch.where(new > 0, new, kept)

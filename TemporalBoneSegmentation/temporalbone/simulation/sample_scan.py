@@ -1,4 +1,4 @@
-"""A scan of one ear, simulated from the bundled atlas, for the demo and for Slicer's sample data. Needs no torch."""
+"""A scan of one ear, simulated from the bundled atlas, for the demo and for Slicer's sample data, without torch."""
 
 import numpy as np
 import SimpleITK as sitk

@@ -38,7 +38,7 @@ class Palette:
     """The CT numbers of one subject."""
 
     tissues_hu: Array
-    """By tissue code."""
+    """The CT number of each tissue code."""
     structures_hu: dict[Structure, float]
     """A structure that is not here shows the tissue under it."""
 
@@ -51,7 +51,7 @@ class Palette:
 
 
 def typical_palette() -> Palette:
-    """A healthy adult's."""
+    """The CT numbers of a healthy adult."""
     table = np.full(codes.COUNT, SOFT_HU)
     table[[*_AIR_SPACES, codes.EAR_CANAL]] = AIR_HU
     table[codes.GAP] = 1200

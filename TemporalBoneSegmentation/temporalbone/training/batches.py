@@ -12,8 +12,8 @@ from ..network.inputs import normalised, prior_on
 from ..network.spec import Normalisation, Pass
 from .patches import Patch, PatchSource
 
+# Images, atlas channels, each voxel's class, and the classes that each window labels.
 Batch = tuple[Tensor, Tensor, Tensor, Tensor]
-"""Images, atlas channels, each voxel's class, and which classes each window labels."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -95,10 +95,10 @@ OVAL_WINDOW = Pass(
     atlas_blur_mm=0.7,
 )
 PASSES = (FINE, WIDE, OVAL_WINDOW)
+# On validation ears, confidence follows Dice. The stapes is held to the 0.8 at which the others stop being good.
 _CONFIDENCE_LIMITS = first_release.CONFIDENCE_LIMITS | {STAPES.name: 0.8}
-"""On validation ears, confidence follows Dice. The stapes is held to the 0.8 at which the others stop being good."""
+# This is the paper's spacing. Against 0.2 mm it gains 0.01 in Dice on the small structures, and 0.04 on the stapes.
 _RESULT_GRID_MM = 0.154
-"""The paper's. Against 0.2 mm it gains 0.01 in Dice on the small structures, and 0.04 on the stapes."""
 
 
 def spec_for(atlas_sha256: str) -> ModelSpec:
@@ -149,6 +149,8 @@ MIXES = {
     OVAL_WINDOW.name: WindowMix(size=48, batch=3, real_shares={}, class_shares={}, background_share=0.15),
 }
 
+# Each round starts from the float16 weights that the one before ended with, and the first from the first release's. A
+# network that a round does not name stays as it is.
 ROUNDS = (
     {
         FINE.name: Schedule(19500, learning_rate=0.003, thin_cores=0.06),
@@ -175,10 +177,6 @@ ROUNDS = (
         WIDE.name: Schedule(7000, learning_rate=0.0006),
     },
 )
-"""Each round starts from the float16 weights that the one before ended with, and the first from the first release's.
-
-A network that a round does not name stays as it is.
-"""
 
 
 def training_variants(library: Library) -> list[Variant]:
@@ -189,9 +187,8 @@ def batches_for(network_pass: Pass, work: Path, seed: int = 0) -> Batches:
     mix = MIXES[network_pass.name]
     library = Library.load(work / "library.npz")
     shares = {0: mix.background_share} | {structure.label: share for structure, share in mix.class_shares.items()}
-    simulated = SimulatedPatches(
-        library, training_variants(library), Placement(network_pass, mix.size, shares=shares), seed
-    )
+    placement = Placement(network_pass, mix.size, shares=shares)
+    simulated = SimulatedPatches(library, training_variants(library), placement, seed)
     sources: list[tuple[PatchSource, float]] = [(simulated, 1 - sum(mix.real_shares.values()))]
     for pattern, share in mix.real_shares.items():
         paths = [path for path in sorted(work.glob(f"cases/{pattern}.npz")) if path.stem not in VALIDATION_CASES]

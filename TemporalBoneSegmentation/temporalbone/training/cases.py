@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..imaging.geometry import Array, Volume, apply
+from ..imaging.masks import indices_of
 from ..support.files import replacing
 
 
@@ -19,9 +20,8 @@ class Case:
     """A sample of the values that histogram standardisation looks at, for a model that uses it."""
 
     def structure_points_mm(self) -> dict[int, Array]:
-        index = np.flatnonzero(self.labels.array)
-        values = self.labels.array.ravel()[index]
-        index = np.transpose(np.unravel_index(index, self.labels.grid.shape))
+        index = indices_of(self.labels.array)
+        values = self.labels.array[*index.T]
         return {int(label): apply(self.labels.index_to_mm, index[values == label]) for label in np.unique(values)}
 
     def save(self, path: Path) -> None:

@@ -8,12 +8,12 @@ from ..imaging.resampling import smooth
 
 
 def blurred(hu: Volume) -> Volume:
-    """A Gaussian of 0.45, which the paper gives without a unit and is taken here as millimetres."""
+    """Blur by a Gaussian of 0.45, which the paper gives without a unit and is taken here as millimetres."""
     return smooth(hu, 0.45)
 
 
 def resampled(hu: Volume) -> Volume:
-    """To 1 mm and back, by cubic B-spline."""
+    """Resample to 1 mm and back, by cubic B-spline."""
     shape = np.array(hu.grid.shape)
     coarse = np.clip(np.round((shape - 1) * hu.grid.spacing_mm) + 1, 2, shape).astype(int)
     array = hu.array.astype(np.float32)

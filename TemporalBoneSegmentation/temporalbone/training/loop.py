@@ -28,7 +28,6 @@ class StepDone:
     step: int
     steps: int
     loss: float
-    dice: list[float]
 
 
 class Trainer:
@@ -69,7 +68,7 @@ class Trainer:
 
     def _step(self, batch: Batch) -> StepDone:
         schedule = self.schedule
-        rate = self.schedule.rate(self.step)
+        rate = schedule.rate(self.step)
         for group in self.optimiser.param_groups:
             group["lr"] = rate
         self.network.train()
@@ -77,7 +76,7 @@ class Trainer:
             for module in self.network.modules():
                 if isinstance(module, nn.BatchNorm3d):
                     module.eval()
-        loss, dice = self._loss(*(part.to(self.device) for part in batch))
+        loss = self._loss(*(part.to(self.device) for part in batch))
         if not loss.isfinite():
             raise UserError("Training has diverged. Start again in a new folder, with a lower learning_rate.")
         self.optimiser.zero_grad()
@@ -86,18 +85,17 @@ class Trainer:
         self.optimiser.step()
         self.step += 1
         with torch.no_grad():
-            for weights, first in zip(
-                self.network.parameters(), self.start.parameters() if self.start else (), strict=False
-            ):
-                weights.lerp_(first, min(1.0, rate * schedule.pull))
+            if self.start:
+                for weights, first in zip(self.network.parameters(), self.start.parameters(), strict=True):
+                    weights.lerp_(first, min(1.0, rate * schedule.pull))
             for mean, now in zip(self.average.state_dict().values(), self.network.state_dict().values(), strict=True):
                 if mean.is_floating_point():
                     mean.lerp_(now, max(schedule.averaging, min(1.0, 10 / self.step)))
-        return StepDone(self.step, schedule.steps, loss.item(), dice.tolist())
+        return StepDone(self.step, schedule.steps, loss.item())
 
-    def _loss(self, image: Tensor, prior: Tensor, truth: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
+    def _loss(self, image: Tensor, prior: Tensor, truth: Tensor, known: Tensor) -> Tensor:
         schedule = self.schedule
-        some = slice(self.step % self.schedule.loss_stride, None, self.schedule.loss_stride)
+        some = slice(self.step % schedule.loss_stride, None, schedule.loss_stride)
 
         def logits_of(network: nn.Module) -> Tensor:
             # Cards before Ampere have no bfloat16, and train in float32.
@@ -108,13 +106,13 @@ class Trainer:
 
         logits = logits_of(self._forward)
         wanted = truth.flatten(1)[:, some]
-        loss, dice = segmentation_loss(logits, wanted, known, schedule.cross_entropy)
+        loss, _ = segmentation_loss(logits, wanted, known, schedule.cross_entropy)
         if schedule.thin_cores:
             cores = thin_cores(truth).flatten(1)[:, some] & known.gather(1, wanted.long())
             loss = loss + schedule.thin_cores * core_loss(logits, wanted, cores)
         if self.start:
             loss = loss + schedule.memory * memory_loss(logits, logits_of(self.start), known)
-        return loss, dice
+        return loss
 
     def save(self) -> None:
         if self.leads:

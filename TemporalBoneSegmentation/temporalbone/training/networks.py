@@ -5,8 +5,7 @@ import torch
 from ..network.pwd3dnet import PWD3DNet
 from ..network.spec import Pass
 
-_BACKGROUND_LOGIT = 4.0
-"""A class starts this far behind the background, which is nearly always right."""
+_BACKGROUND_LOGIT = 4.0  # A class starts this far behind the background, which is nearly always right.
 
 
 def untrained(network_pass: Pass) -> PWD3DNet:

@@ -14,9 +14,8 @@ from ..network.spec import Pass
 from ..simulation.scanner import Scanner, with_artefacts
 from .samplers import Sampler, SamplerName
 
-_MARGIN_VOXELS = 4
-"""Drawn beyond a window, so that the scanner's blur has something to work on."""
-WITHIN = (slice(_MARGIN_VOXELS, -_MARGIN_VOXELS),) * 3
+_MARGIN_VOXELS = 4  # So many are drawn beyond a window, so that the scanner's blur has something to work on.
+WITHIN = (slice(_MARGIN_VOXELS, -_MARGIN_VOXELS),) * 3  # This crops the margin off.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,18 +45,16 @@ class Placement:
         box = np.array([self.network_pass.low_mm, self.network_pass.high_mm])
         if field is not None:
             box = np.clip(box, field.corners_mm.min(0), field.corners_mm.max(0) - np.array([[1e-3], [0]]))
-        # One point from each 1.5 mm cell: thin parts then centre nearly as many windows as thick ones.
-        drawn = {
-            n: thin(p, 1.5) if self.kind == "balanced" else p
-            for n, p in points_mm.items()
-            if n in self.network_pass.labels
-        }
+        drawn = {label: points for label, points in points_mm.items() if label in self.network_pass.labels}
+        if self.kind == "balanced":
+            # One point is kept in each 1.5 mm cell, so thin parts centre nearly as many windows as thick ones.
+            drawn = {label: thin(points, 1.5) for label, points in drawn.items()}
         return Sampler(self.kind, drawn, box, self.window * self.network_pass.spacing_mm, self.shares or {})
 
     def grid(self, centre_mm: Array, rng: np.random.Generator) -> Grid:
         """A window and its margin near a centre, moved inwards until it barely leaves the box."""
         network_pass = self.network_pass
-        half = self.window * self.network_pass.spacing_mm / 2
+        half = self.window * network_pass.spacing_mm / 2
         centre = centre_mm + rng.uniform(-0.45, 0.45, 3) * half * (self.kind != "grid")
         middle = np.add(network_pass.low_mm, network_pass.high_mm) / 2
         room = np.maximum(np.subtract(network_pass.high_mm, middle) - 0.8 * half, 0)

@@ -28,7 +28,7 @@ class RealPatches:
     windows_per_volume: int = 32
     histogram_targets: tuple[float, ...] = ()
     rescan_share: float = 0.4
-    """With 'scanners': the share of windows that go through a coarser scanner."""
+    """With 'scanners', this share of the windows goes through a coarser scanner."""
     open_at_once: int = 4
     _open: dict[Path, tuple[Case, Sampler, Standardiser | None]] = field(default_factory=dict, init=False)
 
@@ -50,17 +50,15 @@ class RealPatches:
         lattice = self._moved(fields.lattice_mm(grid, 2.0), rng)
         hu = fields.linear_at(case.hu, lattice, grid)
         seen = fields.inside_at(case.hu.grid, lattice, grid)
-        labels = (
-            fields.nearest_at(case.labels, lattice, grid) * (seen & fields.inside_at(case.labels.grid, lattice, grid))
-        )[WITHIN]
+        drawn = fields.nearest_at(case.labels, lattice, grid)
+        labels = (drawn * (seen & fields.inside_at(case.labels.grid, lattice, grid)))[WITHIN]
         if self.augmentation == "scanners":
             if INNER_EAR.label in case.known and rng.random() < 0.65:
-                hu = _with_perilymph(hu, fields.nearest_at(case.labels, lattice, grid) == INNER_EAR.label, grid, rng)
+                hu = _with_perilymph(hu, drawn == INNER_EAR.label, grid, rng)
             scanner = Scanner.random(rng)
             coarser = rng.random() < self.rescan_share and scanner.slice_mm > case.hu.grid.spacing_mm.max()
-            hu, labels = sometimes_cut_off(
-                scanned(hu, grid, scanner, rng) if coarser else with_artefacts(hu, grid, rng)[WITHIN], labels, rng
-            )
+            hu = scanned(hu, grid, scanner, rng) if coarser else with_artefacts(hu, grid, rng)[WITHIN]
+            hu, labels = sometimes_cut_off(hu, labels, rng)
         else:
             hu = hu[WITHIN]
         return Patch(grid.crop(WITHIN), hu.masked_fill(~seen[WITHIN], OUT_OF_VIEW_HU), labels, case.known, standardiser)
@@ -77,11 +75,8 @@ class RealPatches:
             if len(self._open) == 2 * self.open_at_once:
                 del self._open[next(iter(self._open))]
             case = Case.load(path)
-            standardiser = (
-                Standardiser.for_foreground(case.foreground_hu, self.histogram_targets)
-                if self.histogram_targets
-                else None
-            )
+            targets = self.histogram_targets
+            standardiser = Standardiser.for_foreground(case.foreground_hu, targets) if targets else None
             self._open[path] = case, self.placement.sampler(case.structure_points_mm(), case.hu.grid), standardiser
         return self._open[path]
 

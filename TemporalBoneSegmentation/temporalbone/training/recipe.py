@@ -26,23 +26,22 @@ from .loop import Trainer
 from .networks import carried_over
 
 _log = logging.getLogger(__name__)
-_STEPS_A_LINE = 100
+_LOG_EVERY_STEPS = 100
 
 
 def prepare_arrays(anatomy: Path, work: Path) -> None:
     """Write the library, the real cases and the atlas into the work folder."""
     from ..simulation import mean_ear
-    from ..simulation.anatomy.preparation import Sources, prepare
+    from ..simulation.anatomy.preparation import prepare
     from .sharp_ear import sharp_cases
 
-    data = Sources(anatomy, anatomy.parent / "scans" / "visible-human.nrrd", anatomy.parent / "labyrinth-ct" / "train")
-    library, mean_shapes, cases = prepare(data)
+    head = anatomy.parent / "scans" / "visible-human.nrrd"
+    library, mean_shapes, cases = prepare(anatomy, head, anatomy.parent / "labyrinth-ct" / "train")
     (work / "cases").mkdir(parents=True, exist_ok=True)
     library.save(work / "library.npz")
     for name, case in cases.items():
-        Case(case.hu, case.labels, tuple(np.unique(case.labels.array)[1:].tolist())).save(
-            work / "cases" / f"{name}.npz"
-        )
+        known = tuple(np.unique(case.labels.array)[1:].tolist())
+        Case(case.hu, case.labels, known).save(work / "cases" / f"{name}.npz")
     for name, sharp in sharp_cases(anatomy.parent / "sharp-head", first_bundled_model()).items():
         sharp.save(work / "cases" / f"{name}.npz")
     image = mean_ear.micro_ct(library, mean_shapes)
@@ -70,7 +69,7 @@ class Recipe:
             start = Model.load(self.work / "models" / "bundled")
 
     def train(self, network_pass: Pass, start: Model, round_number: int) -> PWD3DNet:
-        """One network through one round. A network that the start lacks begins as the first that has its classes."""
+        """Train one network for one round. A network that the start lacks begins as the first that has its classes."""
         alike = [each for each in start.spec.passes if network_pass.labels[0] in each.labels]
         network = carried_over(start.networks[alike[0].name], alike[0], network_pass)
         schedules = bundled.ROUNDS[round_number - 1]
@@ -81,7 +80,7 @@ class Recipe:
         losses = []
         for done in trainer.run(bundled.batches_for(network_pass, self.work, round_number), self.workers, self.stop_at):
             losses.append(done.loss)
-            if done.step % _STEPS_A_LINE == 0:
+            if done.step % _LOG_EVERY_STEPS == 0:
                 _log.info("%s: step %d of %d, loss %.3f", network_pass.name, done.step, done.steps, np.mean(losses))
                 losses.clear()
         return trainer.average
@@ -105,9 +104,8 @@ def main() -> None:
         _log.info("Preparing the anatomy and the atlas")
         prepare_arrays(arguments.anatomy.resolve(), arguments.work)
     torch.set_flush_denormal(True)  # Only now: it holds for the whole process, and the preparation crashes under it.
-    recipe = Recipe(
-        arguments.work, choose_device(arguments.device), arguments.workers, arguments.bfloat16, arguments.stop_at
-    )
+    device = choose_device(arguments.device)
+    recipe = Recipe(arguments.work, device, arguments.workers, arguments.bfloat16, arguments.stop_at)
     start = Model.load(model_folder(BUNDLED) if arguments.last_round else first_bundled_model())
     first_round = len(bundled.ROUNDS) if arguments.last_round else 1
     if arguments.only:

@@ -15,12 +15,12 @@ SamplerName = Literal["grid", "uniform", "foreground", "balanced"]
 class Sampler:
     kind: SamplerName
     points_mm: Mapping[int, Array]
-    """Voxels of each label that the volume has. For 'foreground', in proportion to the labels' volumes."""
+    """Voxels of each label that the volume has. For 'foreground', their numbers must follow the labels' volumes."""
     box_mm: Array
     """The lowest and highest corner of the region."""
     window_mm: float
     shares: Mapping[int, float] = field(default_factory=dict)
-    """For 'balanced': a weight other than 1 for some classes. The background is 0."""
+    """With 'balanced', these labels have a weight other than 1. The background's label is 0."""
 
     def centre_mm(self, number: int, rng: np.random.Generator) -> Array:
         """The centre of a volume's `number`th window."""

@@ -29,7 +29,7 @@ class Schedule:
     loss_stride: int = 3
     """The loss looks at every so-manyth voxel. Neighbours say much the same, and cost as much."""
     bfloat16_on_cpu: bool = False
-    """About twice as fast on a processor that has the type, and far slower on any other."""
+    """It is about twice as fast on a processor that has the type, and far slower on any other."""
 
     def rate(self, step: int) -> float:
         decay = (1 - step / self.steps) / self.decay_share if self.decay_share else 1

@@ -6,18 +6,19 @@ import numpy as np
 
 from ..imaging.geometry import Grid, Volume, apply
 from ..imaging.itk import read_volume
+from ..imaging.masks import largest_piece_of
 from ..imaging.resampling import resample
 from ..imaging.tubes import outside_balls_mm, tube
 from ..options import Options
 from ..pipeline import Segmenter
 from ..scans.scan import Scan
 from ..simulation.anatomy.preparation import real_linings
-from ..simulation.anatomy.tissue_map import largest_part
 from ..structures import CAROTID, FACIAL_NERVE, INCUS, INNER_EAR, INTERNAL_AUDITORY_CANAL, MALLEUS
 from .cases import Case
 
 _GRID = Grid.over((-36, -26, -27), (26, 44, 18), 0.2)
 _TRUSTED = (FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS, CAROTID, INTERNAL_AUDITORY_CANAL)
+# The centre and radius of the canal in the atlas frame, read from axial and sagittal pictures at every millimetre.
 _MASTOID_NERVE = np.array(
     [
         (-5.9, 4.5, -2.2, 0.7),
@@ -32,7 +33,6 @@ _MASTOID_NERVE = np.array(
         (-6.7, 5.2, -16.5, 1.05),
     ]
 )
-"""The centre and radius of the canal in the atlas frame, read from axial and sagittal pictures at every millimetre."""
 
 
 def sharp_cases(folder: Path, first_model: Path) -> dict[str, Case]:
@@ -50,11 +50,11 @@ def sharp_cases(folder: Path, first_model: Path) -> dict[str, Case]:
 
     labels = resample(real_linings("sharp right", scans["bone"].moved(to_atlas)), _GRID, "nearest", "zeros")
     for structure in _TRUSTED:
-        labels.array[largest_part(drawn == structure.label)] = structure.label
+        labels.array[largest_piece_of(drawn == structure.label)] = structure.label
     known = tuple(np.unique(labels.array)[1:].tolist())
     return {f"sharp right, {name}": Case(scan.moved(to_atlas), labels, known) for name, scan in scans.items()}
 
 
 def _right_half(head: Volume) -> Volume:
-    """Its columns run from the patient's right to the left."""
+    """The head's columns run from the patient's right to the left."""
     return head.crop((slice(None), slice(None), slice(head.grid.shape[2] // 2)))

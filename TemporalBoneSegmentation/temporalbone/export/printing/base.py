@@ -10,21 +10,20 @@ from ...imaging.geometry import Volume, apply
 
 FOOT_ACROSS_MM = 50.0
 FOOT_HEIGHT_MM = 16.0
-_DECK_MM = 3.0
+_DECK_MM = 3.0  # The deck is this thick.
 _SIDES = 6
-_PILLAR_MM = 6.0
-_PILLAR_RING = (0.4, 0.88)
-"""Where they may stand, as shares of the deck's radius."""
-_PILLARS_APART = 0.7
+_PILLAR_MM = 6.0  # A pillar is this wide.
+_PILLAR_RING = (0.4, 0.88)  # Pillars stand between these shares of the deck's radius.
+_PILLARS_APART = 0.7  # They stand at least this share of the deck's radius apart.
 _MOST_PILLARS = 3
 _SHORTEST_PILLAR_MM = 3.0
 _LETTER_MM = 7.0
-_ENGRAVING_MM = 1.0
+_ENGRAVING_MM = 1.0  # The letters are cut this deep.
 _PIXELS_PER_MM = 12
 
 
 def base_of(deck_radius_mm: float, words: str) -> Manifold:
-    """Its top lies at z = 0. It widens at 45°, so it needs no support. Every other face of the foot bears the words."""
+    """The top lies at z = 0. It widens at 45°, so it needs no support. Every other face of the foot has the words."""
     foot_radius_mm = FOOT_ACROSS_MM / 2
     deck_radius_mm = max(deck_radius_mm, foot_radius_mm)
     foot_top_mm = -_DECK_MM - (deck_radius_mm - foot_radius_mm) / np.cos(np.pi / _SIDES)
@@ -41,7 +40,7 @@ def _prism(radius_mm: float, low_mm: float, high_mm: float) -> Manifold:
 
 
 def _letters(words: str) -> CrossSection:
-    """About the origin."""
+    """The outlines of the words, centred on the origin."""
     size = round(FOOT_ACROSS_MM * _PIXELS_PER_MM)
     picture = Image.new("L", (size, size))
     font = ImageFont.load_default(_LETTER_MM * _PIXELS_PER_MM)
@@ -51,7 +50,7 @@ def _letters(words: str) -> CrossSection:
 
 
 def pillars_of(solid: Volume, deck_radius_mm: float, sunk_mm: float) -> list[Manifold]:
-    """Up to the flattest places under the solid that lie well apart. Its last axis runs downwards."""
+    """Pillars up to the flattest places under the solid that lie well apart. The solid's last axis runs downwards."""
     filled = solid.array[:, :, ::-1] > 0
     first = np.where(filled.any(2), filled.argmax(2), np.nan)
     index = np.stack([*np.indices(first.shape), filled.shape[2] - 1 - first], -1)
@@ -61,9 +60,8 @@ def pillars_of(solid: Volume, deck_radius_mm: float, sunk_mm: float) -> list[Man
     lowest_mm = ndimage.minimum_filter(heights_mm, width)
     highest_mm = ndimage.maximum_filter(heights_mm, width, mode="constant", cval=1e6)
     share = np.hypot(x_mm, y_mm) / deck_radius_mm
-    allowed = (
-        (share > _PILLAR_RING[0]) & (share < _PILLAR_RING[1]) & (lowest_mm > _SHORTEST_PILLAR_MM) & (highest_mm < 1e6)
-    )
+    in_ring = (share > _PILLAR_RING[0]) & (share < _PILLAR_RING[1])
+    allowed = in_ring & (lowest_mm > _SHORTEST_PILLAR_MM) & (highest_mm < 1e6)
     pillars: list[Manifold] = []
     while allowed.any() and len(pillars) < _MOST_PILLARS:
         at = np.where(allowed, highest_mm - lowest_mm, np.inf).argmin()

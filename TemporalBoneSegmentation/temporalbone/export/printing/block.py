@@ -17,30 +17,28 @@ from .fields import OUTSIDE_MM, around, crests_mm
 
 SPACING_MM = 0.25
 _COARSE_MM = 0.6
-_HU_PER_MM = 1500.0
-"""How steeply the values rise at a bone's edge."""
+_HU_PER_MM = 1500.0  # How steeply the values rise at a bone's edge.
 _BLUR_MM = 0.15
 _WALL_BLUR_MM = 0.25
-_LEAST_WALL_BEND = 500.0
+# These three were chosen on pictures of the sharp head's right mastoid.
+_LEAST_WALL_BEND = 500.0  # It is in HU for each mm².
 _FAINTEST_WALL_HU = -750.0
-_WALL_VOXELS = 1.3
-"""The bend is in HU for each mm². All three were chosen on pictures of the sharp head's right mastoid."""
-_FAINTEST_WET_WALL_HU = 300.0
-"""Away from air, anything fainter may be the noise of soft tissue."""
-_BESIDE_VOXELS = 7
+_WALL_VOXELS = 1.3  # A faint wall's peak is sought this far from a voxel.
+_FAINTEST_WET_WALL_HU = 300.0  # Away from air, anything fainter may be the noise of soft tissue.
+_BESIDE_VOXELS = 7  # A wall is beside air if a cube of this width around it holds some.
 _TO_THE_DIP_MM = 0.7
-_DIP_HU = 80.0
-_MARROW_HU = 100.0
+_DIP_HU = 80.0  # A faint wall is this much denser than both its sides, at `_TO_THE_DIP_MM` from its middle.
+_MARROW_HU = 100.0  # A space that is denser than this on average is marrow.
 _BEYOND_THE_ENVELOPE_MM = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """In the atlas frame."""
+    """The part of the scan that is printed, in the atlas frame."""
 
     hu: Volume
     depth_mm: Volume
-    """Below the bone's outer surface, on a coarser grid."""
+    """The depth below the bone's outer surface, on a coarser grid."""
 
     @staticmethod
     def of(ear: Ear) -> "Block":
@@ -52,17 +50,13 @@ class Block:
         envelope = bone.envelope(coarse, left_out=jaw)
         if not envelope.array.any():
             raise UserError("The scan shows no bone around this ear, so there is nothing to print.")
-        within, beyond = (
-            ndimage.distance_transform_edt(side, _COARSE_MM) for side in (envelope.array, ~envelope.array)
-        )
-        reached_mm = np.vstack(
-            [voxels_mm(envelope), *(apply(to_atlas, voxels_mm(mask)[::7]) for mask in ear.masks.values())]
-        )
-        grid = Grid.over(
-            np.maximum(reached_mm.min(0) - 2, region.low_mm),
-            np.minimum(reached_mm.max(0) + 2, region.high_mm),
-            SPACING_MM,
-        )
+        within = ndimage.distance_transform_edt(envelope.array, _COARSE_MM)
+        beyond = ndimage.distance_transform_edt(~envelope.array, _COARSE_MM)
+        drawn_mm = [apply(to_atlas, voxels_mm(mask)[::7]) for mask in ear.masks.values()]
+        reached_mm = np.vstack([voxels_mm(envelope), *drawn_mm])
+        low_mm = np.maximum(reached_mm.min(0) - 2, region.low_mm)
+        high_mm = np.minimum(reached_mm.max(0) + 2, region.high_mm)
+        grid = Grid.over(low_mm, high_mm, SPACING_MM)
         hu = smooth(bone.hu_on(grid), _BLUR_MM)
         hu.array[resample(jaw, grid).array > 0.5] = 0
         return Block(hu, envelope.having((within - beyond).astype(np.float32)))
@@ -79,7 +73,7 @@ class Block:
         return ((self.hu.array - BONE_HU) / _HU_PER_MM).clip(OUTSIDE_MM)
 
     def tissue(self) -> Array:
-        """All that is not air."""
+        """The field of all that is not air."""
         return ((self.hu.array - MOSTLY_AIR_HU) / _HU_PER_MM).clip(OUTSIDE_MM)
 
     def marrow(self) -> Array:
@@ -93,9 +87,8 @@ class Block:
         """Each sheet that is denser than both its sides, at that thickness, unless its middle is in `kept_free`."""
         blurred = smooth(self.hu, _WALL_BLUR_MM)
         middles_mm = np.vstack([crests_mm(blurred, _LEAST_WALL_BEND), _faint_crests_mm(blurred)])
-        beside_air = (
-            at_points(blurred.having(ndimage.minimum_filter(blurred.array, _BESIDE_VOXELS)), middles_mm) < MOSTLY_AIR_HU
-        )
+        darkest = blurred.having(ndimage.minimum_filter(blurred.array, _BESIDE_VOXELS))
+        beside_air = at_points(darkest, middles_mm) < MOSTLY_AIR_HU
         wanted = at_points(blurred, middles_mm) > np.where(beside_air, _FAINTEST_WALL_HU, _FAINTEST_WET_WALL_HU)
         wanted &= at_points(self.depth_mm, middles_mm) > -_BEYOND_THE_ENVELOPE_MM
         wanted &= at_points(self.hu.having(kept_free), middles_mm) < 0

@@ -10,27 +10,21 @@ from ...imaging.masks import indices_of, pieces_of
 from ...imaging.resampling import at_points, resample, smooth
 from ..meshes import surface
 
-OUTSIDE_MM = -0.4
-"""What a field need not fall below."""
-_CREST_VOXELS = 0.7
-"""A plane passes this near to the centres of a sheet of voxels that has no holes."""
+OUTSIDE_MM = -0.4  # A field need not fall below this.
+_CREST_VOXELS = 0.7  # A plane passes this near to the centres of a sheet of voxels that has no holes.
 _LEAST_BEND = 0.08
-_LEAST_SHARE = 0.25
-
-
-def field_of(mask: Volume, grid: Grid) -> Volume:
-    """The mask without the steps of its voxels."""
-    blur_mm = 0.7 * max(grid.spacing_mm.max(), mask.grid.spacing_mm.max())
-    share = smooth(resample(mask, grid, padding="zeros"), blur_mm).array
-    return Volume(blur_mm * ndtri(share.clip(0.001, 0.999)), grid.index_to_mm)
+_LEAST_SHARE = 0.25  # The middle of a thin part lies where the mask fills at least this share of a voxel.
 
 
 def thickened(mask: Volume, grid: Grid, thinnest_mm: float) -> Volume:
     """The mask's field, with a ball of that diameter about the middle of every part that is thinner."""
     share = resample(mask, grid, padding="zeros")
+    step_blur_mm = 0.7 * max(grid.spacing_mm.max(), mask.grid.spacing_mm.max())  # It hides the steps of the voxels.
+    field = step_blur_mm * ndtri(smooth(share, step_blur_mm).array.clip(0.001, 0.999))
     blur_mm = max(thinnest_mm / 3, 0.8 * grid.spacing_mm.max())
     middles_mm = crests_mm(smooth(share, blur_mm), _LEAST_BEND / blur_mm**2)
-    return with_balls(field_of(mask, grid), middles_mm[at_points(share, middles_mm) > _LEAST_SHARE], thinnest_mm / 2)
+    balls = around(middles_mm[at_points(share, middles_mm) > _LEAST_SHARE], grid, thinnest_mm / 2)
+    return Volume(np.maximum(field, balls), grid.index_to_mm)
 
 
 def crests_mm(volume: Volume, least_bend: float, within_voxels: float = _CREST_VOXELS) -> Array:
@@ -42,10 +36,6 @@ def crests_mm(volume: Volume, least_bend: float, within_voxels: float = _CREST_V
     to_the_peak = np.transpose(rises) / (2 * spacing_mm**2 * bend[*index.T][:, None])
     near = np.linalg.norm(to_the_peak, axis=1) < within_voxels
     return apply(volume.index_to_mm, (index + to_the_peak)[near])
-
-
-def with_balls(field: Volume, centres_mm: Array, radius_mm: float) -> Volume:
-    return field.having(np.maximum(field.array, around(centres_mm, field.grid, radius_mm)))
 
 
 def around(points_mm: Array, grid: Grid, radius_mm: float) -> Array:
@@ -67,7 +57,7 @@ def around(points_mm: Array, grid: Grid, radius_mm: float) -> Array:
 
 
 def grown(field: Volume, grid: Grid, by_mm: float) -> Array:
-    """On another grid, with a layer added all round."""
+    """The field on another grid, with a layer added all round."""
     return np.maximum(around(surface(field).vertices, grid, by_mm), on(grid, field))
 
 

@@ -9,28 +9,17 @@ from ...anatomy.ear import Ear
 from ...imaging.geometry import Array, Grid, Volume
 from ...imaging.masks import voxels_mm
 from ...imaging.own_segment import OwnSegment
-from ...structures import (
-    DURA,
-    EAR_CANAL,
-    INCUS,
-    JUGULAR_BULB,
-    MALLEUS,
-    OSSICLES,
-    SIGMOID_SINUS,
-    Structure,
-)
+from ...structures import DURA, EAR_CANAL, INCUS, JUGULAR_BULB, MALLEUS, OSSICLES, SIGMOID_SINUS, Structure
 from .block import SPACING_MM, Block
 from .fields import OUTSIDE_MM, around, grown, largest_piece, on, thickened
 from .middle_ear import ear_canal_wall, eardrum
 from .openings import DRAIN_MM, closed_cells, drains_of
 
 OSSICLE_GAP_MM = 0.3
-_FUSING_MM = 0.04
-"""The bone reaches this far into a structure, so that no slicing program finds a gap between them."""
-_LARGEST_FINE_BOX_MM3 = 8000
-_WIDEST_GAP_MM = 0.7
-"""That blur leaves between an outline and the bone, or the dura and a vein."""
-_ROUND_WINDOW_MM = 1.3
+_FUSING_MM = 0.04  # The bone reaches this far into a structure, so that no slicing program finds a gap between them.
+_LARGEST_FINE_BOX_MM3 = 8000  # A part whose box is smaller gets a grid of half the spacing.
+_WIDEST_GAP_MM = 0.7  # Blur leaves up to this gap between an outline and the bone, or the dura and a vein.
+_ROUND_WINDOW_MM = 1.3  # No bone is added within this distance of the round window.
 _VEINS = (SIGMOID_SINUS, JUGULAR_BULB)
 _IN_A_GROOVE = (DURA, *_VEINS)
 
@@ -45,11 +34,11 @@ class Body:
 class Materials:
     block: Block
     thinnest_mm: float
-    """In the ear's own mm, before the scale."""
+    """The thinnest wall that can be printed, in the ear's own mm, before the scale."""
     scale: float
     masks: dict[Structure | OwnSegment, Volume]
     parts: dict[Structure | OwnSegment, Volume]
-    """All but the ear canal, which is air."""
+    """The field of each mask but the ear canal, which is air."""
     bone: Volume
     """It still fills the places of the parts that it holds."""
     drum: Volume | None
@@ -97,7 +86,7 @@ class Materials:
 
 
 def part_of(mask: Volume, block: Grid, thinnest_mm: float) -> Volume:
-    """As far as it lies in the block. A small part gets a finer grid."""
+    """The mask's field, as far as it lies in the block. A small part gets a finer grid."""
     points_mm = voxels_mm(mask)
     margin_mm = thinnest_mm + 2 * mask.grid.spacing_mm.max()
     grid = block.crop(block.box_around(points_mm, margin_mm / SPACING_MM))

@@ -11,11 +11,10 @@ from ...structures import INCUS, MALLEUS, STAPES, Structure
 from .fields import grown, largest_piece, on
 
 # Model-labelled in the atlas frame, in which x runs from the skin to the midline.
-_RIM_MM = (-13.5, -12.0)
-"""Just outside the drum's ring, where bone lies all round the ear canal."""
+_RIM_MM = (-13.5, -12.0)  # This span lies just outside the drum's ring, where bone is all round the ear canal.
 _WIDEST_SKIN_MM = 2.5
 _INTO_THE_BONE_MM = 0.05
-_LONGEST_MM = 6.0
+_LONGEST_LIGAMENT_MM = 6.0  # A longer one is left out.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +36,7 @@ LIGAMENTS = (
     Ligament(name="annular ligament of the stapes", ossicle=STAPES, direction=(0.8, 0.4, 0.4), spread_deg=180),
 )
 _JOINTS = {"incudomalleolar joint": (MALLEUS, INCUS), "incudostapedial joint": (INCUS, STAPES)}
-_WIDEST_JOINT_MM = 1.0
-"""A chain that is broken stays broken."""
+_WIDEST_JOINT_MM = 1.0  # A wider joint gets no strut, so a chain that is broken stays broken.
 
 
 def ear_canal_wall(ear_canal: Volume, grid: Grid, thinnest_mm: float) -> Array:
@@ -50,9 +48,8 @@ def ear_canal_wall(ear_canal: Volume, grid: Grid, thinnest_mm: float) -> Array:
 
 def eardrum(ear_canal: Volume, bone: Volume, tissue: Volume, thinnest_mm: float) -> Volume:
     """A cap on the ear canal's inner end, with a rim that reaches the bone across the gap that the skin leaves."""
-    grid = bone.grid.crop(
-        bone.grid.box_around(ear_canal.grid.corners_mm, int(_WIDEST_SKIN_MM / bone.grid.spacing_mm[0]))
-    )
+    margin = int(_WIDEST_SKIN_MM / bone.grid.spacing_mm[0])
+    grid = bone.grid.crop(bone.grid.box_around(ear_canal.grid.corners_mm, margin))
     along_mm = grid.points_mm()[..., 0].astype(np.float32)
     cap = np.minimum(grown(ear_canal, grid, thinnest_mm), along_mm - _RIM_MM[0])
     rim = np.minimum(grown(ear_canal, grid, _WIDEST_SKIN_MM), np.minimum(along_mm - _RIM_MM[0], _RIM_MM[1] - along_mm))
@@ -90,4 +87,4 @@ def _ends_mm(ligament: Ligament, ossicle_mm: Array, bone_mm: Array) -> Array | N
         start_mm = ossicle_mm[(ossicle_mm @ direction).argmax()]
     lengths_mm = np.linalg.norm(bone_mm - start_mm, axis=1)
     lengths_mm[(bone_mm - start_mm) @ direction < np.cos(np.radians(ligament.spread_deg)) * lengths_mm] = np.inf
-    return np.array([start_mm, bone_mm[lengths_mm.argmin()]]) if lengths_mm.min() < _LONGEST_MM else None
+    return np.array([start_mm, bone_mm[lengths_mm.argmin()]]) if lengths_mm.min() < _LONGEST_LIGAMENT_MM else None

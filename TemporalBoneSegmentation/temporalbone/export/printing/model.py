@@ -23,19 +23,15 @@ from .one_material import in_one_material, is_joined_on
 
 ADDED_COLOURS = {"base": (0.55, 0.58, 0.62), "struts": (0.1, 0.75, 0.3), "eardrum": (0.75, 0.9, 0.85)}
 MOST_TRIANGLES = 600_000
-_FINEST_WALL_MM = 0.4
-"""The grid holds no thinner one, however much the ear is enlarged."""
-_THINNEST_STRUT_MM = 0.6
-"""As it is printed."""
-_SPECK_MM3 = 0.2
-_SUNK_MM = 1.5
-"""How deep the bone's inner end stands in the base."""
+_FINEST_WALL_MM = 0.4  # The grid holds no thinner wall, however much the ear is enlarged.
+_THINNEST_STRUT_MM = 0.6  # It is measured on the print, whatever the scale.
+_SPECK_MM3 = 0.2  # A smaller piece is dropped, and a smaller hollow is filled.
+_SUNK_MM = 1.5  # How deep the bone's inner end stands in the base.
 _IN_CONTACT_MM = 0.15
-_FEWEST_CONTACTS = 20
+_FEWEST_CONTACTS = 20  # A piece with fewer vertices in contact with the bone gets a strut.
 _SMALL_TOLERANCE_MM = 0.04
 _BONE_TOLERANCE_MM = 0.08
-_SPARE_TRIANGLES = 15_000
-"""For the seams that joining makes."""
+_SPARE_TRIANGLES = 15_000  # These are kept for the seams that joining makes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +40,11 @@ class PrintModel:
     """Where two overlap, the later one counts."""
     whole: Part
     to_the_bed: Array
-    """From the parts' frame, which is LPS enlarged by the scale, to one in which the base lies flat and z is up."""
+    """It leads from the parts' frame, LPS enlarged by the scale, to one in which the base lies flat and z is up."""
     materials: Materials
     bone: Body
     struts_mm: list[tuple[str, Array]]
-    """Each one's name, and its ends in the atlas frame."""
+    """Each strut's name, and its ends in the atlas frame."""
     strut_mm: float
     pillars: int
 
@@ -80,14 +76,14 @@ def print_model(ear: Ear, process: Process, scale: float) -> PrintModel:
     used = sum(solid.num_tri() for solid in (*added.values(), *solids.values()))
     stems = own_stems(ear, also_taken=tuple(added))
     parts = [part(name, name, ADDED_COLOURS[name], solid) for name, solid in added.items() if not solid.is_empty()]
-    parts.append(part(BONE_NAME, BONE_NAME, BONE_COLOUR, _within(bone_solid, used)))
+    parts.append(part(BONE_NAME, BONE_NAME, BONE_COLOUR, _simplified_to_fit(bone_solid, used)))
     for each in sorted(solids, key=lambda each: -solids[each].volume()):
-        parts.append(
-            part(each.name, stems[each] if isinstance(each, OwnSegment) else each.id, each.colour, solids[each])
-        )
+        stem = stems[each] if isinstance(each, OwnSegment) else each.id
+        parts.append(part(each.name, stem, each.colour, solids[each]))
 
     joined = [base, struts, *(solid for each, solid in solids.items() if is_joined_on(each))]
-    body = _within(_solid(in_one_material(materials, process.drains).field), sum(each.num_tri() for each in joined))
+    body = _solid(in_one_material(materials, process.drains).field)
+    body = _simplified_to_fit(body, sum(each.num_tri() for each in joined))
     whole = _in_one_piece(Manifold.batch_boolean([body, *joined], OpType.Add), process.drains)
     one_material = part("one material", "one_material", BONE_COLOUR, whole)
     return PrintModel(parts, one_material, to_the_bed, materials, bone, ends_mm, strut_mm, len(pillars))
@@ -97,10 +93,9 @@ def _solid(field: Volume) -> Manifold:
     return without_specks(surface(field), _SPECK_MM3, _SPECK_MM3)
 
 
-def _within(solid: Manifold, used: int) -> Manifold:
-    (simpler,) = simplified(
-        [solid], max(MOST_TRIANGLES - _SPARE_TRIANGLES - used, MOST_TRIANGLES // 4), _BONE_TOLERANCE_MM
-    )
+def _simplified_to_fit(solid: Manifold, used: int) -> Manifold:
+    most_triangles = max(MOST_TRIANGLES - _SPARE_TRIANGLES - used, MOST_TRIANGLES // 4)
+    (simpler,) = simplified([solid], most_triangles, _BONE_TOLERANCE_MM)
     return _in_one_piece(simpler, filled=False)
 
 
@@ -116,7 +111,7 @@ def _points_mm(solid: Manifold) -> Array:
 def _struts_mm(
     solids: dict[Structure | OwnSegment, Manifold], bone_mm: Array, drum: Manifold
 ) -> list[tuple[str, Array]]:
-    """Those of the middle ear, and one for any other piece that the bone's main surface does not touch."""
+    """The struts of the middle ear, and one for any other piece that the bone's main surface does not touch."""
     ossicles_mm = {each: _points_mm(solids[each]) for each in OSSICLES if each in solids}
     struts = list(struts_mm(ossicles_mm, bone_mm, None if drum.is_empty() else _points_mm(drum)))
     bone = KDTree(bone_mm, balanced_tree=False)

@@ -21,10 +21,10 @@ from .fields import grown, largest_piece, on
 from .materials import Body, Materials, part_of
 from .openings import holes_of, mouth_mm
 
-CHANNEL_MM = 1.2
-"""The least width of an open channel, as it is printed. It takes a wire of 1 mm."""
+CHANNEL_MM = 1.2  # The least width of an open channel, as it is printed. It takes a wire of 1 mm.
 _OUTSIDE_THE_BONE_MM = 2.0
 _DOWN, _BACK, _INWARDS = (0, 0, -1), (0, 1, 0), (1, 0, 0)
+# The channels, and the ends at which each opens.
 _MOUTHS = {
     FACIAL_NERVE: (_DOWN,),
     INTERNAL_AUDITORY_CANAL: (_INWARDS,),
@@ -32,23 +32,20 @@ _MOUTHS = {
     JUGULAR_BULB: (_DOWN,),
     CAROTID: (_DOWN, _INWARDS),
 }
-"""The channels, and the ends at which each opens."""
 _JUNCTIONS = ((FACIAL_NERVE, INTERNAL_AUDITORY_CANAL), (SIGMOID_SINUS, JUGULAR_BULB))
 _WIDEST_JUNCTION_MM = 3.0
 
 
 def is_joined_on(part: Structure | OwnSegment) -> bool:
-    """It may hang on a strut, so it is added as a mesh, with the struts."""
+    """Such a part may hang on a strut, so it is added as a mesh, with the struts."""
     return part in OSSICLES or isinstance(part, OwnSegment)
 
 
 def in_one_material(materials: Materials, drained: bool) -> Body:
-    """All but what is joined on afterwards. The labyrinth is hollow, and the nerve and vessels are channels."""
-    hollows = {
-        each: part_of(materials.masks[each], materials.grid, max(materials.thinnest_mm, CHANNEL_MM / materials.scale))
-        for each in _MOUTHS
-        if each in materials.parts
-    }
+    """The body, less what is joined on later. The labyrinth is hollow, and the nerve and vessels are channels."""
+    width_mm = max(materials.thinnest_mm, CHANNEL_MM / materials.scale)
+    channels = [each for each in _MOUTHS if each in materials.parts]
+    hollows = {each: part_of(materials.masks[each], materials.grid, width_mm) for each in channels}
     hollows |= {each: field for each, field in materials.parts.items() if each is INNER_EAR}
     filled = [field for each, field in materials.parts.items() if each not in hollows and not is_joined_on(each)]
     solid = on(materials.grid, materials.bone, *filled, *filter(None, [materials.drum]))
@@ -59,13 +56,10 @@ def in_one_material(materials: Materials, drained: bool) -> Body:
 
 
 def _bores(materials: Materials, solid: Volume) -> Array:
-    """They open each channel's ends, and join two that run into one another."""
+    """The field of the bores, which open each channel's ends, and join two that run into one another."""
     width_mm = max(0.8, CHANNEL_MM / materials.scale)
-    inside_mm = {
-        each: voxels_mm(materials.parts[each].having(materials.parts[each].array > 0))
-        for each in _MOUTHS
-        if each in materials.parts
-    }
+    channels = {each: materials.parts[each] for each in _MOUTHS if each in materials.parts}
+    inside_mm = {each: voxels_mm(field.having(field.array > 0)) for each, field in channels.items()}
     outside_mm = _outside_mm(materials, solid)
     lines_mm = [mouth_mm(inside_mm[each], way, outside_mm, width_mm) for each in inside_mm for way in _MOUTHS[each]]
     links_mm = [nearest_pair_mm(inside_mm[a], inside_mm[b]) for a, b in _JUNCTIONS if {a, b} <= inside_mm.keys()]

@@ -23,8 +23,8 @@ from .openings import DRAIN_MM, MAIN_DRAIN_MM
 
 _ADDED_BONE_COLOUR = (0.8, 0.45, 0.15)
 _CLEARLY_NOT_BONE_HU = BONE_HU - 100
+# They cut the ossicles, the attic and the mastoid nerve. Each has a plane, a centre in the atlas frame and a width.
 _SECTIONS = (("axial", (-8, 4, 0.5), 44), ("coronal", (-7, -4.5, -2), 26), ("sagittal", (-7, 5, -6), 44))
-"""Through the ossicles, the attic and the mastoid nerve: each one's plane, centre in the atlas frame, and width."""
 
 
 def sheet_of(model: PrintModel, export: Export) -> str:
@@ -53,10 +53,9 @@ def sheet_of(model: PrintModel, export: Export) -> str:
 
 def _volumes(model: PrintModel) -> Iterator[tuple[str, str, str]]:
     for each, mask in model.materials.masks.items():
-        field = model.materials.parts.get(each)
-        printed = (
-            f"{volume_mm3(field.array, field.grid):.1f}" if field else "left open" if each is EAR_CANAL else "none"
-        )
+        printed = "left open" if each is EAR_CANAL else "none"
+        if field := model.materials.parts.get(each):
+            printed = f"{volume_mm3(field.array, field.grid):.1f}"
         name = each.name if isinstance(each, Structure) else f"{each.name} (your own)"
         yield name, f"{volume_mm3(mask.array, mask.grid):.1f}", printed
 
@@ -72,9 +71,8 @@ def _section(model: PrintModel, ear: Ear, plane: str, centre_mm: tuple[float, ..
 
     colours = np.zeros((PIXELS, PIXELS, 3))
     axes_mm = np.vstack([np.empty((0, 4)), *(tube(ends, 0.1) for _, ends in model.struts_mm)])[:, :3]
-    colours[within(materials.bone.having(around(axes_mm, materials.grid, model.strut_mm / 2)))] = ADDED_COLOURS[
-        "struts"
-    ]
+    struts = materials.bone.having(around(axes_mm, materials.grid, model.strut_mm / 2))
+    colours[within(struts)] = ADDED_COLOURS["struts"]
     if materials.drum:
         colours[within(materials.drum)] = ADDED_COLOURS["eardrum"]
     bone = within(model.bone.field)

@@ -10,10 +10,9 @@ _SUBFOLDER = "one_material"
 
 
 def write_print(export: Export) -> None:
-    """Their names differ from those of the other formats, which may lie in the same folder."""
-    ear = export.ear
-    side = ear.side
-    model = print_model(ear, export.process, export.scale)
+    """The files' names differ from those of the other formats, which may lie in the same folder."""
+    side = export.ear.side
+    model = print_model(export.ear, export.process, export.scale)
     for part in model.parts:
         save_stl(part, side, export.folder / f"{side}_print_{part.stem}.stl")
     save_as_one_mesh(model.parts, side, export.folder / f"{side}_print.3mf", model.to_the_bed)

@@ -1,1 +1,1 @@
-"""Turn the source anatomy into the arrays that the simulator draws on. Needs SimpleITK and VTK."""
+"""Turn the source anatomy into the arrays that the simulator draws on. It needs SimpleITK and VTK."""

@@ -4,27 +4,21 @@ from collections.abc import Iterable
 
 import numpy as np
 import torch
-from scipy import linalg, ndimage
+from scipy import linalg
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from ...imaging.geometry import Array, Volume, affine, apply, fit_rigid, thin
+from ...imaging.masks import split_labels, surface_mm
 from ..fields import covariance
 
-Surfaces = dict[int, Array]
-"""Points on each structure's surface in mm, by label."""
+Surfaces = dict[int, Array]  # Points on each structure's surface in mm, by label.
 
 
 def surfaces_of(labels: Volume, wanted: Iterable[int]) -> Surfaces:
     """The centres of the voxel faces that bound each label."""
-    boxes = ndimage.find_objects(labels.array)
-    surfaces = {}
-    for label in wanted:
-        part = labels.crop(boxes[label - 1])
-        mask = np.pad(part.array == label, 1)
-        faces = [np.argwhere(np.diff(mask, axis=axis)) - 1 + np.eye(3)[axis] / 2 for axis in range(3)]
-        surfaces[label] = apply(part.index_to_mm, np.vstack(faces))
-    return surfaces
+    masks = split_labels(labels)
+    return {label: surface_mm(masks[label]) for label in wanted}
 
 
 def moved(surfaces: Surfaces, transform: Array) -> Surfaces:
@@ -32,7 +26,7 @@ def moved(surfaces: Surfaces, transform: Array) -> Surfaces:
 
 
 def align(source: Surfaces, target: Surfaces, start: Array | None = None, rounds: int = 30) -> tuple[Array, float]:
-    """Iterative closest points, structure by structure. Returns the transform and the mean gap in mm."""
+    """Fit by iterative closest points, structure by structure. Return the transform and the mean gap in mm."""
     labels = sorted(source.keys() & target.keys())
     if start is None:
         start = fit_rigid(*(np.array([ear[label].mean(0) for label in labels]) for ear in (source, target)))
@@ -77,7 +71,6 @@ def match(source: Surfaces, target: Surfaces) -> tuple[Array, Array]:
         smoother = linalg.solve(alike + slack * np.eye(len(anchors)), alike, assume_a="pos")
         for _ in range(6):
             current = np.split(anchors + smoother @ shifts, ends)
-            shifts = (
-                np.vstack([target[n][trees[n].query(p)[1]] for n, p in zip(labels, current, strict=True)]) - anchors
-            )
+            nearest = [target[n][trees[n].query(part)[1]] for n, part in zip(labels, current, strict=True)]
+            shifts = np.vstack(nearest) - anchors
     return anchors, shifts

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from ...imaging.geometry import Volume, affine
 from ...structures import FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS
 from . import sources
-from .alignment import Surfaces, align, moved, surfaces_of
+from .alignment import align, moved, surfaces_of
 from .sources import moved_mesh, surface_points_mm
 from .tissue_map import mend_nerve, structure_labels
 
@@ -17,7 +17,7 @@ ALIGNED_ON = (FACIAL_NERVE.label, INNER_EAR.label, MALLEUS.label, INCUS.label)
 
 def aligned_volumes(anatomy: Path) -> dict[str, Volume]:
     """The source volumes, moved into the atlas frame without being resampled."""
-    volumes = {name: sources.read_volume(anatomy, name) for name in sources.FULL_EARS}
+    volumes = {name: sources.read_full_ear(anatomy, name) for name in sources.FULL_EARS}
     for name, volume in volumes.items():
         if not (volume.array == sources.EAR_CANAL).any():
             meshes = sources.read_meshes(anatomy, name)
@@ -28,9 +28,6 @@ def aligned_volumes(anatomy: Path) -> dict[str, Volume]:
     to_first = [align(ear, surfaces[0])[0] for ear in surfaces]
     turn = Rotation.from_matrix(np.array(to_first)[:, :3, :3]).mean().inv().as_matrix()
     to_atlas = affine(turn, -turn @ surfaces[0][INNER_EAR.label].mean(0))
-    pooled = pool([moved(ear, to_atlas @ transform) for ear, transform in zip(surfaces, to_first, strict=True)])
+    in_atlas = [moved(ear, to_atlas @ transform) for ear, transform in zip(surfaces, to_first, strict=True)]
+    pooled = {label: np.vstack([ear[label] for ear in in_atlas]) for label in ALIGNED_ON}
     return {name: volumes[name].moved(align(ear, pooled)[0]) for name, ear in zip(volumes, surfaces, strict=True)}
-
-
-def pool(ears: list[Surfaces]) -> Surfaces:
-    return {label: np.vstack([ear[label] for ear in ears]) for label in ears[0]}

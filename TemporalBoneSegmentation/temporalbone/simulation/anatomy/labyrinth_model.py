@@ -27,33 +27,17 @@ from .scala import read_scala, scala_lines_mm
 from .sources import moved_mesh, read_labyrinths, read_openear
 from .variants import donor_labels
 
-_MODES = 30
-_WALL_SPACING_MM = 0.45
+_MODES = 30  # So many principal components of the shape are kept.
+_WALL_SPACING_MM = 0.45  # The points of the wall lie about this far apart.
+# CT outlines merge the cochlea's turns, so a wall with more lumen this near behind it is left out.
 _THINNEST_SEEN_MM = (0.2, 0.35, 0.5)
-"""CT outlines merge the cochlea's turns, so a wall with more lumen this near behind it is left out."""
-_CARRIED_MM = 0.6
-"""A point inside the lumen moves with the wall that lies within about this distance."""
-_SNAP_MM = 0.9
+_CARRIED_MM = 0.6  # A point inside the lumen moves with the wall that lies within about this distance.
+_SNAP_MM = 0.9  # A canal's station moves to the deepest voxel within this distance.
 
-# Model-labelled on the mean of the labyrinths.
-_SPIRAL_STATIONS = np.array(
-    [
-        (0, 4.8, 0.25),
-        (45, 3.75, 0.2),
-        (90, 3.2, 0.1),
-        (180, 2.2, 0.0),
-        (225, 1.8, 0.0),
-        (270, 1.6, 0.1),
-        (315, 1.6, 0.45),
-        (360, 1.55, 0.9),
-        (450, 1.65, 1.3),
-        (495, 1.4, 1.6),
-        (585, 0.6, 1.7),
-        (675, 0.5, 2.1),
-        (810, 1.0, 2.5),
-    ]
-)
-"""Degrees, radius and height in the atlas's cochlear frame."""
+# Model-labelled on the mean of the labyrinths. The spiral's stations lie in the atlas's cochlear frame.
+_STATION_DEGREES = (0, 45, 90, 180, 225, 270, 315, 360, 450, 495, 585, 675, 810)
+_STATION_RADII_MM = (4.8, 3.75, 3.2, 2.2, 1.8, 1.6, 1.6, 1.55, 1.65, 1.4, 0.6, 0.5, 1.0)
+_STATION_HEIGHTS_MM = (0.25, 0.2, 0.1, 0.0, 0.0, 0.1, 0.45, 0.9, 1.3, 1.6, 1.7, 2.1, 2.5)
 _CANAL_STATIONS_MM = {
     "superior": [(0.6, 4.3, 5.0), (-1.5, 1.3, 7.8), (-3.5, -1.3, 4.4)],
     "lateral": [(-2.6, 5.0, 0.4), (-6.3, 4.0, 1.0), (-5.5, 0.3, 1.5)],
@@ -105,7 +89,8 @@ def _nearness(points_mm: Array, vertices_mm: Array) -> Array:
 
 
 def _spiral_mm(atlas: Atlas) -> Array:
-    radius, height = (np.interp(SPIRAL_DEGREES, _SPIRAL_STATIONS[:, 0], _SPIRAL_STATIONS[:, n]) for n in (1, 2))
+    radius = np.interp(SPIRAL_DEGREES, _STATION_DEGREES, _STATION_RADII_MM)
+    height = np.interp(SPIRAL_DEGREES, _STATION_DEGREES, _STATION_HEIGHTS_MM)
     angle = np.radians(SPIRAL_DEGREES)
     return apply(cochlear_frame(atlas.landmarks_mm), np.c_[radius * np.cos(angle), radius * np.sin(angle), height])
 
@@ -116,9 +101,8 @@ def _ridge_mm(lumen: Volume, stations_mm: Array) -> Array:
     index = indices_of(lumen.array)
     nearby = KDTree(apply(lumen.index_to_mm, index)).query_ball_point(stations_mm, _SNAP_MM)
     stops = [index[rows][depth[tuple(index[rows].T)].argmax()] for rows in nearby]
-    cost = (
-        1 / (depth.clip(max=depth[tuple(stops[1])]) + 0.01) ** 2
-    )  # Or the way through the vestibule would be cheaper.
+    deepest = depth[tuple(stops[1])]  # Without this cap, the way through the vestibule would be cheaper.
+    cost = 1 / (depth.clip(max=deepest) + 0.01) ** 2
     route = np.vstack([route_through_array(cost, a, b)[0] for a, b in pairwise(stops)])
     return evenly_spaced(ndimage.gaussian_filter1d(apply(lumen.index_to_mm, route), 3, axis=0, mode="nearest"), 0.25)
 

@@ -9,12 +9,15 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial import KDTree
 
 from ...imaging.geometry import Array, Bounds, Grid, Volume, apply
+from ...imaging.masks import largest_piece_of
 from ...imaging.tubes import outside_balls_mm, tube
 from ...structures import DURA, JUGULAR_BULB, SIGMOID_SINUS
-from .tissue_map import distance_mm, largest_part
+from .tissue_map import distance_mm
 
 SPACING_MM = 0.5
 GRID = Grid.over((-36, -26, -32), (32, 56, 26), SPACING_MM)
+# Seven matching stations of each groove in the atlas frame, read from axial pictures: from the end of the transverse
+# sinus, round the upper and lower bends, to just short of the jugular bulb.
 _SINUS_GUIDES_MM = {
     "RT138": [(-13, 31, 10), (-15, 24, 7), (-14, 19, 3), (-9, 16, -2), (-4, 15, -6), (1, 14, -9), (6, 13, -11)],
     "RT143": [(-19, 32, 9), (-21, 25, 6), (-20, 19, -1), (-17, 17.5, -9), (-11, 18, -16), (-4, 19, -20), (4, 19, -21)],
@@ -40,9 +43,8 @@ _SINUS_GUIDES_MM = {
         (7, 12, -20),
     ],
 }
-"""Seven matching stations of each groove in the atlas frame, read from axial pictures: from the end of the
-transverse sinus, round the upper and lower bends, to just short of the jugular bulb."""
 
+# The centre and radius of a ball that holds the top of each jugular fossa, read from axial and sagittal pictures.
 BULB_DOMES = {
     "RT138": (7.5, 8, -12, 4.3),
     "RT143": (8, 6, -17, 4.3),
@@ -52,20 +54,18 @@ BULB_DOMES = {
     "head right": (5, 5, -7.5, 6.8),
     "sharp right": (9, 4, -18, 3.8),
 }
-"""The centre and radius of a ball that holds the top of each jugular fossa, read from axial and sagittal pictures."""
 
+# A ball of this radius, rolled along the skull, spans the groove from lip to lip as the sinus's inner wall does. Of 9,
+# 12, 15 and 20 mm, it best matches the contrast in the sharp head's right sinus (Dice 0.89).
 _CHORD_BALL_MM = 12
-"""A ball of this radius, rolled along the skull, spans the groove from lip to lip as the sinus's inner wall does.
-Of 9, 12, 15 and 20 mm, it best matches the contrast in the sharp head's right sinus (Dice 0.89)."""
-_GROOVE_REACH_MM = 7.0
-_TOWARDS_THE_NECK_MM = np.array([-2, -3, -7])
+_GROOVE_REACH_MM = 7.0  # The sinus lies within this distance of its guides.
+_TOWARDS_THE_NECK_MM = np.array([-2, -3, -7])  # The jugular fossa runs this way from its dome.
 _LOWEST_DOME_Z_MM = -13
 _WIDER_THAN_A_FORAMEN_MM = 5.0
 _WIDER_THAN_A_CELL_MM = 2.4
 _DURA_MM = 1.0
-_FOSSAE = Bounds((-34, -16, -15), (20, 38, 16))
-"""The part of the middle and posterior fossae that borders the temporal bone."""
-_IN_THE_BRAIN_MM = ((-8, 0, 19), (8, 30, 2))
+_FOSSAE = Bounds((-34, -16, -15), (20, 38, 16))  # The part of the middle and posterior fossae by the temporal bone.
+_IN_THE_BRAIN_MM = ((-8, 0, 19), (8, 30, 2))  # One point lies in the middle fossa, and one in the posterior.
 
 
 def sinus_course_mm(name: str) -> Array:
@@ -83,9 +83,9 @@ def linings_of(name: str, soft: Array) -> Volume:
     dome = BULB_DOMES[name]
     neck_mm = np.r_[dome[:2], min(dome[2], _LOWEST_DOME_Z_MM)] + _TOWARDS_THE_NECK_MM
     fossa = _inside(tube([dome[:3], neck_mm], [dome[3], 4.0]))
-    sinus = largest_part(ndimage.binary_opening(groove & near_course & ~fossa))
+    sinus = largest_piece_of(ndimage.binary_opening(groove & near_course & ~fossa))
     link = _inside(tube([course_mm[-1], (dome[:3] + neck_mm) / 2], 3.5))
-    bulb = largest_part(ndimage.binary_opening(soft & (fossa | link) & ~sinus))
+    bulb = largest_piece_of(ndimage.binary_opening(soft & (fossa | link) & ~sinus))
 
     cavity = _cranial_cavity(soft & ~sinus & ~bulb, clearance_mm, _WIDER_THAN_A_FORAMEN_MM)
     points_mm = GRID.points_mm()

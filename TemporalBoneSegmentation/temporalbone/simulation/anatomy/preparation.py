@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
 import torch
 from scipy import ndimage
 from scipy.spatial import KDTree
@@ -15,7 +14,7 @@ from ...atlas.finder import find_ears
 from ...atlas.landmarks import read_landmarks
 from ...atlas.shipped import atlas_folder, places_in
 from ...imaging.geometry import MIRROR, Array, Grid, Volume, affine, apply, fit_rigid, thin
-from ...imaging.itk import from_itk
+from ...imaging.itk import read_volume
 from ...imaging.resampling import resample, smooth
 from ...structures import CORE_STRUCTURES, FACIAL_NERVE, INNER_EAR, SIGMOID_SINUS, STAPES
 from .. import codes, fields
@@ -31,16 +30,7 @@ from .tissue_map import structure_labels, tissue_map
 from .variants import donor_labels, reshaping, variant
 
 _RIM_VOXELS = 4
-_NERVE_OVERRUN_MM = 2.0
-
-
-@dataclass(frozen=True)
-class Sources:
-    anatomy: Path
-    head: Path
-    """A whole-head CT, which teaches what lies around the cubes."""
-    labyrinth_ct: Path
-    """Real crops with `-truth.nrrd` and `.mrk.json` beside them."""
+_NERVE_OVERRUN_MM = 2.0  # OpenEar's nerve is cut where it lies this far from the mean nerve.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,35 +41,36 @@ class RealEar:
     labels: Volume
 
 
-def prepare(data: Sources) -> tuple[Library, list[Variant], dict[str, RealEar]]:
-    """The library, the variants that give the mean shape, and the real cases."""
-    cubes = {name: _cube(volume) for name, volume in aligned_volumes(data.anatomy).items()}
-    heads = _head_ears(data.head, cubes)
+def prepare(anatomy: Path, head: Path, labyrinth_ct: Path) -> tuple[Library, list[Variant], dict[str, RealEar]]:
+    """The library, the variants that give the mean shape, and the real cases.
+
+    `head` is a whole-head CT, which teaches what lies around the cubes. `labyrinth_ct` is a folder of real crops, each
+    with its `-truth.nrrd` and `.mrk.json`.
+    """
+    cubes = {name: _cube(volume) for name, volume in aligned_volumes(anatomy).items()}
+    heads = _head_ears(head, cubes)
     ears = {name: _full_ear(name, cube, heads) for name, cube in cubes.items()}
     surfaces = {name: _surfaces(ear) for name, ear in ears.items()}
     mean = _mean_shape([{label: ear[label] for label in ALIGNED_ON} for ear in surfaces.values()])
 
     donors = {}
     variants = [variant(name, ear, "", {n: ear[n] for n in ALIGNED_ON}) for name, ear in surfaces.items()]
-    for n, (name, meshes) in enumerate(_donor_meshes(data.anatomy, mean).items()):
+    for n, (name, meshes) in enumerate(_donor_meshes(anatomy, mean).items()):
         donors[name] = donor_labels(meshes)
         shape = {label: surface_points_mm(mesh) for label, mesh in meshes.items()}
         hosts = list(ears) if len(meshes) > 1 else [list(ears)[n % len(ears)]]
         variants += [variant(host, surfaces[host], name, shape) for host in hosts]
 
-    donors["OpenEar"] = _openear(data.anatomy, mean)
+    donors["OpenEar"] = _openear(anatomy, mean)
     shape = surfaces_of(donors["OpenEar"], ALIGNED_ON)
     variants += [variant(host, surfaces[host], "OpenEar", shape) for host in ears]
 
-    cases, placed = _labyrinth_cases(data.labyrinth_ct, mean)
+    cases, placed = _labyrinth_cases(labyrinth_ct, mean)
     cases |= {name: RealEar(hu, real_linings(name, hu)) for name, hu in heads.items()}
     named = landmarks.mean_of(placed) | landmarks.mean_of([landmarks.from_shape(ear) for ear in surfaces.values()])
     whole = _mean_shape([{n: points for n, points in ear.items() if n != STAPES.label} for ear in surfaces.values()])
-    return (
-        Library(ears, donors, variants, named),
-        [reshaping(name, ear, whole) for name, ear in surfaces.items()],
-        cases,
-    )
+    mean_shapes = [reshaping(name, ear, whole) for name, ear in surfaces.items()]
+    return Library(ears, donors, variants, named), mean_shapes, cases
 
 
 def _cube(source: Volume) -> Volume:
@@ -96,7 +87,7 @@ def _head_ears(path: Path, cubes: dict[str, Volume]) -> dict[str, Volume]:
     packed = {cube: torch.from_numpy(cube.array.astype(np.int16)) for cube in cubes.values()}
     images = [cube.having(palette.paint(both & 255, both >> 8).numpy()) for cube, both in packed.items()]
     template = Volume(np.mean([resample(smooth(image, 0.25), grid).array for image in images], 0), grid.index_to_mm)
-    head = from_itk(sitk.ReadImage(str(path)))
+    head = read_volume(path)
     ears = {}
     for pose in find_ears(head, Atlas(template, {}, {}, places_in(atlas_folder())), torch.device("cpu")).values():
         ear = head.moved(np.linalg.inv(pose.atlas_to_patient))
@@ -162,11 +153,11 @@ def _aligned(meshes: dict[int, Trimesh], mean: Surfaces) -> dict[int, Trimesh]:
     to_atlas, gap_mm = align(points, mean)
     transforms = dict.fromkeys(meshes, to_atlas)
     if gap_mm > 0.8:  # The labyrinth of one source ear lies 4 mm from where its nerve and ossicles need it.
-        labyrinth = {INNER_EAR.label: points.pop(INNER_EAR.label)}
-        start = (
-            affine(None, mean[INNER_EAR.label].mean(0) - apply(to_atlas, labyrinth[INNER_EAR.label]).mean(0)) @ to_atlas
-        )
-        transforms = dict.fromkeys(points, align(points, mean)[0]) | {INNER_EAR.label: align(labyrinth, mean, start)[0]}
+        inner_ear = INNER_EAR.label
+        labyrinth = {inner_ear: points.pop(inner_ear)}
+        shift_mm = mean[inner_ear].mean(0) - apply(to_atlas, labyrinth[inner_ear]).mean(0)
+        transforms = dict.fromkeys(points, align(points, mean)[0])
+        transforms[inner_ear] = align(labyrinth, mean, affine(None, shift_mm) @ to_atlas)[0]
     return {label: moved_mesh(mesh, transforms[label]) for label, mesh in meshes.items()}
 
 
@@ -175,7 +166,7 @@ def _labyrinth_cases(folder: Path, mean: Surfaces) -> tuple[dict[str, RealEar], 
     placed = []
     for path in sorted(folder.glob("*.mrk.json")):
         name = path.name.removesuffix(".mrk.json")
-        hu, truth = (from_itk(sitk.ReadImage(str(folder / f"{name}{end}.nrrd"))) for end in ("", "-truth"))
+        hu, truth = (read_volume(folder / f"{name}{end}.nrrd") for end in ("", "-truth"))
         to_right = MIRROR if name.endswith("left") else np.eye(4)
         to_atlas = align_from_any_pose(moved(surfaces_of(truth, [INNER_EAR.label]), to_right), mean) @ to_right
         cases[name] = RealEar(hu.moved(to_atlas), truth.moved(to_atlas))
@@ -184,7 +175,7 @@ def _labyrinth_cases(folder: Path, mean: Surfaces) -> tuple[dict[str, RealEar], 
 
 
 def _openear(anatomy: Path, mean: Surfaces) -> Volume:
-    """As a right ear in the atlas frame, with its nerve cut to the other sources' length."""
+    """OpenEar's specimen as a right ear in the atlas frame, with its nerve cut to the other sources' length."""
     meshes = sources.read_openear(anatomy)
     points = {label: surface_points_mm(mesh) for label, mesh in meshes.items() if label != FACIAL_NERVE.label}
     fits = [(*align(moved(points, flip), mean), flip) for flip in (np.eye(4), MIRROR)]

@@ -12,7 +12,7 @@ from trimesh import Trimesh
 from ...imaging.geometry import Array, apply
 
 _STEP_DEGREES = 7.5
-_OUTERMOST_MM = 0.08
+_OUTERMOST_MM = 0.08  # The lateral wall is what lies within this of a section's greatest radius.
 _SMOOTHING_STEPS = 1.5
 
 
@@ -21,7 +21,7 @@ def read_scala(anatomy: Path) -> Trimesh:
 
 
 def scala_lines_mm(scala: Trimesh, frame: Array) -> tuple[Array, Array]:
-    """Its centre line and its lateral wall, at even angles about the z axis of a cochlear frame."""
+    """The scala's centre line and its lateral wall, at even angles about the z axis of a cochlear frame."""
     points_mm = apply(np.linalg.inv(frame), scala.vertices)
     degrees = _unwrapped_degrees(points_mm, scala.edges_unique)
     radius_mm = np.hypot(points_mm[:, 0], points_mm[:, 1])

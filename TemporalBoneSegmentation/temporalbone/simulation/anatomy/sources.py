@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
 import trimesh
 from trimesh import Trimesh
 from vtkmodules.util import numpy_support
@@ -14,20 +13,10 @@ from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 
 from ... import structures
 from ...imaging.geometry import MIRROR, Array, Grid, Volume, apply
-from ...imaging.itk import from_itk
-from ...structures import (
-    CAROTID,
-    CHORDA_TYMPANI,
-    FACIAL_NERVE,
-    INCUS,
-    INNER_EAR,
-    INTERNAL_AUDITORY_CANAL,
-    MALLEUS,
-    STAPES,
-    VESTIBULAR_AQUEDUCT,
-)
+from ...imaging.itk import read_volume
 
 FULL_EARS = ("RT138", "RT143", "LT143", "RT147")
+# These are the source volumes' own labels. `TO_LABEL` turns them into the product's.
 BONE = 1
 SOURCE_NERVE = 10
 CHORDA = 11
@@ -36,27 +25,27 @@ AQUEDUCT = 14
 MANDIBLE = 15
 EAR_CANAL = 16
 _STRUCTURES = {
-    2: MALLEUS,
-    3: INCUS,
-    4: STAPES,
-    5: INNER_EAR,
-    6: INTERNAL_AUDITORY_CANAL,
-    7: INTERNAL_AUDITORY_CANAL,
-    8: INTERNAL_AUDITORY_CANAL,
-    9: INTERNAL_AUDITORY_CANAL,
-    10: FACIAL_NERVE,
-    11: CHORDA_TYMPANI,
-    12: CAROTID,
-    14: VESTIBULAR_AQUEDUCT,
+    2: structures.MALLEUS,
+    3: structures.INCUS,
+    4: structures.STAPES,
+    5: structures.INNER_EAR,
+    6: structures.INTERNAL_AUDITORY_CANAL,
+    7: structures.INTERNAL_AUDITORY_CANAL,
+    8: structures.INTERNAL_AUDITORY_CANAL,
+    9: structures.INTERNAL_AUDITORY_CANAL,
+    10: structures.FACIAL_NERVE,
+    11: structures.CHORDA_TYMPANI,
+    12: structures.CAROTID,
+    14: structures.VESTIBULAR_AQUEDUCT,
     16: structures.EAR_CANAL,
 }
 TO_LABEL = np.array([_STRUCTURES[n].label if n in _STRUCTURES else 0 for n in range(17)], np.uint8)
 _MESH_FILES = {
-    "facial-nerve": FACIAL_NERVE,
-    "inner-ear": INNER_EAR,
-    "malleus": MALLEUS,
-    "incus": INCUS,
-    "stapes": STAPES,
+    "facial-nerve": structures.FACIAL_NERVE,
+    "inner-ear": structures.INNER_EAR,
+    "malleus": structures.MALLEUS,
+    "incus": structures.INCUS,
+    "stapes": structures.STAPES,
 }
 
 
@@ -87,8 +76,8 @@ def filled(mesh: Trimesh, grid: Grid) -> Array:
     return numpy_support.vtk_to_numpy(image.GetOutput().GetPointData().GetScalars()).reshape(grid.shape) > 0
 
 
-def read_volume(anatomy: Path, name: str) -> Volume:
-    volume = from_itk(sitk.ReadImage(str(anatomy / "volumes" / f"{name}.nrrd")))
+def read_full_ear(anatomy: Path, name: str) -> Volume:
+    volume = read_volume(anatomy / "volumes" / f"{name}.nrrd")
     return volume.moved(MIRROR) if name.startswith("L") else volume
 
 
@@ -120,8 +109,8 @@ def read_openear(anatomy: Path) -> dict[int, Trimesh]:
         return sum(meshes[1:], meshes[0])
 
     return {
-        FACIAL_NERVE.label: read("facial-nerve"),
-        INNER_EAR.label: read("scala-tympani", "scala-vestibuli"),
-        MALLEUS.label: read("malleus"),
-        INCUS.label: read("incus"),
+        structures.FACIAL_NERVE.label: read("facial-nerve"),
+        structures.INNER_EAR.label: read("scala-tympani", "scala-vestibuli"),
+        structures.MALLEUS.label: read("malleus"),
+        structures.INCUS.label: read("incus"),
     }

@@ -14,28 +14,16 @@ from .tissue_map import closed
 GRID = Grid.over((-50, -36, -42), (40, 58, 34), 0.7)
 
 
-def head_bone(hu: Volume) -> Volume:
-    """The skull with its cells filled, on `GRID`."""
-    hu = resample(hu, GRID)
-    return hu.having(closed(hu.array > 400, 2.0, GRID.spacing_mm[0]))
-
-
-def cube_bone(tissue: Volume) -> tuple[Array, Array]:
-    """The same for a cube, and which voxels the cube covers."""
-    code = resample(tissue, GRID, "nearest").array
-    known = code != codes.MEASURED
-    solid = known & ~np.isin(code, (codes.SOFT, codes.CRANIAL, codes.EAR_CANAL))
-    return closed(solid, 2.0, GRID.spacing_mm[0]), known
-
-
 def warped_around(name: str, tissue: Volume, head_name: str, head_hu: Volume) -> Array:
     """The head's values on `GRID`. The two sinus grooves are matched first, and then the surfaces of the bone."""
-    bone, known = cube_bone(tissue)
+    code = resample(tissue, GRID, "nearest").array
+    known = code != codes.MEASURED
+    bone = _with_cells_filled(known & ~np.isin(code, (codes.SOFT, codes.CRANIAL, codes.EAR_CANAL)))
     points, normals = _surface(bone, ndimage.binary_erosion(known, iterations=3))
     chosen = np.unique(np.floor(points / 4), axis=0, return_index=True)[1]
     points = points[chosen]
     normals = normals[chosen]
-    head_points, head_normals = _surface(head_bone(head_hu).array, True)
+    head_points, head_normals = _surface(_with_cells_filled(resample(head_hu, GRID).array > 400), True)
     tree = KDTree(np.hstack([head_points, 5 * head_normals]))
 
     groove = np.vstack([linings.sinus_course_mm(name)[::9], np.zeros(3)])
@@ -49,10 +37,13 @@ def warped_around(name: str, tissue: Volume, head_name: str, head_hu: Volume) ->
         slacks = np.r_[np.full(len(groove), 0.1), slack * (1 + (gaps / 3) ** 2)]
         weights = fit_warp(anchors, np.vstack([groove_shifts, head_points[nearest] - points]), slacks)
     lattice = fields.lattice_mm(GRID, 2.5)
-    index = fields.spread_points(
-        lattice + fields.shifts_mm(lattice, anchors, weights), GRID.shape, head_hu.grid.mm_to_index
-    )
+    in_head = lattice + fields.shifts_mm(lattice, anchors, weights)
+    index = fields.spread_points(in_head, GRID.shape, head_hu.grid.mm_to_index)
     return ndimage.map_coordinates(head_hu.array, index.numpy(), order=3, mode="nearest").astype(np.int16)
+
+
+def _with_cells_filled(bone: Array) -> Array:
+    return closed(bone, 2.0, GRID.spacing_mm[0])
 
 
 def _surface(bone: Array, valid: Array | bool) -> tuple[Array, Array]:

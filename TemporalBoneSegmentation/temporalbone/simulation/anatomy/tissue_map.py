@@ -7,7 +7,7 @@ from skimage.measure import block_reduce
 from trimesh import Trimesh
 
 from ...imaging.geometry import Array, Volume, apply
-from ...imaging.masks import pieces_of
+from ...imaging.masks import largest_piece_of, pieces_of
 from ...structures import (
     CAROTID,
     CORE_STRUCTURES,
@@ -24,13 +24,13 @@ _CHORDA_FROM_NERVE_MM = 4.2
 
 
 def distance_mm(mask: Array, spacing_mm: float) -> Array:
-    """From each voxel to the nearest one of the mask."""
+    """The distance from each voxel to the nearest one of the mask."""
     image = sitk.GetImageFromArray(mask.astype(np.uint8))
     return sitk.GetArrayFromImage(sitk.SignedMaurerDistanceMap(image, squaredDistance=False)).clip(0) * spacing_mm
 
 
 def closed(mask: Array, radius_mm: float, spacing_mm: float) -> Array:
-    """The mask with its narrow gaps and its holes filled. Works at half size, which is ample."""
+    """The mask with its narrow gaps and its holes filled. It is worked out at half size, which is ample."""
     rim = int(radius_mm / spacing_mm / 2) + 2
     half = np.pad(block_reduce(mask, 2, np.max), rim)
     grown = ndimage.binary_fill_holes(distance_mm(half, 2 * spacing_mm) <= radius_mm)
@@ -38,22 +38,17 @@ def closed(mask: Array, radius_mm: float, spacing_mm: float) -> Array:
     return mask | half.repeat(2, 0).repeat(2, 1).repeat(2, 2)[tuple(map(slice, mask.shape))]
 
 
-def largest_part(mask: Array) -> Array:
-    parts, _ = ndimage.label(mask, np.ones((3, 3, 3)))
-    return parts == 1 + np.bincount(parts.ravel())[1:].argmax()
-
-
 def mend_nerve(source: Volume, nerve: Trimesh) -> Volume:
     """Where the nerve's label covers the ear canal and chorda too, take the nerve from its mesh."""
     array = source.array.copy()
     marked = array == sources.SOURCE_NERVE
-    inside = sources.filled(nerve, source.grid)
-    near = distance_mm(inside, source.grid.spacing_mm[0]) < 0.6
-    canal = largest_part(ndimage.binary_opening(marked & ~near, iterations=2))
+    to_nerve = distance_mm(sources.filled(nerve, source.grid), source.grid.spacing_mm[0])
+    near = to_nerve < 0.6
+    canal = largest_piece_of(ndimage.binary_opening(marked & ~near, iterations=2))
     rest = marked & ~near & (distance_mm(canal, source.grid.spacing_mm[0]) > 0.6)
     array[marked & ~near] = 0
     array[canal] = sources.EAR_CANAL
-    pieces, _ = pieces_of(rest & (distance_mm(inside, source.grid.spacing_mm[0]) < _CHORDA_FROM_NERVE_MM))
+    pieces, _ = pieces_of(rest & (to_nerve < _CHORDA_FROM_NERVE_MM))
     heights = [box[0].stop - box[0].start for box in ndimage.find_objects(pieces)]
     array[pieces == np.argmax(heights) + 1] = sources.CHORDA
     return source.having(array)
@@ -67,11 +62,10 @@ def structure_labels(source: Volume) -> Volume:
         if not mask.any():
             continue
         box = ndimage.find_objects(mask.astype(np.uint8))[0]
-        labels[box][mask[box] & ~largest_part(mask[box])] = 0
+        part = labels[box]
+        part[mask[box] & ~largest_piece_of(mask[box])] = 0
         if structure is INTERNAL_AUDITORY_CANAL:  # It is the union of four source labels, with pinholes between them.
-            labels[box][ndimage.binary_closing(labels[box] == INTERNAL_AUDITORY_CANAL.label) & (labels[box] == 0)] = (
-                INTERNAL_AUDITORY_CANAL.label
-            )
+            part[ndimage.binary_closing(part == structure.label) & (part == 0)] = structure.label
     return source.having(labels)
 
 
@@ -83,13 +77,14 @@ def tissue_map(source: Volume, labels: Volume) -> Volume:
     ossicles = np.isin(label, [s.label for s in OSSICLES])
     walled = np.isin(label, [s.label for s in CORE_STRUCTURES]) & ~ossicles
     bone = raw == sources.BONE
+    dura = raw == sources.DURA
     free = (raw == 0) & (label == 0)
     hard = bone | (label > 0) | (raw == sources.EAR_CANAL)
     to_ossicles = distance_mm(ossicles, spacing)
 
     tissue = np.full(raw.shape, codes.SOFT, np.uint8)
     # The dura bounds the cells where a wall is too thin to have been labelled.
-    envelope = closed(hard, 2.2, spacing) | (closed(hard | (raw == sources.DURA), 4.0, spacing) & (to_ossicles < 9))
+    envelope = closed(hard, 2.2, spacing) | (closed(hard | dura, 4.0, spacing) & (to_ossicles < 9))
     tissue[envelope & free] = codes.MASTOID
     cells = np.argwhere(tissue == codes.MASTOID)
     x, y, z = apply(source.index_to_mm, cells).T
@@ -100,7 +95,6 @@ def tissue_map(source: Volume, labels: Volume) -> Volume:
     to_walled = distance_mm(walled, spacing)
     to_bone = distance_mm(bone, spacing)
     tissue[free & (to_walled + to_bone < 0.65) & (to_ossicles > 0.8)] = codes.GAP
-    dura = raw == sources.DURA
     tissue[free & (distance_mm(dura, spacing) < 0.45)] = codes.SOFT
     tissue[dura] = codes.CRANIAL
     tissue[raw == sources.EAR_CANAL] = codes.EAR_CANAL

@@ -38,19 +38,16 @@ def variant(ear_name: str, ear: Surfaces, donor_name: str, donor: Surfaces) -> V
     modes[0, : len(anchors)] = shifts
     start = len(anchors)
     for n, (label, points) in enumerate(free.items()):
-        directions = np.stack(
-            [*(np.broadcast_to(axis, points.shape) for axis in np.eye(3)), _outward(points, ear[label])]
-        )
+        shifted = [np.broadcast_to(axis, points.shape) for axis in np.eye(3)]
+        directions = np.stack([*shifted, _outward(points, ear[label])])
         room = np.clip(held.query(points)[0] / 6, 0, 1)[:, None]
         room = np.stack([room, room, room, np.sqrt(room)])
-        modes[1 + 4 * n : 5 + 4 * n, start : start + len(points)] = (
-            directions * room * np.reshape(_SPREAD_MM[label], (4, 1, 1))
-        )
+        spread_mm = np.reshape(_SPREAD_MM[label], (4, 1, 1))
+        modes[1 + 4 * n : 5 + 4 * n, start : start + len(points)] = directions * room * spread_mm
         start += len(points)
     slack = np.r_[np.full(len(anchors), 0.03), np.full(len(all_anchors) - len(anchors), 0.06)]
-    return Variant(
-        ear_name, donor_name, all_anchors.astype(np.float32), fit_warp(all_anchors, modes, slack).astype(np.float32)
-    )
+    weights = fit_warp(all_anchors, modes, slack)
+    return Variant(ear_name, donor_name, all_anchors.astype(np.float32), weights.astype(np.float32))
 
 
 def reshaping(ear_name: str, ear: Surfaces, shape: Surfaces) -> Variant:

@@ -8,8 +8,7 @@ import numpy as np
 from ..phantom import Phantom
 from . import cells, labyrinth, middle_ear, nerves, vessels
 
-_FINE_MM = 0.35
-"""Edits of a millimetre or less are not worth making on a coarser grid."""
+_FINE_MM = 0.35  # Edits of a millimetre or less are not worth making on a coarser grid.
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from ...structures import Structure
 from .. import codes, fields
 from ..phantom import Phantom
 
-_CAPSULE_MM = 0.5
-"""No channel comes nearer than this to the labyrinth."""
+_CAPSULE_MM = 0.5  # No channel comes nearer than this to the labyrinth.
 
 
 def in_temporal_bone(phantom: Phantom) -> Tensor:

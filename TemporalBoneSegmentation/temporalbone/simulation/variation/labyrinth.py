@@ -30,7 +30,7 @@ def _cochlea(phantom: Phantom) -> Tensor:
 
 
 def _spiral_mm(degrees: Array) -> Array:
-    """About the middle of the lumen, by angle from the round window."""
+    """Points near the middle of the lumen, at these angles from the round window."""
     axis = (_APEX_MM - _COCHLEA_MM) / np.linalg.norm(_APEX_MM - _COCHLEA_MM)
     start = _ROUND_WINDOW_MM - _COCHLEA_MM
     start -= axis * (start @ axis)
@@ -42,7 +42,7 @@ def _spiral_mm(degrees: Array) -> Array:
 
 
 def with_ossification(phantom: Phantom, rng: Generator) -> Phantom:
-    """Most often it starts at the round window."""
+    """New bone fills a part of the lumen. Most often it starts at the round window."""
     centre_mm = _spiral_mm(rng.uniform(0, 200, 1))[0] if rng.random() < 0.7 else rng.choice(_ARCHES_MM)
     ragged_mm = phantom.distance_mm(centre_mm) + 0.5 * fields.smooth_noise(phantom.grid, 1.5, rng)
     filled = phantom.mask(INNER_EAR) & (ragged_mm < rng.uniform(2, 6))
@@ -51,9 +51,8 @@ def with_ossification(phantom: Phantom, rng: Generator) -> Phantom:
 
 def with_short_cochlea(phantom: Phantom, rng: Generator) -> Phantom:
     up = _APEX_MM - _COCHLEA_MM + rng.normal(0, 0.35, 3)
-    return phantom.without(
-        INNER_EAR, where=_cochlea(phantom) & (phantom.height_mm(_COCHLEA_MM, up) > rng.uniform(0.5, 1.9))
-    )
+    missing = _cochlea(phantom) & (phantom.height_mm(_COCHLEA_MM, up) > rng.uniform(0.5, 1.9))
+    return phantom.without(INNER_EAR, where=missing)
 
 
 def with_cystic_cochlea(phantom: Phantom, rng: Generator) -> Phantom:
@@ -76,7 +75,7 @@ def with_open_superior_canal(phantom: Phantom, rng: Generator) -> Phantom:
 
 
 def with_new_aqueduct(phantom: Phantom, rng: Generator) -> Phantom:
-    """Up to 0.9 mm wide at its middle and 1.9 at the operculum, the limits of normal (PMID 19328346)."""
+    """It stays within the limits of normal: 0.9 mm wide at its middle and 1.9 at the operculum (PMID 19328346)."""
     return _with_aqueduct(phantom, rng.uniform(0.3, 0.9), rng.uniform(0.5, 1.6), rng)
 
 
@@ -86,7 +85,7 @@ def with_large_aqueduct(phantom: Phantom, rng: Generator) -> Phantom:
 
 
 def _with_aqueduct(phantom: Phantom, middle_mm: float, operculum_mm: float, rng: Generator) -> Phantom:
-    """A flat fan, which is given its widths across the flat."""
+    """Draw the aqueduct as a flat fan. The widths are measured across the flat."""
     line = phantom.guides.aqueduct_mm
     line = np.vstack([line, line[-1] + 1.5 * (line[-1] - line[-2])])  # The skull's surface ends it.
     along = np.linspace(0, 1, len(line))

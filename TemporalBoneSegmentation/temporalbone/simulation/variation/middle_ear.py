@@ -20,7 +20,7 @@ _UMBO_MM = (-4.2, -2.4, -5.8)
 _STAPEDIUS_FROM_NERVE_MM = (1.2, -0.8, 0)
 _PYRAMID_FROM_HEAD_MM = (-0.4, 2.6, -0.3)
 
-_WIDEST_JOINT_MM = 2.6
+_WIDEST_JOINT_MM = 2.6  # An incus that lies further from the stapes's head is not linked to it.
 
 
 def _stapes(phantom: Phantom) -> Stapes:
@@ -36,9 +36,8 @@ def with_muscles(phantom: Phantom, rng: Generator) -> Phantom:
     beside = rng.normal(_STAPEDIUS_FROM_NERVE_MM, 0.25)
     pyramid = head_mm + rng.normal(_PYRAMID_FROM_HEAD_MM, 0.25)
     radii_mm = np.array([0.5, 0.8, 1, 1, 0.8, 0.4]) * rng.uniform(0.35, 0.7)
-    phantom = with_channel(
-        phantom, tube(bezier([origin + 0.6 * beside, belly + 1.3 * beside, pyramid], 6), radii_mm), 0.25
-    )
+    stapedius = bezier([origin + 0.6 * beside, belly + 1.3 * beside, pyramid], 6)
+    phantom = with_channel(phantom, tube(stapedius, radii_mm), 0.25)
     tensor = wavering(_TENSOR_TYMPANI_MM, 0.25, rng)
     radii_mm = np.array([0.5, 0.85, 1, 1]) * rng.uniform(0.5, 0.95)
     phantom = with_channel(phantom, tube(tensor, radii_mm), rng.uniform(0, 0.25))
@@ -54,7 +53,7 @@ def with_other_ossicles(phantom: Phantom, rng: Generator) -> Phantom:
 
 
 def with_new_stapes(phantom: Phantom, rng: Generator) -> Phantom:
-    """The sources have only four, of 1.6 to 3.3 mm³. These are near the published 1.24 ± 0.29 mm³."""
+    """The sources have only four stapes, of 1.6 to 3.3 mm³. These are near the published 1.24 ± 0.29 mm³."""
     own = _stapes(phantom)
     stout = rng.uniform(0.72, 1.12)
     stapes = Stapes(

@@ -14,12 +14,9 @@ from ..phantom import Phantom
 from .channels import in_temporal_bone, wavering, with_channel, with_thickness
 
 # Model-labelled on the source ears, in the atlas frame.
-_SECOND_GENU_Y_MM = 2.0
-"""The nerve behind this is its second genu and mastoid segment."""
-_PETROSAL_NERVE_MM = np.array([(0, 0, 0), (1.6, -2.2, -0.2), (4.5, -5, -1.2)])
-"""From the geniculate ganglion."""
-_SHARE_OF_CHORDAS_BRANCHING_OUTSIDE = 0.15
-"""Of the skull (10.1007/s00276-012-0941-z)."""
+_SECOND_GENU_Y_MM = 2.0  # The nerve behind this is its second genu and mastoid segment.
+_PETROSAL_NERVE_MM = np.array([(0, 0, 0), (1.6, -2.2, -0.2), (4.5, -5, -1.2)])  # Its origin is the geniculate ganglion.
+_SHARE_OF_CHORDAS_BRANCHING_OUTSIDE = 0.15  # They leave the nerve below the skull (10.1007/s00276-012-0941-z).
 
 
 def mastoid_segment_mm(phantom: Phantom) -> Array:
@@ -32,7 +29,7 @@ def with_other_thickness(phantom: Phantom, rng: Generator) -> Phantom:
 
 
 def with_new_mastoid_segment(phantom: Phantom, rng: Generator) -> Phantom:
-    """Often narrow beside the facial recess, and flaring to the foramen."""
+    """The new segment is often narrow beside the facial recess, and flares to the foramen."""
     return _redrawn(phantom, rng.normal(0, (0.4, 0.4, 0)), rng)
 
 
@@ -50,7 +47,7 @@ def with_fluid_tract(phantom: Phantom, rng: Generator) -> Phantom:
 
 
 def _with_tract_along(phantom: Phantom, line_mm: Array, rng: Generator) -> Phantom:
-    """Unlike a nerve, it ends blind."""
+    """Bore a tract along a part of a line. Unlike a nerve, it ends blind."""
     start = int(len(line_mm) * rng.uniform(0.25, 0.45))
     part = wavering(line_mm[start : start + int(len(line_mm) * rng.uniform(0.25, 0.5))], 0.25, rng)
     return with_channel(phantom, tube(part, rng.uniform(0.5, 1.0) * rng.uniform(0.7, 1.2, len(part))), 0.3)
@@ -69,9 +66,8 @@ def _redrawn(phantom: Phantom, shift_mm: Array, rng: Generator) -> Phantom:
     earlier = phantom.mask(FACIAL_NERVE) & behind
     phantom = phantom.without(FACIAL_NERVE, where=behind).with_wall(earlier)
     phantom = phantom.with_tissue(phantom.near(earlier) & phantom.made_of(codes.GAP), codes.FAR_BONE)
-    phantom = replace(
-        phantom, guides=replace(phantom.guides, nerve_mm=np.vstack([phantom.guides.nerve_mm[: -len(line)], line]))
-    )
+    nerve_mm = np.vstack([phantom.guides.nerve_mm[: -len(line)], line])
+    phantom = replace(phantom, guides=replace(phantom.guides, nerve_mm=nerve_mm))
     wall_mm = rng.uniform(0.15, 0.7)
     outside_mm = phantom.outside_mm(balls, wall_mm + 0.01)
     above_foramen = phantom.height_mm(line[-1], (0, 0, 1)) > -0.3

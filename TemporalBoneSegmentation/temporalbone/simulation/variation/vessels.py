@@ -10,8 +10,8 @@ from .. import codes
 from ..phantom import Phantom
 from .channels import in_temporal_bone
 
+# The dome's centre in a very high bulb, model-labelled on the Visible Human's right ear.
 _HIGHEST_DOME_MM = (3.5, 5.5, -7.0)
-"""The centre of the dome of a very high bulb, model-labelled on the Visible Human's right ear."""
 
 
 def _pressed_into_bone(phantom: Phantom, vein: Structure, inside: Tensor, wall: Tensor) -> Phantom:
@@ -43,6 +43,5 @@ def with_higher_bulb(phantom: Phantom, rng: Generator) -> Phantom:
 
 def without_carotid(phantom: Phantom, rng: Generator) -> Phantom:
     """An artery that never formed leaves no canal."""
-    return phantom.with_tissue(phantom.mask(CAROTID), int(rng.choice([codes.FAR_BONE, codes.NEW_BONE]))).without(
-        CAROTID
-    )
+    filling = int(rng.choice([codes.FAR_BONE, codes.NEW_BONE]))
+    return phantom.with_tissue(phantom.mask(CAROTID), filling).without(CAROTID)

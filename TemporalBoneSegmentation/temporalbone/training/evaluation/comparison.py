@@ -1,13 +1,13 @@
 """Score a set of results against the truth, and compare two sets."""
 
 import csv
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy import stats
 
-from ...batch.listing import read_rows
+from ...batch.listing import inputs_of, read_rows
 from ...errors import UserError
 from ...imaging.geometry import Volume, apply
 from ...imaging.resampling import resample
@@ -18,8 +18,7 @@ from ...structures import BY_LABEL, STRUCTURES, Structure
 from ...support.columns import as_text
 from .metrics import Score, scores
 
-Scores = dict[tuple[str, Structure], Score]
-"""By case name and structure."""
+Scores = dict[tuple[str, Structure], Score]  # The key is the name of the case, and the structure.
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Comparison:
     cases: int
     dice_gain: float
     p_value: float
-    """Of a two-sided paired t-test. NaN for one case, or if all differences are the same."""
+    """It comes from a two-sided paired t-test, and is NaN for one case or if all differences are the same."""
 
 
 def evaluate(results: Path, truth: Path) -> Scores:
@@ -68,9 +67,8 @@ def _label_sets(path: Path) -> dict[str, tuple[Path, ...]]:
     if path.is_file():
         return {stem_of(path): (path,)}
     found = label_files(path) or {stem_of(file): (file,) for file in entries_of(path) if is_image_file(file)}
-    scans = (
-        {row["case"]: stem_of(Path(str(row["input"]))) for row in read_rows(path)} if any(path.glob("case-*")) else {}
-    )
+    rows = read_rows(path) if any(path.glob("case-*")) else []
+    scans = {case: stem_of(scan) for case, scan in inputs_of(rows).items()}
     named = {scans.get(name, name): files for name, files in found.items()}
     if len(named) < len(found):
         raise UserError("Two results come from scans of the same name, so they cannot be paired with the truth.")
@@ -95,10 +93,8 @@ def write_table(sets: dict[str, Scores], path: Path) -> None:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(["set", "case", "structure", "dice", "jaccard", "hausdorff95_mm", "mean_surface_mm"])
         for name, found in sets.items():
-            writer.writerows(
-                [name, as_text(case), s.name, *np.round(list(vars(score).values()), 4).tolist()]
-                for (case, s), score in found.items()
-            )
+            for (case, structure), score in found.items():
+                writer.writerow([name, as_text(case), structure.name, *np.round(astuple(score), 4).tolist()])
 
 
 def write_plot(sets: dict[str, Scores], path: Path) -> None:
@@ -110,9 +106,8 @@ def write_plot(sets: dict[str, Scores], path: Path) -> None:
     for axes, (measure, title) in zip(figure.subplots(1, 3, sharey=True), titles.items(), strict=True):
         for n, (name, found) in enumerate(sets.items()):
             rows = [structures.index(structure) + 0.25 * (n - (len(sets) - 1) / 2) for _, structure in found]
-            axes.plot(
-                [getattr(score, measure) for score in found.values()], rows, "o", alpha=0.6, label=name, clip_on=False
-            )
+            values = [getattr(score, measure) for score in found.values()]
+            axes.plot(values, rows, "o", alpha=0.6, label=name, clip_on=False)
         axes.set(title=title, xlim=(0, None if measure.endswith("mm") else 1), ylim=(len(structures) - 0.5, -0.5))
         axes.set_yticks(range(len(structures)), [structure.name for structure in structures])
         axes.grid(alpha=0.3)

@@ -15,7 +15,7 @@ class Score:
     dice: float
     jaccard: float
     hausdorff95_mm: float
-    """The larger of the two directed 95th percentiles, between surface voxels. Infinite if nothing was drawn."""
+    """The larger of the two directed 95th percentiles, between surface voxels. It is infinite if nothing was drawn."""
     mean_surface_mm: float
     """The larger of the two directed means."""
 

@@ -50,7 +50,7 @@ class Config:
         return read_settings(path, Config, "The config")
 
     def with_steps(self, steps: int | None) -> "Config":
-        """None keeps its own."""
+        """The same settings with another number of steps. With None, the number stays."""
         if steps is not None and not 1 <= steps <= MOST_STEPS:
             raise UserError(f"The steps must be from 1 to {MOST_STEPS}.")
         return replace(self, steps=steps or self.steps)

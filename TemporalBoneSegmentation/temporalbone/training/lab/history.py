@@ -13,7 +13,7 @@ class Update:
     steps: int
     loss: float
     dice: dict[str, float] = field(default_factory=dict)
-    """On the validation subjects, by structure. Empty between validations."""
+    """Each structure's Dice on the validation subjects. It is empty between validations."""
 
 
 def read_history(folder: Path) -> list[Update]:

@@ -12,6 +12,7 @@ from ...scans.image_files import is_image_file
 from ...structures import Structure
 
 _CLINICAL = "-clinical"
+_RESULT_FILES = ("left.seg.nrrd", "right.seg.nrrd")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Listing:
     """The structures to learn from, if not all that are drawn."""
     shown_as: str = ""
     record: Record | None = None
-    """For a case of a batch: what its scan must hold."""
+    """What the scan must hold, if the case is one of a batch."""
 
     @property
     def title(self) -> str:
@@ -52,37 +53,24 @@ def find_listings(folder: Path, scans: Path | None = None) -> tuple[list[Listing
     if not folder.is_dir() or (scans and not scans.is_dir()):
         raise UserError("The folder of cases or of scans does not exist. Check its path.")
     names = None
+    labels: dict[str, tuple[Path, ...]]
     if (folder / "imagesTr").is_dir():
-        labels: dict[str, tuple[Path, ...]] = {
-            stem_of(p): (p,) for p in entries_of(folder / "labelsTr") if is_image_file(p)
-        }
+        labels = {stem_of(path): (path,) for path in entries_of(folder / "labelsTr") if is_image_file(path)}
         names = label_names(folder)
-        images = [(stem_of(p).removesuffix("_0000"), p) for p in entries_of(folder / "imagesTr")]
+        images = [(stem_of(path).removesuffix("_0000"), path) for path in entries_of(folder / "imagesTr")]
     else:
         labels = label_files(folder)
-        images = [(stem_of(p), p) for p in entries_of(scans or folder)]
-    results = {
-        file.parent for files in labels.values() for file in files if file.name in ("left.seg.nrrd", "right.seg.nrrd")
-    }
-    images = [
-        (n, p)
-        for n, p in images
-        if p not in results and not p.name.lower().endswith(LABEL_ENDINGS) and (p.is_dir() or is_image_file(p))
-    ]
-    marks = {
-        stem_of(p, (".mrk.json", ".fcsv")): p
-        for p in (*entries_of(scans or folder), *entries_of(folder))
-        if p.suffix.lower() in (".json", ".fcsv")
-    }
+        images = [(stem_of(path), path) for path in entries_of(scans or folder)]
+    results = {file.parent for files in labels.values() for file in files if file.name in _RESULT_FILES}
+    images = [(stem, path) for stem, path in images if path not in results and _may_be_a_scan(path)]
+    beside = (*entries_of(scans or folder), *entries_of(folder))
+    marks = {stem_of(p, (".mrk.json", ".fcsv")): p for p in beside if p.suffix.lower() in (".json", ".fcsv")}
     batch = _batch_inputs(folder, scans)
     records = read_register(folder) if batch else {}
 
     listings = []
-    faults = [
-        f"{n}: the scan has no labels"
-        for n, p in images
-        if not scans and p.is_file() and n.removesuffix(_CLINICAL) not in labels
-    ]
+    unlabelled = [stem for stem, path in images if path.is_file() and stem.removesuffix(_CLINICAL) not in labels]
+    faults = [] if scans else [f"{stem}: the scan has no labels" for stem in unlabelled]
     for name, files in labels.items():
         matches = [batch[name]] if name in batch else [path for stem, path in images if stem == name]
         if len(matches) == 1:
@@ -92,14 +80,17 @@ def find_listings(folder: Path, scans: Path | None = None) -> tuple[list[Listing
                 listing = replace(listing, name=stem_of(matches[0]), shown_as=name, record=records.get(name))
             listings.append(listing)
         elif name not in records:  # Else it is an unedited twin, which the summary does not list.
-            faults.append(
-                f"{name}: " + ("several scans have this name" if matches else "no scan has this name; see --scans")
-            )
+            fault = "several scans have this name" if matches else "no scan has this name; see --scans"
+            faults.append(f"{name}: {fault}")
     if not listings and not faults:
         raise UserError(
             "The folder holds no cases. Each needs a scan, with NAME.seg.nrrd or NAME-truth.nrrd beside it."
         )
     return listings, faults
+
+
+def _may_be_a_scan(path: Path) -> bool:
+    return not path.name.lower().endswith(LABEL_ENDINGS) and (path.is_dir() or is_image_file(path))
 
 
 def _batch_inputs(folder: Path, scans: Path | None) -> dict[str, Path]:

@@ -18,7 +18,7 @@ HOW_TO_MARK = (
 
 
 def report_file(labels: Path) -> Path | None:
-    """That of a result folder, or the one that Slicer saves with a case."""
+    """The report of a label file: its result folder's, or the one that Slicer saves with a case."""
     stem = stem_of(labels, LABEL_ENDINGS)
     path = labels.with_name(REPORT if stem in SIDES else f"{stem}.{REPORT}")
     return path if path.is_file() else None

@@ -43,6 +43,10 @@ def taught_segments(listing: Listing) -> list[Segments]:
     return drawn
 
 
+def _centre_mm(volume: Volume) -> Array:
+    return apply(volume.index_to_mm, ndimage.center_of_mass(volume.array))
+
+
 @dataclass(frozen=True, eq=False)
 class Preparer:
     spec: ModelSpec
@@ -70,23 +74,24 @@ class Preparer:
             raise UserError("its labels do not lie on an ear of its scan")
         for pose, labels in labelled:
             case = Case(self._hu(scan, pose), labels, tuple(structure.label for structure in masks_of(labels)))
-            images = {"": case.hu} | {
-                f"-{f.__name__}": f(case.hu) for f in (blurred, resampled) if f.__name__ in self.layers
-            }
+            images = {"": case.hu}
+            if "blurred" in self.layers:
+                images["-blurred"] = blurred(case.hu)
+            if "resampled" in self.layers:
+                images["-resampled"] = resampled(case.hu)
             if "clinical" in self.layers and listing.clinical:
                 images["-clinical"] = self._clinical(listing.clinical, case.hu, pose.side)
-            yield from (
-                (pose.side + layer, self._finished(replace(case, hu=hu), pose.side)) for layer, hu in images.items()
-            )
+            for layer, hu in images.items():
+                yield pose.side + layer, self._for_the_network(replace(case, hu=hu), pose.side)
 
     def rehearsal(self) -> Case:
-        """Today's atlas as a case that labels nothing: on it, a network is only held to what it drew before."""
+        """The shipped atlas as a case that labels nothing: on it, a network is only held to what it drew before."""
         channels = Atlas.shipped().probabilities
         labels = np.zeros_like(channels[INNER_EAR].array)
         for structure, channel in reversed(channels.items()):
             labels[channel.array > 0.5 * channel.array.max()] = structure.label
         hu = reduced(read_volume(atlas_folder() / MICRO_CT), 0.31, LOWEST_HU)
-        return self._finished(Case(hu, channels[INNER_EAR].having(labels), ()), "right")
+        return self._for_the_network(Case(hu, channels[INNER_EAR].having(labels), ()), "right")
 
     def _hu(self, scan: Volume, pose: Pose) -> Volume:
         scale = calibrate(scan, pose, self.atlas.template)
@@ -100,21 +105,18 @@ class Preparer:
         for segments in drawn:
             labels = segments.labels.moved(np.linalg.inv(pose.atlas_to_patient))
             labels = labels.crop(labels.grid.box_around(self.atlas.places.temporal_bone.corners_mm))
-            if labels.array.size and (masks := masks_of(labels)):
-                # A file for the other ear may reach this one's region with the tip of its carotid.
-                centres = {s: apply(mask.index_to_mm, ndimage.center_of_mass(mask.array)) for s, mask in masks.items()}
-                if not (here := [s for s, centre in centres.items() if centre[0] < 26]):
-                    continue
-                if segments.sides == {"left" if pose.side == "right" else "right"}:
-                    raise UserError(f"the segments on its {pose.side} ear are marked as of the other side")
-                for structure in set(here) & set(CORE_STRUCTURES):
-                    usual = self.atlas.probabilities[structure]
-                    gap = np.linalg.norm(
-                        centres[structure] - apply(usual.index_to_mm, ndimage.center_of_mass(usual.array))
-                    )
-                    if gap > (20 if structure is SIGMOID_SINUS else 10):
-                        raise UserError(f"its {pose.side} {structure.name} lies {gap:.0f} mm from the usual place")
-                found.append(labels.having(np.where(np.isin(labels.array, [s.label for s in here]), labels.array, 0)))
+            masks = masks_of(labels) if labels.array.size else {}
+            centres = {structure: _centre_mm(mask) for structure, mask in masks.items()}
+            # A file for the other ear may reach this one's region with the tip of its carotid.
+            if not (here := [structure for structure, centre in centres.items() if centre[0] < 26]):
+                continue
+            if segments.sides == {"left" if pose.side == "right" else "right"}:
+                raise UserError(f"the segments on its {pose.side} ear are marked as of the other side")
+            for structure in set(here) & set(CORE_STRUCTURES):
+                gap = np.linalg.norm(centres[structure] - _centre_mm(self.atlas.probabilities[structure]))
+                if gap > (20 if structure is SIGMOID_SINUS else 10):
+                    raise UserError(f"its {pose.side} {structure.name} lies {gap:.0f} mm from the usual place")
+            found.append(labels.having(np.where(np.isin(labels.array, [s.label for s in here]), labels.array, 0)))
         if len(found) > 1:
             raise UserError(f"two files label its {pose.side} ear; keep one")
         return found[0] if found else None
@@ -127,7 +129,7 @@ class Preparer:
             raise UserError(f"the {side} ear of its clinical CT could not be registered to it")
         return self._hu(scan, pose)
 
-    def _finished(self, case: Case, side: Side) -> Case:
+    def _for_the_network(self, case: Case, side: Side) -> Case:
         frame = self._to_network(side)
         hu = case.hu.having(case.hu.array.round().astype(np.int16)).moved(frame)
         labels = case.labels.moved(frame)

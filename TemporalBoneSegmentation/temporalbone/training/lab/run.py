@@ -36,7 +36,7 @@ from .scoring import held_out_dice, score_lines
 from .selection import select
 from .workspace import Workspace, identity_of
 
-_REHEARSAL_SHARE = 1 / 3
+_REHEARSAL_SHARE = 1 / 3  # In fine-tuning, this share of the windows is cut from the atlas, against forgetting.
 
 
 def train(
@@ -71,46 +71,25 @@ def train(
             say("\n".join(selection.lines()))
         known = {path: Case.load(path).known for path in (*workspace.cases("train"), *workspace.cases("validation"))}
         if not first:
-            spec = _learnt(spec, workspace.cases("train"), known)
+            spec = _spec_for_cases(spec, workspace.cases("train"), known)
         team.leader_first(lambda: workspace.begin(identity))
         torch.manual_seed(config.seed)
-        networks = (
-            dict(first.networks)
-            if first
-            else {network_pass.name: untrained(network_pass) for network_pass in spec.passes}
-        )
+        networks = dict(first.networks) if first else {each.name: untrained(each) for each in spec.passes}
         for network_pass in spec.passes:
-            useful = {
-                s: [p for p in workspace.cases(s) if set(known[p]) & set(network_pass.labels)]
-                for s in ("train", "validation")
-            }
-            if useful["train"]:  # A network that none of the labels concerns stays as it is.
-                schedule = schedule_for(config, fine_tuning=first is not None)
-                trainer = Trainer(
-                    networks[network_pass.name],
-                    schedule,
-                    workspace.folder / f"{network_pass.name}.checkpoint",
-                    team.device,
-                )
-                batches = _batches(
-                    network_pass, spec, atlas, useful["train"], config, workspace.rehearsal if first else None
-                )
-                checks = _batches(
-                    network_pass,
-                    spec,
-                    atlas,
-                    useful["validation"],
-                    replace(config, augmentation="none", sampler="balanced"),
-                )
-                yield from _updates(
-                    trainer,
-                    replace(batches, rank=team.rank, ranks=team.size),
-                    checks if useful["validation"] else None,
-                    config,
-                    workspace,
-                )
-                networks[network_pass.name] = trainer.average
-        team.leader_first(lambda: None)
+            useful = {path for path, labels in known.items() if set(labels) & set(network_pass.labels)}
+            training = [path for path in workspace.cases("train") if path in useful]
+            validation = [path for path in workspace.cases("validation") if path in useful]
+            if not training:  # A network that none of the labels concerns stays as it is.
+                continue
+            name = network_pass.name
+            schedule = schedule_for(config, fine_tuning=first is not None)
+            trainer = Trainer(networks[name], schedule, workspace.folder / f"{name}.checkpoint", team.device)
+            batches = _batches(network_pass, spec, atlas, training, config, workspace.rehearsal if first else None)
+            unaugmented = replace(config, augmentation="none", sampler="balanced")
+            checks = _batches(network_pass, spec, atlas, validation, unaugmented) if validation else None
+            yield from _updates(trainer, replace(batches, rank=team.rank, ranks=team.size), checks, config, workspace)
+            networks[name] = trainer.average
+        team.leader_first(lambda: None)  # Wait until every process has finished.
         if team.rank == 0:
             Model(spec, networks).save(output, torch.float32)
             workspace.forget_cases()
@@ -143,19 +122,14 @@ def paper_spec(config: Config, base: ModelSpec) -> ModelSpec:
     )
 
 
-def _learnt(spec: ModelSpec, training: list[Path], known: dict[Path, tuple[int, ...]]) -> ModelSpec:
+def _spec_for_cases(spec: ModelSpec, training: list[Path], known: dict[Path, tuple[int, ...]]) -> ModelSpec:
     """A new model draws only the structures that some case labels, and standardises to the cases' mean histogram."""
     taught = {label for path in training for label in known[path]}
     passes = []
     for network_pass in spec.passes:
         if labels := tuple(label for label in network_pass.labels if label in taught):
-            passes.append(
-                replace(
-                    network_pass,
-                    labels=labels,
-                    architecture=replace(network_pass.architecture, classes=len(labels) + 1),
-                )
-            )
+            architecture = replace(network_pass.architecture, classes=len(labels) + 1)
+            passes.append(replace(network_pass, labels=labels, architecture=architecture))
     if not passes:
         raise UserError("The cases label none of the structures that this network draws.")
     spec = replace(spec, passes=tuple(passes), further_labels=tuple(sorted(taught.intersection(spec.further_labels))))
@@ -179,12 +153,8 @@ def _batches(
     real = RealPatches(paths, placement, config.augmentation, config.windows_per_volume, targets)
     sources: list[tuple[PatchSource, float]] = [(real, 1 - _REHEARSAL_SHARE)]
     if rehearsal:
-        sources.append(
-            (
-                RealPatches([rehearsal], Placement(network_pass, config.window), "scanners", 1, targets, 1.0),
-                _REHEARSAL_SHARE,
-            )
-        )
+        from_atlas = RealPatches([rehearsal], Placement(network_pass, config.window), "scanners", 1, targets, 1.0)
+        sources.append((from_atlas, _REHEARSAL_SHARE))
     prior = atlas_prior(atlas.probabilities, network_pass) if network_pass.atlas_labels else None
     batches = Batches(network_pass, spec.normalisation, prior, sources, config.batch, config.seed)
     return replace(batches, slip_share=0.0) if config.augmentation == "none" else batches
@@ -194,16 +164,14 @@ def _updates(
     trainer: Trainer, batches: Batches, checks: Batches | None, config: Config, workspace: Workspace
 ) -> Generator[Update, None, None]:
     every = int(np.clip(config.steps // 10, 10, 200))
-    network_pass = batches.network_pass
     history = History(workspace.folder) if trainer.leads else None
     try:
         with closing(trainer.run(batches, config.workers)) as steps:
             for done in steps:
-                due = history and checks and (done.step % every == 0 or done.step == done.steps)
-                dice = window_dice(trainer.average, checks, trainer.device) if due and checks else {}
-                update = Update(
-                    network_pass.name, done.step, done.steps, done.loss, {BY_LABEL[n].name: d for n, d in dice.items()}
-                )
+                due = done.step % every == 0 or done.step == done.steps
+                dice = window_dice(trainer.average, checks, trainer.device) if history and checks and due else {}
+                by_name = {BY_LABEL[label].name: value for label, value in dice.items()}
+                update = Update(batches.network_pass.name, done.step, done.steps, done.loss, by_name)
                 if history:
                     history.add(update)
                 yield update

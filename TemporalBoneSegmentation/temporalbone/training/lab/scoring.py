@@ -18,7 +18,7 @@ from ...structures import STRUCTURES, Structure
 from .listings import Listing
 from .preparation import taught_segments
 
-_THE_SAME = 0.995
+_SAME_OUTLINE_DICE = 0.995  # A label that agrees better with the starting model is taken for that model's outline.
 
 
 def held_out_dice(model: Path, listings: list[Listing], device: str) -> dict[Structure, list[float]]:
@@ -56,5 +56,5 @@ def score_lines(before: dict[Structure, list[float]], after: dict[Structure, lis
         earlier = before.get(structure, [])
         line = f"  {structure.name}: " + (f"{np.mean(earlier):.3f} before, " if earlier else "")
         line += f"{np.mean(after[structure]):.3f} after (n = {len(after[structure])})"
-        own = sum(dice > _THE_SAME for dice in earlier)
+        own = sum(dice > _SAME_OUTLINE_DICE for dice in earlier)
         yield line + (f". In {own}, the label is the starting model's own outline, which favours it." if own else "")

@@ -16,7 +16,7 @@ from .own_results import HOW_TO_MARK, vouched_for
 @dataclass(frozen=True)
 class Selection:
     listings: list[Listing]
-    """Those that are learnt from or held out."""
+    """The cases that are learnt from or held out."""
     held_out: list[Listing]
     passed_over: list[Listing]
     faults: list[str]
@@ -46,16 +46,14 @@ def select(cases: Path, scans: Path | None, config: Config, only_vouched_for: bo
             listings += ears
             passed_over += [] if ears else [listing]
     if not listings and not faults:
-        raise UserError(
-            _listed("There is nothing to learn. These are the model's own results, neither edited nor reviewed", found)
-            + f"\n{HOW_TO_MARK}"
-        )
+        heading = "There is nothing to learn. These are the model's own results, neither edited nor reviewed"
+        raise UserError(f"{_listed(heading, found)}\n{HOW_TO_MARK}")
     aside = validation_subjects([listing.subject for listing in listings], config)
     return Selection(listings, [listing for listing in listings if listing.subject in aside], passed_over, faults)
 
 
 def validation_subjects(subjects: list[str], config: Config) -> set[str]:
-    """Whole subjects, and none if there are fewer than three."""
+    """Choose whole subjects to hold out, and none if there are fewer than three."""
     names = sorted(set(subjects))
     count = max(1, round(config.validation_share * len(names))) if len(names) >= 3 and config.validation_share else 0
     return {names[n] for n in np.random.default_rng(config.seed).permutation(len(names))[:count]}
@@ -66,6 +64,6 @@ def _listed(heading: str, listings: list[Listing]) -> str:
 
 
 def _taught(listing: Listing) -> str:
-    return (
-        "" if listing.taught is None else ": " + ", ".join(each.name for each in STRUCTURES if each in listing.taught)
-    )
+    if listing.taught is None:
+        return ""
+    return ": " + ", ".join(each.name for each in STRUCTURES if each in listing.taught)

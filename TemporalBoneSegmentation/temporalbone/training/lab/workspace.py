@@ -19,8 +19,7 @@ from .listings import Listing
 from .preparation import Preparer
 from .selection import Selection
 
-FORMAT = 2
-"""A run of format 1 learns from the whole of the product's own results, and goes on doing so."""
+FORMAT = 2  # A run of format 1 learns from the whole of the product's own results, and goes on doing so.
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,10 @@ class Workspace:
     @property
     def folder(self) -> Path:
         return self.model_folder / "training"
+
+    @property
+    def run_file(self) -> Path:
+        return self.folder / "run.json"
 
     @property
     def prepared(self) -> Path:
@@ -42,28 +45,24 @@ class Workspace:
 
     @property
     def format(self) -> int:
-        """That in which the run began."""
-        path = self.folder / "run.json"
-        return int(json.loads(path.read_bytes())["format"]) if path.exists() else FORMAT
+        """The format in which the run began."""
+        return int(json.loads(self.run_file.read_bytes())["format"]) if self.run_file.exists() else FORMAT
 
     def bundled_model(self) -> Path:
         """The folder of the bundled model as it was when the run began, since an update may have replaced it."""
-        if not (self.folder / "run.json").exists():
+        if not self.run_file.exists():
             return model_folder(BUNDLED)
         return self.folder / BUNDLED if (self.folder / BUNDLED).is_dir() else first_bundled_model()
 
     def check(self, identity: dict[str, Any]) -> None:
         """Allow a new run, or the same run again. Anything else would overwrite what is there."""
-        if not (self.folder / "run.json").exists():
-            taken = [
-                self.model_folder / SPEC_FILE,
-                self.model_folder / WEIGHTS_FILE,
-                *(path for path in self.folder.glob("*") if path.name not in (self.prepared.name, BUNDLED)),
-            ]
+        if not self.run_file.exists():
+            taken = [self.model_folder / SPEC_FILE, self.model_folder / WEIGHTS_FILE]
+            taken += [path for path in self.folder.glob("*") if path.name not in (self.prepared.name, BUNDLED)]
             if any(path.exists() for path in taken):
                 raise UserError("The output folder already holds a model. Choose another folder.")
             return
-        earlier = json.loads((self.folder / "run.json").read_bytes())
+        earlier = json.loads(self.run_file.read_bytes())
         if earlier["format"] > FORMAT:
             raise UserError("The run comes from a newer release. Update the software to resume it.")
         if changed := [key for key in ("cases", "start", "settings") if earlier[key] != identity[key]]:
@@ -71,12 +70,12 @@ class Workspace:
 
     def prepare(self, selection: Selection, preparer: Preparer, progress: Progress) -> None:
         """Check every case, and refuse with all the faults at once. Files are named by number, never by patient."""
-        if self.rehearsal.exists() and (self.folder / "run.json").exists():
+        if self.rehearsal.exists() and self.run_file.exists():
             return
         self.forget_cases()
         self.prepared.mkdir(parents=True, exist_ok=True)
         listings = selection.listings
-        faults = selection.faults
+        faults = list(selection.faults)
         try:
             for n, listing in enumerate(listings):
                 progress("Checking the cases", n / len(listings))
@@ -86,23 +85,21 @@ class Workspace:
                         if split == "train" or "-" not in name:
                             case.save(self.prepared / f"{split}-{n:05}-{name}.npz")
                 except (UserError, OSError) as error:
-                    faults = [*faults, f"{listing.title}: {explain(error)}"]
+                    faults.append(f"{listing.title}: {explain(error)}")
             if faults:
-                raise UserError(
-                    "Training has not started. Mend or remove these cases:"
-                    + "".join(f"\n  {fault}" for fault in sorted(faults))
-                )
+                listed = "".join(f"\n  {fault}" for fault in sorted(faults))
+                raise UserError(f"Training has not started. Mend or remove these cases:{listed}")
             preparer.rehearsal().save(self.rehearsal)
         except BaseException:
             self.forget_cases()
             raise
 
     def begin(self, identity: dict[str, Any]) -> None:
-        if not (self.folder / "run.json").exists():
+        if not self.run_file.exists():
             (self.folder / BUNDLED).mkdir(exist_ok=True)
             for name in (SPEC_FILE, WEIGHTS_FILE):
                 shutil.copyfile(model_folder(BUNDLED) / name, self.folder / BUNDLED / name)
-        with replacing(self.folder / "run.json") as path:
+        with replacing(self.run_file) as path:
             path.write_text(json.dumps({"format": self.format, **identity}, indent=1) + "\n")
 
     def cases(self, split: str) -> list[Path]:
@@ -117,9 +114,8 @@ def identity_of(listings: list[Listing], start: Model | None, config: Config) ->
     cases = hashlib.sha256()
     weights = hashlib.sha256()
     for listing in listings:
-        cases.update(
-            repr((listing.name, listing.scan.is_file() and listing.scan.stat().st_size)).encode(errors="replace")
-        )
+        size = listing.scan.is_file() and listing.scan.stat().st_size
+        cases.update(repr((listing.name, size)).encode(errors="replace"))
         for path in filter(None, (*listing.labels, listing.landmarks)):
             cases.update(path.read_bytes())
         cases.update(bytes(sorted(structure.label for structure in listing.taught or ())))
