@@ -60,7 +60,7 @@ class Expectations:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Structure:
     label: int
-    """From 1 to 255. It never changes, since results and models store it."""
+    """It lies from 1 to 255, and never changes, since results and models store it."""
     name: str
     aliases: tuple[str, ...] = ()
     """Other names under which a user's segment is recognised, in lower case."""
@@ -78,6 +78,11 @@ class Structure:
         return self.name.replace(" ", "_")
 
 
+# Where the limits below come from:
+# - `good_to_mm` and `drawn_to_mm` of the first eight follow their Dice by slice thickness on simulated ears, as
+#   docs/statuses.md gives it. Those of the other five are guesses.
+# - Each `volume_mm3` is a guess. Where real volumes are known, they stand beside it.
+# - The island rules, `touches_mm`, `passes_mm` and `strays_mm` are guesses.
 SIGMOID_SINUS = Structure(
     label=1,
     name="sigmoid sinus",
@@ -114,7 +119,7 @@ INNER_EAR = Structure(
     code=Code("SCT", "22945000", "Inner ear"),
     islands=IslandRule(alone_mm3=4, reach_mm=2.5, least_mm3=1),
     expected=Expectations(
-        volume_mm3=(120, 290),
+        volume_mm3=(120, 290),  # The 73 real labyrinths have 140 to 265.
         good_to_mm=2.0,
         drawn_to_mm=5.0,
         tissue="soft",
@@ -130,7 +135,7 @@ MALLEUS = Structure(
     code=Code("SCT", "34080009", "Malleus"),
     islands=IslandRule(alone_mm3=1.5, reach_mm=1.5, least_mm3=0.5),
     expected=Expectations(
-        volume_mm3=(6.5, 22),
+        volume_mm3=(6.5, 22),  # A synchrotron study found 13.9 ± 2.2.
         good_to_mm=1.5,
         drawn_to_mm=3.0,
         tissue="bone",
@@ -147,7 +152,7 @@ INCUS = Structure(
     code=Code("SCT", "35395007", "Incus"),
     islands=IslandRule(alone_mm3=1.5, reach_mm=1.5, least_mm3=0.5),
     expected=Expectations(
-        volume_mm3=(7, 29),
+        volume_mm3=(7, 29),  # A synchrotron study found 17.6 ± 4.1.
         good_to_mm=1.25,
         drawn_to_mm=2.5,
         tissue="bone",
@@ -164,7 +169,7 @@ STAPES = Structure(
     code=Code("SCT", "22718006", "Stapes"),
     islands=IslandRule(alone_mm3=0.2, reach_mm=2.0),
     expected=Expectations(
-        volume_mm3=(0.6, 5),
+        volume_mm3=(0.6, 5),  # A synchrotron study found 1.24 ± 0.29.
         good_to_mm=0.35,
         drawn_to_mm=1.25,
         touches_mm={"incus": 0.9, "inner ear": 0.9},
@@ -191,6 +196,7 @@ INTERNAL_AUDITORY_CANAL = Structure(
     colour=(1.0, 0.65, 0.8),
     code=Code("SCT", "361078006", "Internal auditory canal"),
     islands=IslandRule(alone_mm3=30, least_mm3=3),
+    # PMID 28333782 found 74 to 502 mm³.
     expected=Expectations(volume_mm3=(70, 520), good_to_mm=2.0, drawn_to_mm=5.0, tissue="soft", strays_mm=3.5),
     picture_mm=30,
 )
@@ -245,8 +251,8 @@ DURA = Structure(
     picture_mm=50,
 )
 
+# The paper (Nikan et al. 2021) has these eight.
 CORE_STRUCTURES = (SIGMOID_SINUS, FACIAL_NERVE, INNER_EAR, MALLEUS, INCUS, STAPES, CAROTID, INTERNAL_AUDITORY_CANAL)
-"""The eight of the paper."""
 PLANNING_STRUCTURES = (EAR_CANAL, CHORDA_TYMPANI, JUGULAR_BULB, VESTIBULAR_AQUEDUCT, DURA)
 STRUCTURES = (*CORE_STRUCTURES, *PLANNING_STRUCTURES)
 OSSICLES = (MALLEUS, INCUS, STAPES)
@@ -255,6 +261,8 @@ BY_LABEL = {structure.label: structure for structure in STRUCTURES}
 
 BONE_HU = 500.0  # Above this a voxel counts as bone. It is a guess, at about a quarter of the otic capsule's value.
 MOSTLY_AIR_HU = -300.0  # Under this a voxel counts as air. It is a guess, well clear of fat at -100 HU and its noise.
+NO_BONE_HU = 200.0  # Soft tissue stays under this, for all its noise. A guess.
+AIR_IN_AN_OUTLINE_HU = -400.0  # Under this, air lies where fluid or a nerve should be. A guess.
 BONE_COLOUR = (0.95, 0.89, 0.76)
 
 CATEGORY = Code("SCT", "123037004", "Anatomical Structure")

@@ -14,22 +14,22 @@ from ..structures import BONE_HU, MOSTLY_AIR_HU
 from .outline import Outline
 from .posed_scan import PosedScan
 
-_THIN_BONE_HU = BONE_HU / 2  # A wall that is thinner than a voxel reaches about this.
+_THIN_BONE_HU = BONE_HU / 2  # A wall that is thinner than a voxel reaches about this. A guess.
 _BEYOND_THE_SCAN_HU = np.float32(-1000)
 _WIDEST_CELL_MM = 2.0  # This radius is a guess. The ear canal is wider, and stays open.
 
 _CELLS_SPACING_MM = 0.8
 _WIDEST_MASTOID_SPACE_MM = 4.0  # This radius is a guess. A ball of it enters neither the ear canal nor a cell.
-_BESIDE_THE_EAR_CANAL_MM = 1.0
+_BESIDE_THE_EAR_CANAL_MM = 1.0  # Air this near to the ear canal's outline is the canal's own. A guess.
 
 _EAR_CANAL_SPACING_MM = 0.4
 _WIDEST_NECK_MM = 1.6  # This radius is a guess. No air cell that opens into the ear canal has so wide a neck.
-_NEAR_THE_AXIS_MM = 2.5
+_NEAR_THE_AXIS_MM = 2.5  # The ear canal is the passage with the most room this near to its usual axis. A guess.
 
 # These places are model-labelled in the atlas frame.
 _JAW_JOINT = Bounds((-30, -26, -33), (12, 0, 0))
 _JAW_NECK = Bounds((-20, -26, -33), (3, -9, -17))
-_SURELY_SKULL_MM = 3.0  # It is taken from the top, back and inner side of the joint's box.
+_SURELY_SKULL_MM = 3.0  # This much of the top, back and inner side of the joint's box is skull. A guess.
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..imaging.geometry import Array, affine, apply
 
-# Limits in the cochlea's own frame, which hold the atlas's cochlea with a margin and leave out its vestibule.
+# These limits lie in the cochlea's own frame. They hold the atlas's cochlea and leave out its vestibule, with margins
+# that are guesses.
 _SPIRAL_RADIUS_MM = 4.6
 _SPIRAL_TOWARDS_WINDOW_MM = 3.2
 _SPIRAL_FLOOR_MM = -2.2
@@ -16,6 +17,9 @@ _HOOK_END_MM = 6.5
 _BASAL_TURN_HALF_HEIGHT_MM = 1.2
 _APEX_RADIUS_MM = 2.0
 
+_FEWEST_WALL_POINTS = 5  # With fewer, the wall was not found. A guess.
+_WALL_DEPTH_MM = 0.15  # The points this near to the outermost one are averaged. A guess, of about one voxel.
+
 
 @dataclass(frozen=True, eq=False)
 class Cochlea:
@@ -24,7 +28,7 @@ class Cochlea:
     points_mm: Array
     to_atlas: Array
     window_mm: float
-    """How far along x the round window lies."""
+    """The round window lies this far along x."""
 
     @staticmethod
     def about(inner_ear_mm: Array, landmarks_mm: dict[str, Array]) -> "Cochlea":
@@ -36,22 +40,23 @@ class Cochlea:
         """The cochlea's part of the surface, without the vestibule, in the atlas frame."""
         return apply(self.to_atlas, self.points_mm[_in_cochlea(self.points_mm)])
 
+    # The numbers in the next three methods bound where the wall is sought, in mm. They are guesses.
     def a_mm(self) -> Array | None:
-        """From the round window, through the modiolar axis, to the far wall."""
+        """A runs from the round window, through the modiolar axis, to the far wall."""
         x, y, z = self.points_mm.T
         beyond_the_axis = (x < -1) & (x > -5.5)
         wall = self._ends(0, beyond_the_axis & (np.abs(y) < 0.8) & (np.abs(z) < _BASAL_TURN_HALF_HEIGHT_MM))
         return None if wall is None else apply(self.to_atlas, [(self.window_mm, 0, 0), wall[0]])
 
     def b_mm(self) -> Array | None:
-        """At right angles to A, in the plane of the basal turn."""
+        """B runs at right angles to A, in the plane of the basal turn."""
         x, y, z = self.points_mm.T
         across_the_axis = (np.abs(x) < 1.0) & (np.abs(y) < 5)
         ends = self._ends(1, across_the_axis & (np.abs(z) < _BASAL_TURN_HALF_HEIGHT_MM))
         return None if ends is None else apply(self.to_atlas, ends)
 
     def h_mm(self) -> Array | None:
-        """Along the modiolar axis, from the plane of A and B to the apex."""
+        """H runs along the modiolar axis, from the plane of A and B to the apex."""
         x, y, z = self.points_mm.T
         above_the_base = (z > 0.5) & (z < 5)
         ends = self._ends(2, above_the_base & (np.hypot(x, y) < _APEX_RADIUS_MM))
@@ -60,24 +65,22 @@ class Cochlea:
     def _ends(self, axis: int, chosen: Array) -> Array | None:
         """The two extremes of some points along an axis, placed on it. Each is a mean, to see past the voxels."""
         values = self.points_mm[chosen, axis]
-        if len(values) < 5:
+        if len(values) < _FEWEST_WALL_POINTS:
             return None
-        return np.outer(
-            [values[values < values.min() + 0.15].mean(), values[values > values.max() - 0.15].mean()], np.eye(3)[axis]
-        )
+        low, high = values[values < values.min() + _WALL_DEPTH_MM], values[values > values.max() - _WALL_DEPTH_MM]
+        return np.outer([low.mean(), high.mean()], np.eye(3)[axis])
 
 
 def cochlear_frame(landmarks_mm: dict[str, Array]) -> Array:
     centre = landmarks_mm["cochlea centre"]
-    axes, scales = np.linalg.qr(
-        np.transpose([landmarks_mm[name] - centre for name in ("cochlear apex", "round window")])
-    )
+    towards_mm = [landmarks_mm[name] - centre for name in ("cochlear apex", "round window")]
+    axes, scales = np.linalg.qr(np.transpose(towards_mm))
     z, x = (axes * np.sign(np.diag(scales))).T
     return affine(np.transpose([x, np.cross(z, x), z]), centre)
 
 
 def duct_length_mm(a_mm: float) -> float:
-    """Along the organ of Corti (Alexiades et al. 2015)."""
+    """The formula gives the length along the organ of Corti (Alexiades et al. 2015)."""
     return 4.16 * a_mm - 4
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from ..imaging.geometry import Array
 from ..structures import BONE_HU
 
-LONGEST_PATH_MM = 45.0
-_SHALLOWEST_CORTEX_MM = 15.0
+LONGEST_PATH_MM = 45.0  # The cortex lies no further than this from the round window. A guess.
+_SHALLOWEST_CORTEX_MM = 15.0  # Bone that is nearer to the round window is no cortex. A guess.
 
 
 def cortex_depth_mm(hu_at: Callable[[Array], Array], target_mm: Array, direction: Array) -> float | None:

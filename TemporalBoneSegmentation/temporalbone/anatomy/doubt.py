@@ -12,7 +12,7 @@ from ..imaging.geometry import Array, Point
 class Doubt:
     text: str
     place_mm: Point | None = None
-    """In the atlas frame. None if it concerns the whole structure."""
+    """It lies in the atlas frame. None means that the doubt concerns the whole structure."""
 
     @staticmethod
     def at(points_mm: Array, text: str) -> "Doubt":
@@ -21,7 +21,7 @@ class Doubt:
 
     @staticmethod
     def joined(doubts: Sequence["Doubt"]) -> "Doubt":
-        """With the place of the first that has one."""
+        """One doubt with all their texts, at the place of the first that has one."""
         places_mm = (doubt.place_mm for doubt in doubts if doubt.place_mm)
         return Doubt("; ".join(doubt.text for doubt in doubts if doubt.text), next(places_mm, None))
 

@@ -9,18 +9,17 @@ from scipy.spatial import KDTree
 from ..atlas.labyrinth import LANDMARKS, WALL, LabyrinthModel
 from ..imaging.geometry import Array, Volume
 from ..imaging.resampling import at_points
+from ..structures import AIR_IN_AN_OUTLINE_HU
 from .outline import AXES, Outline
 
-NEARBY = np.vstack([np.zeros(3), AXES])
-_INTO_THE_CAPSULE_MM = 0.9
-_INTO_THE_LUMEN_MM = 0.7
-_CLEAR_OF_THE_COCHLEA_MM = 6.5
-_ABOVE_BONE_HU = 250.0
-_SATURATED_HU = 3000.0
-"""Most scans store nothing above 3,071 HU, however dense the metal."""
-_DENSEST_FLUID_HU = 150.0
-_LEAST_CONTRAST_HU = 200.0
-_DRAINED_HU = -400.0
+NEARBY = np.vstack([np.zeros(3), AXES])  # These are the offsets to a point itself and to its six sides.
+_INTO_THE_CAPSULE_MM = 0.9  # The otic capsule is read this far outside the wall. A guess.
+_INTO_THE_LUMEN_MM = 0.7  # The fluid is read this far inside the wall. A guess.
+_CLEAR_OF_THE_COCHLEA_MM = 6.5  # An electrode disturbs no value this far from the cochlea's centre. A guess.
+_METAL_ABOVE_BONE_HU = 250.0  # Metal is this much denser than the ear's densest bone. A guess.
+_SATURATED_HU = 3000.0  # Most scans store nothing above 3,071 HU, however dense the metal.
+_DENSEST_FLUID_HU = 150.0  # A lumen that reads higher is blurred or ossified, so this stands for its fluid. A guess.
+_LEAST_CONTRAST_HU = 200.0  # The otic capsule is taken to be at least this much denser than the fluid. A guess.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +49,11 @@ class Labyrinth:
         clear = np.linalg.norm(model.mean_mm[WALL] - model.mean_mm["cochlea centre"], axis=1) > _CLEAR_OF_THE_COCHLEA_MM
         return at_points(self.hu, (self.parts_mm[WALL] + _INTO_THE_CAPSULE_MM * model.normals)[clear])
 
+    # The percentiles in the next three properties are guesses.
     @cached_property
     def metal_hu(self) -> float:
         """The value above which nothing in this ear is bone, for all its noise and the scanner's sharpening."""
-        above_hu = float(np.percentile(self._around_hu, 98)) + _ABOVE_BONE_HU
+        above_hu = float(np.percentile(self._around_hu, 98)) + _METAL_ABOVE_BONE_HU
         seldom_saturated = np.percentile(self._around_hu, 90) < _SATURATED_HU
         return min(above_hu, _SATURATED_HU) if seldom_saturated else above_hu
 
@@ -63,14 +63,14 @@ class Labyrinth:
 
     @cached_property
     def fluid_hu(self) -> float:
-        """In a drained specimen it is that of air."""
+        """In a drained specimen, the value is that of air."""
         within = at_points(self.hu, self.parts_mm[WALL] - _INTO_THE_LUMEN_MM * LabyrinthModel.shipped().normals)
         return min(float(np.percentile(within, 15)), _DENSEST_FLUID_HU)
 
     @property
     def is_drained(self) -> bool:
-        """It holds air, as a specimen's may."""
-        return self.fluid_hu < _DRAINED_HU
+        """A specimen's labyrinth may hold air in place of its fluid."""
+        return self.fluid_hu < AIR_IN_AN_OUTLINE_HU
 
     @property
     def _contrast_hu(self) -> float:

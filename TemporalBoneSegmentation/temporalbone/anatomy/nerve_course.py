@@ -9,12 +9,11 @@ from ..atlas.atlas import Atlas
 from ..imaging.geometry import Array, length_mm
 from .doubt import Doubt
 
-_TYMPANIC_SEGMENT_MM = 11.8
-"""Its mean length (10.15953/j.ctta.2026.163)."""
+_TYMPANIC_SEGMENT_MM = 11.8  # This is its mean length in 10.15953/j.ctta.2026.163.
 
 
 def beyond_ganglion_mm(line_mm: Array, atlas: Atlas) -> Array:
-    """For each of a centre line's evenly spaced points, from the fundus on: how far along it from the ganglion."""
+    """How far past the ganglion each point of a centre line lies. They are evenly spaced, from the fundus on."""
     ganglion = np.linalg.norm(line_mm - atlas.landmarks_mm["geniculate ganglion"], axis=1).argmin()
     return (np.arange(len(line_mm)) - ganglion) * length_mm(line_mm) / max(1, len(line_mm) - 1)
 
@@ -24,12 +23,18 @@ def in_mastoid(line_mm: Array, atlas: Atlas) -> Array:
 
 
 def stretches(line_mm: Array, chosen: Array, longer_than_mm: float, atlas: Atlas, fault: str) -> Iterator[Doubt]:
-    """Each run of chosen points, by its length and place."""
+    """A doubt for each long run of chosen points, which gives its length and place."""
     along_mm = beyond_ganglion_mm(line_mm, atlas)
     for (run,) in ndimage.find_objects(ndimage.label(chosen)[0]):
         run_mm = (run.stop - run.start) * (along_mm[1] - along_mm[0])
         middle_mm = along_mm[run].mean()
         if run_mm > longer_than_mm:
-            segment = "labyrinthine" if middle_mm < 0 else "tympanic" if middle_mm < _TYMPANIC_SEGMENT_MM else "mastoid"
+            segment = _segment_at(middle_mm)
             stretch = f"{run_mm:.1f} mm of its {segment} segment, {abs(middle_mm):.0f} mm from the geniculate ganglion"
             yield Doubt.at(line_mm[run], f"{stretch}, {fault}")
+
+
+def _segment_at(past_ganglion_mm: float) -> str:
+    if past_ganglion_mm < 0:
+        return "labyrinthine"
+    return "tympanic" if past_ganglion_mm < _TYMPANIC_SEGMENT_MM else "mastoid"

@@ -10,7 +10,7 @@ from ..imaging.geometry import Array, Volume, apply
 from ..imaging.masks import indices_of, pieces_of, split_labels, surface_mm, voxels_mm
 
 AXES = np.vstack([np.eye(3), -np.eye(3)])
-_MOST_SAMPLES = 6000
+_MOST_SAMPLES = 6000  # So many points stand for a structure, which keeps its checks fast. A guess.
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Outline:
 
     @property
     def counts(self) -> Array:
-        """Of each piece's voxels."""
+        """The number of voxels in each piece."""
         return self._pieces[1]
 
     @cached_property
@@ -41,12 +41,12 @@ class Outline:
 
     @cached_property
     def surface_mm(self) -> Array:
-        """Of the body."""
+        """The surface of the largest piece."""
         return surface_mm(self.body)
 
     @property
     def whole_surface_mm(self) -> Array:
-        """Of every piece, since a drill must miss them all."""
+        """The surface of every piece, since a drill must miss them all."""
         return self.surface_mm if len(self.counts) == 1 else surface_mm(self.mask)
 
     @cached_property

@@ -16,17 +16,14 @@ from ..scans.scan import Scan
 from ..scans.steps import steps_in
 from ..structures import Structure
 
-DENSE_BONE_HU = 1800
-"""The otic capsule reaches this. A scan that is cut off below it has lost some of its contrast."""
-POOR_FIT = 0.6
-_FINEST_MM = 0.2
-"""A scan of half this voxel size or less is averaged down to it."""
-_PETROUS_RADIUS_MM = 15.0
+DENSE_BONE_HU = 1800  # The otic capsule reaches this, so a scan cut off below it has lost contrast. A guess.
+POOR_FIT = 0.6  # An ear that correlates less with the atlas is flagged. A guess, at the low end of what ears reach.
+_FINEST_MM = 0.2  # A scan of half this voxel size or less is averaged down to it. It is the fine network's voxel.
+_PETROUS_RADIUS_MM = 15.0  # Blur and clipping are judged this far around the labyrinth. A guess.
+# This box is a guess. It holds the labyrinth, the whole nerve, and the mastoid with its many edges.
 _STEPS_REGION = Bounds((-22, -14, -20), (14, 18, 12))
-"""The labyrinth, the whole nerve, and the mastoid with its many edges."""
-_SLICE_SLACK_MM = 0.01
-"""A header's rounding must not take a scan past a limit."""
-_PLATEAU_SHARE = 0.02
+_SLICE_SLACK_MM = 0.01  # A header's rounding must not take a scan past a limit. A guess.
+_PLATEAU_SHARE = 0.02  # A scan is clipped if this share of its voxels has the highest or the lowest value. A guess.
 
 
 @dataclass(frozen=True, eq=False)

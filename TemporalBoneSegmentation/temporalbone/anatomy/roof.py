@@ -9,17 +9,15 @@ from ..imaging.geometry import Array, Volume, box_corners
 from ..imaging.masks import surface_mm
 from ..imaging.resampling import at_points
 
-_AROUND_THE_ARCH_MM = box_corners((-5, -5, -4), (5, 5, 3))
-"""About the atlas's top of the superior canal."""
-_RAY_MM = np.arange(0, 10, 0.05)
-_OUTLINE_ERROR_MM = 0.2
-"""One voxel of the network."""
-_LEAST_IN_VIEW_MM = 2.0
-_FEWEST_RAYS = 10
-_SHARE_OF_NOISY_RAYS = 0.02
-_SHARE_OF_A_PATCH = 0.12
-_FAINT_BONE_HU = 350.0
-_LAYER_MM = 1.0
+_AROUND_THE_ARCH_MM = box_corners((-5, -5, -4), (5, 5, 3))  # It surrounds the superior canal's top. A guess.
+_RAY_MM = np.arange(0, 10, 0.05)  # The roof is read at these distances from the canal. The furthest is a guess.
+_OUTLINE_ERROR_MM = 0.2  # This is one voxel of the fine network.
+_LEAST_IN_VIEW_MM = 2.0  # A ray counts only if the scan holds this much of it. A guess.
+_FEWEST_RAYS = 10  # With fewer, the top of the arch was not found. A guess.
+_SHARE_OF_NOISY_RAYS = 0.02  # This share of the shortest and of the faintest rays is passed over. A guess.
+_SHARE_OF_A_PATCH = 0.12  # This share of the rays covers about a square millimetre. A guess.
+_FAINT_BONE_HU = 350.0  # A ray that stays under this crosses no bone. A guess.
+_LAYER_MM = 1.0  # The last layer of bone has its peak within this of its end. A guess.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +27,9 @@ class Roof:
     thinnest_mm: Array
     """The two ends of the shortest way through."""
     faintest_hu: float
-    """Of the densest point on each way through, the least."""
+    """Each way through has a densest point, and this is the faintest of those."""
     faint_patch_hu: float
-    """The same for the faintest patch, of about a square millimetre."""
+    """This is the same for the faintest patch, of about a square millimetre."""
 
     @staticmethod
     def over(inner_ear: Volume, hu: Volume, top_mm: Array, leeway_mm: float = _OUTLINE_ERROR_MM) -> "Roof | None":
@@ -55,6 +53,7 @@ def _rays_mm(inner_ear: Volume, top_mm: Array) -> Array:
         return np.empty((0, len(_RAY_MM), 3))
     arch = arch.padded(3)
     points = surface_mm(arch)
+    # The top is the highest 1.5 mm, where it faces upwards, and at most 3 mm under its usual place. All are guesses.
     points = points[points[:, 2] > max(points[:, 2].max() - 1.5, top_mm[2] - 3)]
     slopes = np.gradient(ndimage.gaussian_filter(arch.array.astype(np.float32), 0.35 / arch.grid.spacing_mm))
     normals = -np.transpose([at_points(arch.having(slope), points) for slope in slopes]) @ arch.grid.mm_to_index[:3, :3]

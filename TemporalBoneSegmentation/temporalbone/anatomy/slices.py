@@ -25,7 +25,7 @@ _BAR_MM = 5
 
 
 def normal_of(ear: Ear, plane: str) -> Array:
-    """In patient space. A plane is one of the patient's own three, or one of those that follow the ear."""
+    """A plane's normal in patient space. The plane is one of the patient's three, or one that follows the ear."""
     planes = ear.atlas.places.planes
     if plane in NORMALS:
         return np.array(NORMALS[plane])
@@ -34,7 +34,7 @@ def normal_of(ear: Ear, plane: str) -> Array:
 
 
 def slice_of(ear: Ear, section: Section) -> Image.Image:
-    """In a bone window, with a letter at three edges and a scale bar."""
+    """The section in a bone window, with the outlines, a letter at three edges and a scale bar."""
     points_mm = section.grid(_SAMPLES).points_mm()[0]
     hu = ear.scan.hu_in_patient
     in_view = ear.atlas.places.temporal_bone.grid(1.0).moved(ear.atlas_to_patient).contains(points_mm)
@@ -54,22 +54,21 @@ def slice_of(ear: Ear, section: Section) -> Image.Image:
 
 def annotate(picture: Image.Image, section: Section) -> None:
     pen = ImageDraw.Draw(picture)
-    for letter, place in zip(
-        section.letters, ((14, PIXELS / 2), (PIXELS - 14, PIXELS / 2), (PIXELS / 2, 16)), strict=True
-    ):
+    left_right_top = ((14, PIXELS / 2), (PIXELS - 14, PIXELS / 2), (PIXELS / 2, 16))
+    for letter, place in zip(section.letters, left_right_top, strict=True):
         write(pen, place, letter, anchor="mm")
     pen.line([(14, PIXELS - 14), (14 + round(_BAR_MM * PIXELS / section.width_mm), PIXELS - 14)], "white", 3)
     write(pen, (14, PIXELS - 46), f"{_BAR_MM} mm")
 
 
 def ringed(picture: Image.Image, radius: float) -> Image.Image:
-    """At its middle."""
+    """Draw a ring around the picture's middle."""
     ImageDraw.Draw(picture).ellipse([PIXELS / 2 - radius] * 2 + [PIXELS / 2 + radius] * 2, outline=MARK, width=3)
     return picture
 
 
 def with_line(picture: Image.Image, section: Section, points_mm: ArrayLike) -> Image.Image:
-    """With a bar across each end."""
+    """Draw a line on the picture, with a bar across each end."""
     line: Array = section.pixels_of(points_mm, PIXELS)
     pen = ImageDraw.Draw(picture)
     pen.line(line.ravel().tolist(), MARK, 3, "curve")

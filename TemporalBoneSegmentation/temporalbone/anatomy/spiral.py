@@ -10,13 +10,13 @@ from ..imaging.geometry import Array, apply
 Numbers = float | Sequence[float] | Array
 
 _STEP_DEGREES = 7.5
-_HALF_A_DUCT_MM = 0.35
-"""At the apex, the scala's centre line lies this far under the roof."""
-_MOST_FURTHER_TURNS = 1.0
+_HALF_A_DUCT_MM = 0.35  # At the apex, the scala's centre line lies this far under the roof. A guess.
+_MOST_FURTHER_TURNS = 1.0  # The spiral is continued or cut back by no more than this. A guess.
+# It lies this far from the lateral wall at the base (Alexiades et al. 2015), and at the apex, where the duct is narrow
+# (a guess).
 _ORGAN_OF_CORTI_MM = (0.5, 0.2)
-"""From the lateral wall: at the base as in Alexiades et al. 2015, and less at the apex, where the duct is narrow."""
 
-# Stakhovskaya et al. 2007, PMC2394499.
+# The spiral ganglion's frequencies are those of Stakhovskaya et al. 2007 (PMC2394499).
 _GANGLION_DEGREES = np.arange(0, 721, 90)
 _GANGLION_HZ = np.array([17225, 6193, 3174, 1539, 785, 550, 366, 215, 58])
 
@@ -94,10 +94,10 @@ class Spiral:
 
 
 def greenwood_hz(coverage: Numbers) -> Array:
-    """At a share of the organ of Corti from its base (PMID 2373794)."""
+    """Greenwood's frequency at a share of the organ of Corti, counted from its base (PMID 2373794)."""
     return np.asarray(165.4 * (10 ** (2.1 * (1 - np.asarray(coverage))) - 0.88))
 
 
 def ganglion_hz(degrees: Numbers) -> Array:
-    """NaN beyond the spiral ganglion's end."""
+    """The spiral ganglion's frequency at an angle, or NaN beyond its end."""
     return np.asarray(np.exp(np.interp(degrees, _GANGLION_DEGREES, np.log(_GANGLION_HZ), right=np.nan)))

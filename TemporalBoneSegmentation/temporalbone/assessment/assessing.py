@@ -12,10 +12,7 @@ from .warnings import ear_warnings
 
 
 def assess(
-    ear: Ear,
-    also: Collection[str] = (),
-    reviewed: Collection[Structure] = (),
-    warnings: list[str] | None = None,
+    ear: Ear, also: Collection[str] = (), reviewed: Collection[Structure] = (), warnings: list[str] | None = None
 ) -> Assessment:
     """`also` names the findings and measurements that operations ask for, beyond those that every ear gets.
 

@@ -28,5 +28,5 @@ class FindingName(StrEnum):
 RECESS_WIDTH = "facial recess width"
 EAR_CANAL_TO_SINUS = "ear canal to sigmoid sinus"
 
+# With any of these, what is derived from the cochlea's spiral does not hold.
 NO_NORMAL_SPIRAL = (FindingName.OSSIFICATION, FindingName.MALFORMED_COCHLEA, FindingName.ELECTRODE)
-"""With any of these, what is derived from the cochlea's spiral does not hold."""

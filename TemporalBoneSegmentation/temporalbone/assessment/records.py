@@ -113,18 +113,17 @@ class Assessment:
     def status_text(self, structure: str) -> str:
         """A structure's status, with what a person has done to it."""
         verdict = self.structures[structure]
-        done = [
-            word for word, holds in (("edited", self.edited.get(structure)), ("reviewed", verdict.reviewed)) if holds
-        ]
+        marks = {"edited": self.edited.get(structure), "reviewed": verdict.reviewed}
+        done = [word for word, holds in marks.items() if holds]
         return f"{verdict.status} ({', '.join(done)})" if done else verdict.status
 
 
 def most_urgent(findings: Mapping[str, Finding]) -> dict[str, Finding]:
-    """Each yes, and then each cannot tell."""
+    """The findings that are a yes, and then those that are cannot tell."""
     return {name: each for present in (True, None) for name, each in findings.items() if each.present is present}
 
 
 def not_found(findings: Mapping[str, Finding]) -> str:
-    """One line for every no."""
+    """One line that names every finding that is a no."""
     absent = [name for name, finding in findings.items() if finding.present is False]
     return f"Not found: {', '.join(absent)}." if absent else ""

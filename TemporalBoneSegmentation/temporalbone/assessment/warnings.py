@@ -8,7 +8,7 @@ from ..anatomy.posed_scan import DENSE_BONE_HU, POOR_FIT, PosedScan, is_over
 from ..scans.scan import size_text
 
 SIDE_UNVERIFIED = "Side unverified"
-_FINE_ENOUGH_MM = 0.7
+_FINE_ENOUGH_MM = 0.7  # Coarser voxels get a warning. A guess.
 
 
 def ear_warnings(scan: PosedScan) -> list[str]:

@@ -58,5 +58,5 @@ class Operation(Generic[PlanT]):
         return plan
 
     def pictures(self, ear: "Ear", plan: PlanT) -> dict[str, "Captioned"]:
-        """They go by their subjects."""
+        """The plan's pictures, by their subjects."""
         return dict(resolve_name(self.planning).pictures_of(ear, plan))

@@ -12,7 +12,7 @@ OPERATIONS: dict[str, Operation[Any]] = {each.name: each for each in (COCHLEAR_I
 
 
 def operations_named(names: Iterable[str]) -> list[Operation[Any]]:
-    """They come in the table's order."""
+    """The operations come in the table's order, whatever that of the names."""
     if (wanted := set(names)) - OPERATIONS.keys():
         raise UserError(f"An operation must be one of: {', '.join(OPERATIONS)}.")
     return [operation for name, operation in OPERATIONS.items() if name in wanted]

@@ -19,8 +19,7 @@ from .figures import SOLID, Figure, Figures
 from .solid import solid_picture
 from .viewer import viewer_json
 
-MOST_BYTES = 4_500_000
-"""An ear takes no more. With two of them, the text and three.js, the page stays under 10 MB."""
+MOST_BYTES = 4_500_000  # An ear takes no more. With two of them, the text and three.js, the page stays under 10 MB.
 _PLACE_MM = 24
 
 

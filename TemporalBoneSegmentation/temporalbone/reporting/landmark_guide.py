@@ -29,8 +29,8 @@ _GAP_PIXELS = 4
 _RING_PIXELS = 7
 _WINDOW_HU = (-1000, 2200)
 _MARK = (255, 70, 200)
+# Each has the directions down and right in the picture, in the atlas frame. Lateral is to the right, as for a left ear.
 _PLANES = {"Axial": ((0, 1, 0), (-1, 0, 0)), "Coronal": ((0, 0, -1), (-1, 0, 0))}
-"""Down and right in the picture, in the atlas frame. Lateral is to the right, as for a left ear."""
 
 
 @cache

@@ -20,7 +20,7 @@ _OWN_PLANES = {"cochlear": "cochlear view", "modiolar": "through the modiolus", 
 
 
 def structure_slice(ear: Ear, structure: Structure, plane: str) -> Captioned:
-    """Through its fullest section."""
+    """The slice runs through the structure's fullest section."""
     mask = ear.masks[structure]
     points = apply(mask.index_to_mm, indices_of(mask.array)[:: mask.array.size // 10**5 + 1])
     layers = np.floor(points @ NORMALS[plane] / _LAYER_MM)

@@ -19,9 +19,8 @@ def solid_picture(ear: Ear, pixels: int = 600) -> Image.Image:
     towards, down = (pose[:3, :3] @ rotation((0, 12, -8)) @ axis for axis in ((1, 0, 0), (0, 0, -1)))
     cells = min(330, int(width_mm / ear.labels.grid.spacing_mm.max()))
     steps = np.transpose([towards, down, np.cross(down, towards)]) * width_mm / cells
-    to_view = np.linalg.inv(
-        affine(steps, apply(pose, ear.atlas.places.picture_centre_mm) - steps @ np.full(3, cells / 2))
-    )
+    corner_mm = apply(pose, ear.atlas.places.picture_centre_mm) - steps @ np.full(3, cells / 2)
+    to_view = np.linalg.inv(affine(steps, corner_mm))
     image = np.full((cells, cells, 3), PAPER, float)
     nearest = np.full((cells, cells), np.inf, np.float32)
     for structure, mask in ear.masks.items():
@@ -40,7 +39,7 @@ def _depths(points: Array, cells: int) -> Array:
     depth, *place = points.T
     depths = np.full((cells, cells), np.inf, np.float32)
     np.minimum.at(depths, tuple(np.clip(place, 0, cells - 1).astype(int)), depth.astype(np.float32))
-    return ndimage.grey_opening(depths, 2)  # Closes the pinholes between dots.
+    return ndimage.grey_opening(depths, 2)  # This closes the pinholes between dots.
 
 
 def _light(depths: Array) -> Array:

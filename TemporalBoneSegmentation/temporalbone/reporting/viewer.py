@@ -23,21 +23,19 @@ from ..operations.cochlear_implant.operation import COCHLEAR_IMPLANT
 from ..results.record import EarRecord
 from ..structures import BONE_COLOUR, DURA, EAR_CANAL
 
+# This box lies in the atlas frame. The scan beyond it, with the pinna and the face, stays out of the page.
 _SLICED = Bounds((-30, -18, -25), (22, 36, 15))
-"""In the atlas frame. The scan beyond it, with the pinna and the face, stays out of the page."""
 _MOST_VOXELS = 3_000_000
 _COARSENESSES = (1, 2, 4)
 _STEPS_PER_MM = 200
 _BONE_SPACING_MM = 1.1
-_SPACINGS_MM = ((25, 0.16), (500, 0.32), (np.inf, 0.63))
-"""For a structure of up to so many mm³."""
+_SPACINGS_MM = ((25, 0.16), (500, 0.32), (np.inf, 0.63))  # Each spacing serves a structure of up to so many mm³.
 _MOST_VERTICES = 40_000
-_LEVEL = 0.46
-"""A little under one half, since blurring shrinks what is thin."""
+_LEVEL = 0.46  # A surface lies a little under one half, since blurring shrinks what is thin.
 
 
 def viewer_json(ear: Ear, record: EarRecord, most_bytes: int) -> str:
-    """As fine as fits. A noisy scan or a large dura takes more room."""
+    """The viewer's data are as fine as fits in so many bytes. A noisy scan or a large dura takes more room."""
     for coarseness in _COARSENESSES:
         text = json.dumps(_data(ear, record, coarseness), separators=(",", ":"))
         if len(text) <= most_bytes:
@@ -49,14 +47,8 @@ def _data(ear: Ear, record: EarRecord, coarseness: float) -> dict[str, Any]:
     """All places are in mm from the middle of the ear, along the patient's axes."""
     pose = ear.atlas_to_patient
     middle_mm = apply(pose, _SLICED.centre_mm)
-    parts = [
-        {
-            "name": "bone",
-            "colour": BONE_COLOUR,
-            "opacity": 0.25,
-            **_surface(_bone(ear), middle_mm, _MOST_VERTICES / coarseness),
-        }
-    ]
+    bone = _surface(_bone(ear), middle_mm, _MOST_VERTICES / coarseness)
+    parts = [{"name": "bone", "colour": BONE_COLOUR, "opacity": 0.25, **bone}]
     for structure, mask in ear.masks.items():
         verdict = record.structures[structure.name]
         spacing_mm = next(spacing for most_mm3, spacing in _SPACINGS_MM if verdict.volume_mm3 < most_mm3)
@@ -95,7 +87,7 @@ def _bone(ear: Ear) -> Volume:
 
 
 def _surface(field: Volume, middle_mm: Array, most_vertices: float) -> dict[str, Any]:
-    """Empty if it is too small to have one. One that is too large for the page is taken more coarsely."""
+    """A field that is too small has no surface. One that is too large for the page is taken more coarsely."""
     if not field.array.min() < _LEVEL < field.array.max():
         return {}
     vertices, faces, *_ = marching_cubes(field.array, _LEVEL)
@@ -103,21 +95,21 @@ def _surface(field: Volume, middle_mm: Array, most_vertices: float) -> dict[str,
         return _surface(_halved(field), middle_mm, most_vertices)
     steps = ((apply(field.index_to_mm, vertices) - middle_mm) * _STEPS_PER_MM).round().clip(-32768, 32767)
     faces = faces[:, ::-1] if np.linalg.det(field.index_to_mm) > 0 else faces
-    return {"vertices": _text(steps.astype("<i2")), "faces": _text(faces.astype("<u2"))}
+    return {"vertices": _base64_of(steps.astype("<i2")), "faces": _base64_of(faces.astype("<u2"))}
 
 
 def _halved(volume: Volume) -> Volume:
-    """Along its finest axes."""
+    """Halve the number of voxels along the finest axes."""
     finest_mm = volume.grid.spacing_mm.min()
     return smooth(volume, 0.6 * finest_mm, 2.01 * finest_mm)
 
 
-def _text(array: Array) -> str:
+def _base64_of(array: Array) -> str:
     return base64.b64encode(array.tobytes()).decode()
 
 
 def _scan(ear: Ear, middle_mm: Array, most_voxels: float) -> dict[str, Any]:
-    """Its own voxels, as one picture with the slices in rows."""
+    """The scan's own voxels, as one picture with the slices in rows."""
     region = _SLICED.grid(1.0).moved(ear.atlas_to_patient)
     hu = ear.scan.hu_in_patient
     hu = hu.crop(hu.grid.box_around(region.corners_mm))

@@ -18,7 +18,7 @@ from .folder import read_report
 from .record import EarRecord, Report
 from .segments import Segments, read_segments
 
-_ROOM_FOR_EDITS_MM = 20
+_ROOM_FOR_EDITS_MM = 20  # Labels that lie further outside the temporal bone are passed over.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +50,13 @@ class StoredEar:
 
     @cached_property
     def fingerprints(self) -> dict[Structure, Fingerprint]:
-        """Of the structures that are drawn."""
+        """Only a structure that is drawn has one."""
         to_atlas = np.linalg.inv(self.record.atlas_to_lps)
         return {each: Fingerprint.of(mask, to_atlas) for each, mask in masks_of(self.segments.labels).items()}
 
     @property
     def digest(self) -> str:
-        """Of all that a person may change: the outlines, the marks, their own segments and the drill's entry."""
+        """It covers all that a person may change: the outlines, the marks, their segments and the drill's entry."""
         to_atlas = np.linalg.inv(self.record.atlas_to_lps)
         parts = [(each.name, fingerprint) for each, fingerprint in self.fingerprints.items()]
         own = [(each.name, each.colour, Fingerprint.of(each.mask, to_atlas)) for each in self.segments.own]
@@ -84,13 +84,12 @@ class StoredEar:
     def changed_since(self, earlier: Mapping[Structure, Fingerprint]) -> frozenset[Structure]:
         """A structure of which too little is known to tell counts as unchanged."""
         now = self.fingerprints
-        return frozenset(
-            each for each in {*earlier, *now} if earlier.get(each, EMPTY).differs_from(now.get(each, EMPTY))
-        )
+        known = {*earlier, *now}
+        return frozenset(each for each in known if earlier.get(each, EMPTY).differs_from(now.get(each, EMPTY)))
 
 
 def stored_ears(folder: Path, report: Report) -> dict[Side, StoredEar]:
-    """Those whose segmentation is still there."""
+    """An ear whose segmentation file is gone is left out."""
     paths = {side: folder / f"{side}.seg.nrrd" for side in report.ears}
     return {side: StoredEar.read(path, side, report.ears[side]) for side, path in paths.items() if path.is_file()}
 

@@ -78,7 +78,7 @@ def _stage_page(stack: ExitStack, folder: Path, report: Report, results: list["E
 
 
 def read_figures(folder: Path, side: Side, only: Collection[str] | None = None) -> Figures:
-    """There are none if the result has no page."""
+    """A result without a page has no figures."""
     if (folder / PICTURES).is_file():
         with suppress(BadZipFile, KeyError):  # The next recheck draws them again.
             return load_figures(folder / PICTURES, side, only)
@@ -90,7 +90,7 @@ def save_report(path: Path, report: Report) -> None:
 
 
 def read_report(folder: str | PathLike[str], name: str = REPORT) -> Report:
-    """`report.json`, whichever release wrote it."""
+    """Read `report.json`, whichever release wrote it."""
     try:
         return Report.from_json(json.loads(Path(folder, name).read_bytes()))
     except FileNotFoundError as error:

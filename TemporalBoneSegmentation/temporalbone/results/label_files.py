@@ -21,7 +21,7 @@ def entries_of(folder: Path) -> list[Path]:
 
 
 def label_files(folder: Path) -> dict[str, tuple[Path, ...]]:
-    """By case name: `NAME.seg.nrrd`, `NAME-truth.nrrd`, and the segmentations in result folders."""
+    """The label files by their case's name: `NAME.seg.nrrd`, `NAME-truth.nrrd`, and those in result folders."""
     found: dict[str, list[Path]] = defaultdict(list)
     for path in (folder, *entries_of(folder)):
         if path.is_dir():

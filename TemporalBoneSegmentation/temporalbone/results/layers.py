@@ -8,8 +8,7 @@ import numpy as np
 from ..imaging.geometry import Array, Grid, Volume, affine, apply
 from ..imaging.masks import split_labels
 
-SMOOTHING = 0.2
-"""Slicer's smoothing factor for surfaces. Its default of 0.5 would shrink the stapes's crura away."""
+SMOOTHING = 0.2  # This is Slicer's smoothing factor. Its default of 0.5 would shrink the stapes's crura away.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +21,7 @@ class SegmentEntry:
     value: int
     layer: int = 0
     tags: str = ""
-    """In Slicer's form, `name:value|` for each."""
+    """They are in Slicer's form, `name:value|` for each."""
     name_is_automatic: bool = False
     colour_is_automatic: bool = False
 
@@ -31,7 +30,7 @@ class SegmentEntry:
 class Layers:
     grid: Grid
     volumes: list[Volume]
-    """One for each layer. Each is a box of the grid's voxels, and the rest of the layer is background."""
+    """Each layer has one. It is a box of the grid's voxels, and the rest of the layer is background."""
     entries: list[SegmentEntry]
     conversion: str = f"Smoothing factor|{SMOOTHING}|&"
     """Slicer's settings for surfaces, in its own form, without the reference geometry."""
@@ -46,12 +45,12 @@ class Layers:
         return Layers(grown, volumes, entries, conversion)
 
     def joined(self, other: "Layers") -> "Layers":
-        """With the segments of another segmentation on the same lattice, in layers of their own."""
+        """Add the segments of another segmentation on the same lattice, in layers of their own."""
         entries = [replace(entry, layer=entry.layer + len(self.volumes)) for entry in other.entries]
         return Layers.around(self.grid, self.volumes + other.volumes, self.entries + entries, self.conversion)
 
     def collapsed(self) -> "Layers":
-        """With each segment in the first layer that has room for it. It keeps its value there, if that is free."""
+        """Put each segment in the first layer that has room for it. It keeps its value there, if that is free."""
         if len(self.volumes) < 2:
             return self
         masks = [split_labels(volume) for volume in self.volumes]

@@ -64,7 +64,8 @@ class EarRecord(Assessment):
         """A key that only a planned ear has is left out of any other."""
         data = asdict(self)
         for measurement in data["measurements"].values():
-            measurement |= {"value_mm": measurement["value"]} if measurement["unit"] == "mm" else {}
+            if measurement["unit"] == "mm":
+                measurement["value_mm"] = measurement["value"]
         for name, plan in data.pop("plans").items():
             if OPERATIONS[name].is_stored_with_the_ear:
                 data |= plan
@@ -79,7 +80,8 @@ class EarRecord(Assessment):
         stored = dict(data.get("operations", {}))
         if stored.keys() - OPERATIONS or data["structures"].keys() - BY_NAME:
             raise UserError(_NEWER)
-        stored |= {DEFAULT_OPERATION: data} if data.get("implant") else {}
+        if data.get("implant"):
+            stored[DEFAULT_OPERATION] = data
         plans = {name: from_json(OPERATIONS[name].plan_type, plan) for name, plan in stored.items()}
         return from_json(EarRecord, data | {"plans": plans})
 
@@ -138,9 +140,8 @@ class Report:
         if data["format"] > FORMAT:
             raise UserError(_NEWER)
         data = upgraded(data)
-        return from_json(
-            Report, data | {"ears": {side: EarRecord.from_json(ear) for side, ear in data["ears"].items()}}
-        )
+        ears = {side: EarRecord.from_json(ear) for side, ear in data["ears"].items()}
+        return from_json(Report, data | {"ears": ears})
 
 
 def checked_label(label: str) -> str:

@@ -24,11 +24,9 @@ from .folder import read_report
 from .record import EarRecord
 from .result import EarResult
 
-_SAME_SCAN_FIT = 0.15
-"""On the scan that was segmented, the pose fits the atlas within this of how it did then."""
+_SAME_SCAN_FIT = 0.15  # On the scan that was segmented, the pose fits the atlas within this of how it did. A guess.
 
-Marks = Mapping[Structure, bool]
-"""Each sets or clears the mark that a structure has been reviewed."""
+Marks = Mapping[Structure, bool]  # Each sets or clears the mark that a structure has been reviewed.
 
 
 def reopen(
@@ -57,15 +55,14 @@ def ear_of(stored: StoredEar, scan: PosedScan) -> Ear:
     record = stored.record
     if scan.pose.side != stored.side:
         raise UserError(f"The report has a {scan.pose.side} ear as the {stored.side}. Segment the scan again.")
+    inferred = {BY_NAME[name]: Doubt(text, record.inferred_at_mm.get(name)) for name, text in record.inferred.items()}
     return Ear(
         scan=scan,
         labels=stored.segments.labels,
         own_segments=stored.segments.own,
         sought=frozenset(stored.model_drew),
         unsure=frozenset(BY_NAME[name] for name in record.model_unsure_of),
-        inferred={
-            BY_NAME[name]: Doubt(text, record.inferred_at_mm.get(name)) for name, text in record.inferred.items()
-        },
+        inferred=inferred,
         ear_canal_wall_mm=None if record.ear_canal_wall_mm is None else np.reshape(record.ear_canal_wall_mm, (-1, 3)),
         first_drawn=stored.model_drew,
     )

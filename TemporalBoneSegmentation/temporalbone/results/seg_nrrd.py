@@ -9,14 +9,14 @@ from ..imaging.geometry import RAS_TO_LPS, Array, Grid, Volume
 from ..structures import Side, Structure, terminology_entry
 from .layers import Layers, SegmentEntry, box_in
 
+# This line of the header tells Slicer what to make of the labels as it loads them.
 REPRESENTATIONS = "Segmentation_ContainedRepresentationNames:=Binary labelmap|"
-"""The line of the header that tells Slicer what to make of the labels as it loads them."""
 
 
 def write_segmentation(
     path: Path, labels: Volume, side: Side, structures: list[Structure], whole: Grid | None = None
 ) -> None:
-    """In one layer. With `whole`, the labels are a part of that grid, and the rest of it is written as background."""
+    """Write one layer. With `whole`, the labels are a part of that grid, and the rest is written as background."""
     entries = [
         SegmentEntry(
             id=each.id,

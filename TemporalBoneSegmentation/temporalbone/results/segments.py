@@ -24,11 +24,11 @@ _BY_ID = {s.id: s for s in STRUCTURES}
 @dataclass(frozen=True, eq=False)
 class Segments:
     labels: Volume
-    """With the product's labels. Where layers overlap, the structure with the smaller volume wins."""
+    """They are the product's labels. Where layers overlap, the structure with the smaller volume wins."""
     sides: set[Side]
     """The sides that the segments' terminology states."""
     own: tuple[OwnSegment, ...]
-    """Those that are no structure, and not empty."""
+    """These segments are no structure, and are not empty."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +60,7 @@ def read_masks(path: Path) -> dict[str, Volume]:
 
 
 def segments_in(layers: Layers) -> Segments:
-    """As `read_segments` would give for their file."""
+    """This gives what `read_segments` would give for the layers' file."""
     listed = _listed(segment_fields(layers))
     return _composed(layers.grid, listed, _masks(listed, layers.volumes))
 
@@ -96,7 +96,7 @@ def _composed(grid: Grid, listed: list[_Listed], masks: list[tuple[_Listed, Volu
 
 
 def _masks(listed: list[_Listed], layers: list[Volume]) -> list[tuple[_Listed, Volume]]:
-    """Of the segments that are not empty, each cropped to its box."""
+    """The mask of each segment that is not empty, cropped to its box."""
     by_layer = {layer: split_labels(layers[layer]) for layer in {segment.layer for segment in listed}}
     return [(segment, mask) for segment in listed if (mask := by_layer[segment.layer].get(segment.value))]
 
@@ -110,9 +110,8 @@ def _listed(header: dict[str, str]) -> list[_Listed]:
         codes = [tuple(part.split("^")[:2]) for part in entry[1].split("~")] if entry else []
         coded = next((_BY_CODE[code] for code in codes[2:3] if code in _BY_CODE), None)
         name = "".join(letter if letter.isprintable() else " " for letter in header.get(prefix + "Name", "")).strip()
-        red, green, blue = (
-            np.array(header.get(prefix + "Color", "").split() or _Listed.colour, float).clip(0, 1).tolist()
-        )
+        colour = header.get(prefix + "Color", "").split() or _Listed.colour
+        red, green, blue = np.array(colour, float).clip(0, 1).tolist()
         listed.append(
             _Listed(
                 structure=coded or _BY_ID.get(header[prefix + "ID"]) or structure_named(name),

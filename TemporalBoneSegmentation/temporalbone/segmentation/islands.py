@@ -12,9 +12,9 @@ from ..imaging.runs import Runs
 from ..network.spec import IslandRuleName
 from ..structures import BY_LABEL, FACIAL_NERVE, INTERNAL_AUDITORY_CANAL
 
-_LARGEST_CELL_MM3 = 10
-_AT_THE_FUNDUS_MM = 3.0
-_AT_AN_END_MM = 1.8
+_LARGEST_CELL_MM3 = 10  # A larger piece beside the nerve is not taken for a wet cell. A guess.
+_AT_THE_FUNDUS_MM = 3.0  # A piece this near to the internal auditory canal is spared. A guess.
+_AT_AN_END_MM = 1.8  # A piece that is nearest to this much of the nerve's end continues it. A guess.
 _NERVE_PIECES = 3  # The authors' release keeps so many.
 
 
@@ -60,18 +60,15 @@ def _beside_the_nerve(pieces_mm: list[Array], volumes_mm3: Array, canal_mm: Arra
     to_end = np.minimum(along - along.min(), along.max() - along)
     tree = KDTree(main)
     beside = np.zeros(len(pieces_mm), bool)
-    for n in np.flatnonzero(volumes_mm3 < min(_LARGEST_CELL_MM3, volumes_mm3.max() / 4)):
+    for n in np.flatnonzero(volumes_mm3 < min(_LARGEST_CELL_MM3, volumes_mm3.max() / 4)):  # The quarter is a guess.
         # The nerve doubles back at the geniculate ganglion, so a piece near the canal's fundus is always spared.
-        at_canal = (
-            len(canal_mm)
-            and KDTree(pieces_mm[n]).query(canal_mm, distance_upper_bound=_AT_THE_FUNDUS_MM)[0].min() < np.inf
-        )
+        at_canal = np.isfinite(KDTree(pieces_mm[n]).query(canal_mm, distance_upper_bound=_AT_THE_FUNDUS_MM)[0]).any()
         beside[n] = not at_canal and np.median(to_end[tree.query(pieces_mm[n])[1]]) > _AT_AN_END_MM
     return beside
 
 
 def keep_largest(labels: Volume) -> Volume:
-    """Each label's largest piece, by faces, or the nerve's three largest."""
+    """Keep each label's largest piece, or the nerve's three largest. Only voxels that share a face are joined."""
     array = labels.array.copy()
     for label, box in Runs.of(array).boxes().items():
         pieces, counts = pieces_of(array[box] == label, connectivity=1)

@@ -48,7 +48,8 @@ class Labelling:
         new = ISLAND_RULES[self.islands](new) if self.islands else new
         if JUGULAR_BULB.label in confidence and (sinus := ear.outlines.get(SIGMOID_SINUS)):
             joined = join_bulb(new.moved(scan.patient_to_atlas), _free(labels, ear), sinus.surface_mm, scan.hu)
-            inferred |= {JUGULAR_BULB: joined} if joined.text else {}
+            if joined.text:
+                inferred[JUGULAR_BULB] = joined
         if self.enforces_anatomy:
             confidence.pop(CHORDA_TYMPANI.label, None)  # It is drawn from its line, and says what was inferred.
         labels.array[...] |= new.array
@@ -75,7 +76,7 @@ class Labelling:
 
 
 def _enlarged(labels: Volume, points_mm: Array, field: Grid) -> Volume:
-    """It grows by whole voxels, and no further than the scan."""
+    """The labels' grid grows by whole voxels to hold the points, and no further than the scan."""
     grid = labels.grid
     index = apply(grid.mm_to_index, points_mm)
     margin = voxels.MARGIN_MM / grid.spacing_mm

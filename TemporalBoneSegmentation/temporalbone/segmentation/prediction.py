@@ -18,8 +18,7 @@ from ..scans.reduction import HIGHEST_HU, hu_around
 from ..structures import Structure
 from ..support.progress import Progress, portion, silent
 
-FAINT = 0.03
-"""A structure's probabilities are kept in the box where they pass this."""
+FAINT = 0.03  # A structure's probabilities are kept in the box where they pass this. A guess.
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,13 +83,10 @@ class Predictor:
 
     def __call__(self, ear: EarImage, progress: Progress = silent) -> list[ProbabilityMap]:
         passes = self.spec.passes
-        return [
-            probability_map
-            for n, network_pass in enumerate(passes)
-            for probability_map in self._maps(
-                network_pass, ear, portion(progress, n / len(passes), (n + 1) / len(passes))
-            )
-        ]
+        maps = []
+        for n, network_pass in enumerate(passes):
+            maps += self._maps(network_pass, ear, portion(progress, n / len(passes), (n + 1) / len(passes)))
+        return maps
 
     def _maps(self, network_pass: Pass, ear: EarImage, progress: Progress) -> list[ProbabilityMap]:
         grid = network_pass.grid if ear.network_axes is None else network_pass.turned_grid(ear.network_axes)
@@ -98,30 +94,24 @@ class Predictor:
         if not seen.any():
             return []
         image = normalised(hu, self.spec.normalisation, seen)
-        probabilities, full = self._run(network_pass, image, lambda share: progress("Running the network", share))
+        probabilities = self._run(network_pass, image, lambda share: progress("Running the network", share))
+        full = 255 if probabilities.dtype == torch.uint8 else 1  # This value stands for certainty.
         maps = []
         for label, values in zip(network_pass.labels, probabilities[1:], strict=True):
-            if (label in self.wanted or label not in self.spec.further_labels) and (
-                box := _box((values > FAINT * full) & seen)
-            ):
+            is_wanted = label in self.wanted or label not in self.spec.further_labels
+            if is_wanted and (box := _box((values > FAINT * full) & seen)):
                 weight = 1 / sum(label in other.labels for other in self.spec.passes)
                 maps.append(ProbabilityMap(label, values[box] / full, grid.crop(box), weight))
         return maps
 
-    def _run(self, network_pass: Pass, image: Tensor, progress: Callable[[float], None]) -> tuple[Tensor, int]:
-        """The probabilities, and the value among them that stands for 1."""
+    def _run(self, network_pass: Pass, image: Tensor, progress: Callable[[float], None]) -> Tensor:
         network = self.networks[network_pass.name]
         windows = self.windows[network_pass.name]
         if windows.merge == "discard":  # These regions are large, so their probabilities are kept in bytes.
-            return in_batches(
-                lambda n: stitched(network, image, windows, _in_bytes, n, progress), windows, self.device
-            ), 255
+            return in_batches(lambda n: stitched(network, image, windows, _in_bytes, n, progress), windows, self.device)
         prior = self.priors.get(network_pass.name, image.new_empty((0, *image.shape)))
-        return in_batches(
-            lambda n: blended(network, image, prior, windows, n, progress, network_pass.architecture.stride),
-            windows,
-            self.device,
-        ), 1
+        stride = network_pass.architecture.stride
+        return in_batches(lambda n: blended(network, image, prior, windows, n, progress, stride), windows, self.device)
 
 
 def _in_bytes(logits: Tensor) -> Tensor:

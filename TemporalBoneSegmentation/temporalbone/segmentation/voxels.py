@@ -17,10 +17,10 @@ from ..network.devices import CPU
 from ..scans.field import FieldOfView
 from .prediction import FAINT, ProbabilityMap
 
-MARGIN_MM = 2.0
-_BLOCK = 4
-_MAY_BE_LABELLED = 0.15
-_CERTAIN_LOG_ODDS = 4.0
+MARGIN_MM = 2.0  # The grid reaches this far beyond whatever may be labelled. A guess.
+_BLOCK = 4  # The work is done in cubes of so many voxels a side.
+_MAY_BE_LABELLED = 0.15  # The grid holds every place of a higher probability. A guess.
+_CERTAIN_LOG_ODDS = 4.0  # Log odds are kept within this, so that a certain voxel does not swamp the next. A guess.
 _LEAST_LIKELY = 1 / (1 + math.exp(_CERTAIN_LOG_ODDS))
 
 
@@ -56,23 +56,15 @@ def label_voxels(
 
     With them comes, for each label that is drawn, the Dice that the network itself expects: its confidence.
     """
-    maps = [
-        replace(
-            probability_map, values=probability_map.values.to(device), grid=probability_map.grid.moved(atlas_to_patient)
-        )
-        for probability_map in maps
-    ]
+    maps = [replace(each, values=each.values.to(device), grid=each.grid.moved(atlas_to_patient)) for each in maps]
     # The grid is mostly empty, so the work is done in blocks, and only in those that a structure comes near.
-    blocks = Grid(
-        tuple(-(-n // _BLOCK) for n in grid.shape), grid.index_to_mm @ affine(np.eye(3) * _BLOCK, (_BLOCK - 1) / 2)
-    )
-    near = {
-        n: torch.zeros(blocks.shape, dtype=torch.bool, device=device)
-        for n in sorted({probability_map.label for probability_map in maps})
-    }
-    for probability_map in maps:
-        _mark_blocks(near[probability_map.label], blocks, probability_map)
-    busy = torch.stack([torch.zeros(blocks.shape, dtype=torch.bool, device=device), *near.values()]).any(0)
+    block_to_index = affine(np.eye(3) * _BLOCK, (_BLOCK - 1) / 2)
+    blocks = Grid(tuple(math.ceil(n / _BLOCK) for n in grid.shape), grid.index_to_mm @ block_to_index)
+    no_blocks = torch.zeros(blocks.shape, dtype=torch.bool, device=device)
+    near = {label: no_blocks.clone() for label in sorted({each.label for each in maps})}
+    for each in maps:
+        _mark_blocks(near[each.label], blocks, each)
+    busy = torch.stack([no_blocks, *near.values()]).any(0)
     origins = busy.nonzero().float() * _BLOCK
     if field_of_view.contains(blocks.corners_mm).all():
         seen = torch.ones((len(origins), _BLOCK**3), dtype=torch.bool, device=device)
@@ -118,7 +110,7 @@ def without_padding(labels: Volume, field: FieldOfView, to_field: Array) -> Volu
 
 
 def _mark_blocks(marks: Tensor, blocks: Grid, probability_map: ProbabilityMap) -> None:
-    """Mark each block that comes within half a voxel of a place where the probability_map is not faint."""
+    """Mark each block that comes within half a voxel of a place where the probability is not faint."""
     to_blocks = probability_map.values.new_tensor(blocks.mm_to_index @ probability_map.grid.index_to_mm)
     places = (probability_map.values > FAINT).nonzero().float() @ to_blocks[:3, :3].T + to_blocks[:3, 3]
     last = torch.tensor(blocks.shape, device=marks.device) - 1
@@ -134,9 +126,8 @@ def _in_unit(origins: Tensor, grid: Grid, other: Grid) -> Tensor:
     matrix = index_to_unit(other.shape) @ other.mm_to_index @ grid.index_to_mm
     first_block = apply(matrix, np.indices((_BLOCK,) * 3).reshape(3, -1).T)
     steps = np.tile(matrix[:3, :3].T, _BLOCK**3)
-    return torch.addmm(origins.new_tensor(first_block.ravel()), origins, origins.new_tensor(steps)).unflatten(
-        1, (-1, 3)
-    )
+    flat = torch.addmm(origins.new_tensor(first_block.ravel()), origins, origins.new_tensor(steps))
+    return flat.unflatten(1, (-1, 3))
 
 
 def _at(origins: Tensor, grid: Grid, probability_map: ProbabilityMap) -> Tensor:

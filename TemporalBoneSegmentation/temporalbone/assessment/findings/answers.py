@@ -8,12 +8,11 @@ from ...anatomy.posed_scan import is_over
 from ...imaging.geometry import Array
 from ...structures import INNER_EAR
 
-FINE_MM = 0.8
-"""On thicker slices, partial volume makes a narrow lumen look like bone, and thin bone like none."""
+FINE_MM = 0.8  # On thicker slices, partial volume makes a narrow lumen look like bone and thin bone like none. A guess.
 CHOSEN_IN_SIMULATION = "this project's, chosen on simulated disease"
-_LEAST_LABYRINTH_MM3 = 30.0
-_MOSTLY_IN_VIEW = 0.9
-_BESIDE_A_BREAK_MM = 0.5
+_LEAST_LABYRINTH_MM3 = 30.0  # A guess, far under the 140 to 265 mm³ of the 73 real labyrinths.
+_LEAST_SHARE_IN_VIEW = 0.9  # The scan must hold this share of the part that is read. A guess.
+_BESIDE_A_BREAK_MM = 0.5  # A part this near to a break in the image cannot be read. A guess.
 
 
 @dataclass(frozen=True)
@@ -40,9 +39,9 @@ class Threshold:
     """These words follow the value and its unit."""
     source: str
     error: float
-    """Nearer to the threshold than this, the answer is cannot tell."""
+    """Nearer to the threshold than this, the answer is cannot tell. docs/planning-errors.md has the measured ones."""
     thickest_mm: float
-    """On slices that are thicker than this, the answer is cannot tell."""
+    """On thicker slices, the answer is cannot tell. It is a guess, unless a comment beside it says otherwise."""
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.yes_if, f"{self.value:g}", self.unit, self.of_what]))
@@ -63,9 +62,9 @@ class Threshold:
 
 
 def unreadable(ear: Ear, part: str, points_mm: Array, thickest_mm: float) -> Answer | None:
-    """Cannot tell, and why, if the scan does not show a part well enough."""
+    """The answer is cannot tell, with the reason, if the scan does not show a part well enough."""
     scan = ear.scan
-    if scan.field.contains(points_mm).mean() < _MOSTLY_IN_VIEW:
+    if scan.field.contains(points_mm).mean() < _LEAST_SHARE_IN_VIEW:
         return Answer(None, f"The scan does not hold all of the {part}.")
     if any(slab.meets(points_mm, _BESIDE_A_BREAK_MM) for slab in scan.breaks):
         return Answer(None, f"The image is broken between slices through the {part}.")
@@ -75,7 +74,7 @@ def unreadable(ear: Ear, part: str, points_mm: Array, thickest_mm: float) -> Ans
 
 
 def unplaced(ear: Ear) -> Answer | None:
-    """Cannot tell, if there is too little of an inner ear to fit the normal one to."""
+    """The answer is cannot tell if there is too little of an inner ear to fit the normal one to."""
     if ear.volume_mm3(INNER_EAR) < _LEAST_LABYRINTH_MM3:
         return Answer(None, "Too little of the inner ear is drawn: it may be absent or ossified.")
     return None

@@ -18,14 +18,15 @@ ROOFLESS = Threshold(
     unit="",
     of_what="of the otic capsule's density",
     source=CHOSEN_IN_SIMULATION,
-    error=0.07,
-    thickest_mm=FINE_MM,
+    error=0.07,  # It was chosen on simulated ears too.
+    thickest_mm=FINE_MM,  # Failures on simulated ears prompted this limit.
 )
 
-_DRAWN_WITHIN_MM = 1.3
-_SEARCH_MM = 0.5
-_BONE_DENSITY = 0.8
-_SHORTEST_GAP_MM = 1.0
+_DRAWN_WITHIN_MM = 1.3  # A canal counts as drawn where the outline comes this near to its normal course. A guess.
+_SEARCH_MM = 0.5  # Its lumen is sought this far to each side. A guess.
+_BONE_DENSITY = 0.8  # Over this share of the otic capsule's density, the lumen is bone. A guess.
+_SHORTEST_GAP_MM = 1.0  # A longer gap in the outline makes the answer cannot tell. A guess.
+_ARCH_MM = 1.5  # The scan must show this much of the arch's top, and as much above it. A guess.
 
 
 def absence(ear: Ear) -> Answer:
@@ -62,9 +63,8 @@ def _course(name: str, ear: Ear) -> tuple[Array, Array]:
     drawn = np.array([len(rows) > 0 for rows in near])
     along = np.gradient(line_mm, axis=0)
     along /= np.linalg.norm(along, axis=1, keepdims=True)
-    shifts_mm = np.array(
-        [samples_mm[rows].mean(0) - at if rows else np.zeros(3) for rows, at in zip(near, line_mm, strict=True)]
-    )
+    middles_mm = [samples_mm[rows].mean(0) if rows else at for rows, at in zip(near, line_mm, strict=True)]
+    shifts_mm = np.array(middles_mm) - line_mm
     return line_mm + shifts_mm - along * (shifts_mm * along).sum(1, keepdims=True), drawn
 
 
@@ -75,8 +75,8 @@ def _longest_run(chosen: Array) -> int:
 def dehiscence(ear: Ear) -> Answer:
     """Even a no needs fine slices, since thicker ones blur the bone beside a gap across it."""
     line_mm = ear.labyrinth.parts_mm["superior"]
-    top_mm = line_mm[line_mm[:, 2] > line_mm[:, 2].max() - 1.5]
-    with_its_roof_mm = np.vstack([top_mm, top_mm + np.array([0, 0, 1.5])])
+    top_mm = line_mm[line_mm[:, 2] > line_mm[:, 2].max() - _ARCH_MM]
+    with_its_roof_mm = np.vstack([top_mm, top_mm + np.array([0, 0, _ARCH_MM])])
     if cannot := unreadable(ear, "superior canal's roof", with_its_roof_mm, ROOFLESS.thickest_mm):
         return cannot
     roof = ear.roof
@@ -88,9 +88,6 @@ def dehiscence(ear: Ear) -> Answer:
     if ear.labyrinth.is_drained:
         return Answer(None, "Little or no bone shows over the arch, but a drained specimen's roof may have broken.")
     if roof.faintest_hu < no_roof_hu and roof.faint_patch_hu < clear_hu:
-        return Answer(
-            True,
-            f"No bone shows over the arch ({roof.faintest_hu:,.0f} HU). On CT, a very thin roof looks the same.",
-            place_mm=roof.thinnest_mm.mean(0),
-        )
+        words = f"No bone shows over the arch ({roof.faintest_hu:,.0f} HU). On CT, a very thin roof looks the same."
+        return Answer(True, words, place_mm=roof.thinnest_mm.mean(0))
     return Answer(None, f"The roof is too faint to tell thin bone from none ({roof.faintest_hu:,.0f} HU).")

@@ -7,7 +7,7 @@ from ...anatomy.ear import Ear
 from ...imaging.geometry import Array, apply
 from ...imaging.resampling import at_points
 from ...structures import INTERNAL_AUDITORY_CANAL, MOSTLY_AIR_HU, VESTIBULAR_AQUEDUCT
-from .answers import Answer, Threshold
+from .answers import FINE_MM, Answer, Threshold
 from .cochlea import electrode
 
 LARGE_AQUEDUCT = Threshold(
@@ -15,29 +15,29 @@ LARGE_AQUEDUCT = Threshold(
     value=1.5,
     of_what="at its midpoint",
     source="Valvassori's, PMID 19328346",
-    error=0.7,
-    thickest_mm=0.8,
+    error=0.7,  # It covers 95 % of the errors on simulated ears.
+    thickest_mm=FINE_MM,  # On 1 mm slices, the cells around it blurred to the values of fluid.
 )
-"""On thicker slices, the cells around it blur to the values of fluid."""
+# Its error covers 95 % of those on simulated ears.
 NARROW_CANAL = Threshold(
     yes_if="under", value=2.0, of_what="at its midpoint", source="PMID 28566097", error=0.6, thickest_mm=2.0
 )
+# Its error is a guess, and is less than was measured: on simulated ears, 95 % lay within 2.0 mm.
 NARROW_APERTURE = Threshold(
     yes_if="under", value=1.5, of_what="at the base of the modiolus", source="PMID 28566097", error=0.7, thickest_mm=0.8
 )
 
-_ACROSS_MM = np.arange(-4, 4.01, 0.05)
-_WALL = 0.4
-"""Of the density from fluid to the otic capsule. The walls here are thinner or less dense than that."""
+_ACROSS_MM = np.arange(-4, 4.01, 0.05)  # A width is read at these distances from its middle. Their span is a guess.
+_WALL_DENSITY = 0.4  # A channel ends at this share of the otic capsule's density, since its walls are thin. A guess.
+# The mouth lies in the vestibule's wall, before the common crus. It is model-labelled on the atlas.
 _AQUEDUCTS_MOUTH_MM = np.array([0.8, 2.8, 1.0])
-"""In the vestibule's wall, before the common crus. Model-labelled on the atlas."""
-_MIDDLE_MM = 0.8
-_MOSTLY_ONE_PIECE = 0.8
-_MOST_CHORDS = 150
-_SECTION_MM = 0.4
-_BELOW_THE_BASAL_TURN_MM = np.arange(-1.6, -0.19, 0.2)
-_WIDEST_APERTURE_MM = 3.2
-_OFF_THE_AXIS_MM = np.arange(-0.4, 0.41, 0.2)
+_MIDDLE_MM = 0.8  # The aqueduct's width is read within this of its midpoint. A guess.
+_MOSTLY_ONE_PIECE = 0.8  # For a yes, the aqueduct's largest piece must hold this share of it. A guess.
+_MOST_CHORDS = 150  # It is read at no more points than this, to save time.
+_SECTION_MM = 0.4  # The internal auditory canal's width is read within this of its midpoint. A guess.
+_BELOW_THE_BASAL_TURN_MM = np.arange(-1.6, -0.19, 0.2)  # The aperture is sought at these heights. A guess.
+_WIDEST_APERTURE_MM = 3.2  # If it reads wider, its walls are too thin to show. A guess.
+_OFF_THE_AXIS_MM = np.arange(-0.4, 0.41, 0.2)  # Its middle is sought this far from the modiolar axis. A guess.
 
 
 def _chords_mm(ear: Ear, points_mm: Array, directions: Array, wall: float, least_hu: float) -> Array:
@@ -53,14 +53,13 @@ def large_aqueduct(ear: Ear) -> Answer:
     """The outline gives the place, and the scan the width."""
     points_mm = ear.outlines[VESTIBULAR_AQUEDUCT].samples_mm
     along_mm = np.linalg.norm(points_mm - _AQUEDUCTS_MOUTH_MM, axis=1)
-    off_middle_mm = np.abs(along_mm - np.percentile(along_mm, 95) / 2)
+    off_middle_mm = np.abs(along_mm - np.percentile(along_mm, 95) / 2)  # The percentile is a guess.
     middle_mm = points_mm[off_middle_mm < off_middle_mm.min() + _MIDDLE_MM]
     middle_mm = middle_mm[:: len(middle_mm) // _MOST_CHORDS + 1]
     angles = np.radians(np.arange(0, 180, 15))
-    widths_mm = _chords_mm(ear, middle_mm, np.c_[np.cos(angles), np.sin(angles), 0 * angles], _WALL, MOSTLY_AIR_HU).min(
-        1
-    )
-    widest = widths_mm.argsort()[int(0.9 * len(widths_mm))]
+    axial_directions = np.c_[np.cos(angles), np.sin(angles), 0 * angles]
+    widths_mm = _chords_mm(ear, middle_mm, axial_directions, _WALL_DENSITY, MOSTLY_AIR_HU).min(1)
+    widest = widths_mm.argsort()[int(0.9 * len(widths_mm))]  # The widest tenth is passed over. A guess.
     words = f"It is {widths_mm[widest]:.1f} mm wide at its midpoint."
     if widths_mm[widest] < ear.scan.voxel_mm[1]:
         words = "At its midpoint it is narrower than the scan resolves."
@@ -96,14 +95,14 @@ def narrow_canal(ear: Ear) -> Answer:
 
 
 def narrow_aperture(ear: Ear) -> Answer:
-    """The narrowest level between the fundus and the modiolus, at its widest, in the axial plane."""
+    """The width is axial, and is the greatest at the narrowest level between the fundus and the modiolus."""
     frame = cochlear_frame(ear.labyrinth.landmarks_mm)
     level = np.cross(frame[:3, 2], (0, 0, 1))
     level = level / np.linalg.norm(level)
     offsets_mm = np.stack(np.meshgrid(_OFF_THE_AXIS_MM, _OFF_THE_AXIS_MM), -1).reshape(-1, 2)
     points_mm = apply(frame, [[(*offset, depth) for offset in offsets_mm] for depth in _BELOW_THE_BASAL_TURN_MM])
     # Blur makes the middle of a narrow channel denser, and its wall lies halfway up from there.
-    walls = _WALL + ear.labyrinth.density(points_mm).min(1).clip(0, _WALL) / 2
+    walls = _WALL_DENSITY + ear.labyrinth.density(points_mm).min(1).clip(0, _WALL_DENSITY) / 2
     widths_mm = np.array(  # No cells lie here, so air is a specimen's drained lumen.
         [_chords_mm(ear, row, level[None], wall, -np.inf)[:, 0] for row, wall in zip(points_mm, walls, strict=True)]
     )

@@ -42,9 +42,8 @@ class Check:
         measurement = measurements.get(self.trusts_for_a_no or "")
         if answer.present is False and measurement and _is_in_doubt(measurement):
             answer = answer.doubted(f"But {measurement.reason}.")
-        if not self._missing_in(ear) and (
-            flagged := [s.name for s in self.trusts if verdicts[s.name].status != "good"]
-        ):
+        trusted = () if self._missing_in(ear) else self.trusts
+        if flagged := [each.name for each in trusted if verdicts[each.name].status != "good"]:
             answer = answer.doubted(f"Check the {' and the '.join(flagged)}.")
         place_lps_mm = None if answer.place_mm is None else ear.lps_mm(answer.place_mm)
         if self.for_every_ear:

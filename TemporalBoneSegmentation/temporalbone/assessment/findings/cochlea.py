@@ -28,54 +28,54 @@ IMPLANTED = Threshold(
     yes_if="over", value=20, unit="degrees", of_what="of metal", source=CHOSEN_IN_SIMULATION, error=0, thickest_mm=3.0
 )
 
-_LUMEN_MM = 0.45
-_TO_THE_WALL_MM = 0.65
-_PAST_THE_WINDOW_DEGREES = 15
-_LEAST_SHORT_COCHLEA_DEGREES = 180
-"""A lumen that ends sooner is taken for ossified, and one that ends later for short."""
-_WORTH_OF_AN_OPEN_POINT = 2
-_BASAL_DEGREES = 315
-_PARTITION_DEGREES = 120
-"""Up to here, thick bone parts the basal turn from the next."""
-_NO_PARTITION = 0.35
-_CLEAR_PARTITION = 0.5
-_SMALLEST_A_MM = 7.5
-"""Four standard deviations under the mean."""
+_LUMEN_MM = 0.45  # The lumen's density is averaged this far around the spiral. A guess.
+_TO_THE_WALL_MM = 0.65  # Metal is sought this far around the spiral. A guess.
+_PAST_THE_WINDOW_DEGREES = 15  # The lumen is read from here on. A guess.
+_LEAST_SHORT_COCHLEA_DEGREES = 180  # A lumen that ends sooner is taken for ossified, and not for short. A guess.
+_OPEN_POINT_WEIGHT = 2  # In finding the lumen's end, an open point outweighs so many of bone. A guess.
+_BASAL_DEGREES = 315  # Ossification is sought up to here. A guess.
+_BEFORE_THE_END_DEGREES = 60  # It is not sought this near to where a short cochlea ends. A guess.
+_UPPER_TURNS_DEGREES = SHORT.value - 180  # The upper turns are read from here on. A guess.
+_PARTITION_DEGREES = 120  # Up to here, thick bone parts the basal turn from the next. A guess.
+_NO_PARTITION_DENSITY = 0.35  # Under this share of the otic capsule's density, that bone is absent. A guess.
+_CLEAR_PARTITION_DENSITY = 0.5  # Over this share, it is surely there. A guess.
+_SMALLEST_A_MM = 7.5  # This is 4 SD under the mean of 8.75 ± 0.31 mm in PMC6449142.
 
 
 @dataclass(frozen=True)
-class _Limits:
-    """Of the lumen's density, against the otic capsule's."""
+class _DensityLimits:
+    """Between these two shares of the otic capsule's density, the lumen is neither open nor bone."""
 
     open_under: float
     bone_over: float
 
 
-_FINE = _Limits(open_under=OSSIFIED.clear_value, bone_over=OSSIFIED.value)
-_COARSE = _Limits(open_under=0.6, bone_over=0.8)
+_ON_FINE_SLICES = _DensityLimits(open_under=OSSIFIED.clear_value, bone_over=OSSIFIED.value)
+_ON_THICK_SLICES = _DensityLimits(open_under=0.6, bone_over=0.8)  # Blur makes an open lumen denser. Both are guesses.
 
 
 def _spiral_mm(ear: Ear) -> Array:
     return ear.labyrinth.parts_mm[SPIRAL]
 
 
-def _lumen(ear: Ear) -> tuple[Array, _Limits]:
+def _lumen(ear: Ear) -> tuple[Array, _DensityLimits]:
+    """The lumen's density at each point of the spiral, and the limits that it is judged by on these slices."""
     density = ear.labyrinth.density_along(_spiral_mm(ear), _LUMEN_MM).mean(1)
-    return ndimage.uniform_filter1d(density, 3), _FINE if is_fine(ear, _spiral_mm(ear)) else _COARSE
+    return ndimage.uniform_filter1d(density, 3), _ON_FINE_SLICES if is_fine(ear, _spiral_mm(ear)) else _ON_THICK_SLICES
 
 
-def _open_to_degrees(density: Array, limits: _Limits) -> float:
+def _open_to_degrees(density: Array, limits: _DensityLimits) -> float:
     """Where the lumen ends: the angle that best parts an open spiral before it from bone after it."""
-    bone_beyond = np.cumsum(np.where(density > limits.bone_over, 1, -_WORTH_OF_AN_OPEN_POINT)[::-1])[::-1]
+    bone_beyond = np.cumsum(np.where(density > limits.bone_over, 1, -_OPEN_POINT_WEIGHT)[::-1])[::-1]
     return float(SPIRAL_DEGREES[bone_beyond.argmax() if bone_beyond.max() > 0 else -1])
 
 
 def _densest_hu(ear: Ear) -> Array:
-    """Across the lumen, at each point of the spiral."""
+    """The highest value across the lumen, at each point of the spiral."""
     return at_points(ear.scan.hu, _spiral_mm(ear)[:, None] + _TO_THE_WALL_MM * NEARBY).max(1)
 
 
-def _hidden(ear: Ear, threshold: Threshold) -> Answer | None:
+def _why_unreadable(ear: Ear, threshold: Threshold) -> Answer | None:
     if _densest_hu(ear).max() > ear.labyrinth.metal_hu:
         return Answer(None, "Metal hides the lumen.")
     return unreadable(ear, "cochlea", _spiral_mm(ear), threshold.thickest_mm) or unplaced(ear)
@@ -101,33 +101,29 @@ def electrode(ear: Ear) -> Answer:
 
 
 def ossification(ear: Ear) -> Answer:
-    if cannot := _hidden(ear, OSSIFIED):
+    if cannot := _why_unreadable(ear, OSSIFIED):
         return cannot
     density, limits = _lumen(ear)
     open_to = _open_to_degrees(density, limits)
-    end = min(open_to - 60, _BASAL_DEGREES) if open_to >= _LEAST_SHORT_COCHLEA_DEGREES else _BASAL_DEGREES
+    end: float = _BASAL_DEGREES
+    if open_to >= _LEAST_SHORT_COCHLEA_DEGREES:
+        end = min(open_to - _BEFORE_THE_END_DEGREES, end)
     density = np.where((SPIRAL_DEGREES >= _PAST_THE_WINDOW_DEGREES) & (end >= SPIRAL_DEGREES), density, 0)
     worst = int(density.argmax())
-    worst_hu = at_points(ear.scan.hu, _spiral_mm(ear)[worst] + _LUMEN_MM * NEARBY).mean()
+    worst_mm = _spiral_mm(ear)[worst]
+    worst_hu = at_points(ear.scan.hu, worst_mm + _LUMEN_MM * NEARBY).mean()
     if density[worst] > limits.bone_over:
         first, last = SPIRAL_DEGREES[density > limits.bone_over][[0, -1]]
-        return Answer(
-            True,
-            f"Bone of up to {worst_hu:,.0f} HU fills the lumen from {first:.0f}° to {last:.0f}° past the round window.",
-            place_mm=_spiral_mm(ear)[worst],
-        )
+        place = f"from {first:.0f}° to {last:.0f}° past the round window"
+        return Answer(True, f"Bone of up to {worst_hu:,.0f} HU fills the lumen {place}.", place_mm=worst_mm)
     if density[worst] > limits.open_under:
-        place = f"{SPIRAL_DEGREES[worst]:.0f}° past the round window"
-        return Answer(
-            None,
-            f"The lumen reads {worst_hu:,.0f} HU at {place}, between fluid and bone.",
-            place_mm=_spiral_mm(ear)[worst],
-        )
+        place = f"at {SPIRAL_DEGREES[worst]:.0f}° past the round window"
+        return Answer(None, f"The lumen reads {worst_hu:,.0f} HU {place}, between fluid and bone.", place_mm=worst_mm)
     return Answer(False, "The basal turn is open. Fibrosis does not show on CT.")
 
 
 def malformation(ear: Ear) -> Answer:
-    if cannot := _hidden(ear, SHORT):
+    if cannot := _why_unreadable(ear, SHORT):
         return cannot
     density, limits = _lumen(ear)
     open_to = _open_to_degrees(density, limits)
@@ -135,19 +131,19 @@ def malformation(ear: Ear) -> Answer:
         return Answer(None, "Too little of the lumen is seen: the cochlea may be absent, or ossified.")
     if open_to < SHORT.value:
         return Answer(True, f"The lumen ends in bone after {open_to / 360:.1f} turns, of a normal 2.5.")
-    partition = _partition(ear)
-    if partition < _NO_PARTITION:
+    partition = _partition_density(ear)
+    if partition < _NO_PARTITION_DENSITY:
         return Answer(True, "Fluid lies where bone should part the basal turn from the next: the cochlea is cystic.")
     if (a_mm := ear.cochlea.a_mm()) is not None and length_mm(a_mm) < _SMALLEST_A_MM:
         return Answer(True, f"The cochlea is small: A is {length_mm(a_mm):.1f} mm.")
-    if partition < _CLEAR_PARTITION:
+    if partition < _CLEAR_PARTITION_DENSITY:
         return Answer(None, "The bone between the basal turn and the next is faint.")
-    if density[SHORT.value - 180 <= SPIRAL_DEGREES].mean() > limits.open_under:
+    if density[SPIRAL_DEGREES >= _UPPER_TURNS_DEGREES].mean() > limits.open_under:
         return Answer(None, "The upper turns read between fluid and bone.")
     return Answer(False, "It has two turns or more, with bone after the first. A fault of the apex alone may not show.")
 
 
-def _partition(ear: Ear) -> float:
+def _partition_density(ear: Ear) -> float:
     """The mean density of the densest point between each point of the basal turn and the turn above it."""
     spiral_mm = _spiral_mm(ear)
     lower = np.flatnonzero(SPIRAL_DEGREES <= _PARTITION_DEGREES)

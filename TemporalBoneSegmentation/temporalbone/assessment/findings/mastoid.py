@@ -10,21 +10,21 @@ from ...anatomy.bone import Bone
 from ...anatomy.ear import Ear
 from ...imaging.geometry import Array, Bounds
 from ...imaging.resampling import at_points
-from ...structures import BONE_HU, DURA, EAR_CANAL
-from .answers import Answer, Threshold
+from ...structures import BONE_HU, DURA, EAR_CANAL, NO_BONE_HU
+from .answers import FINE_MM, Answer, Threshold
 from .middle_ear import opacification
-from .veins import NO_BONE_HU
 
 LOW_TEGMEN = Threshold(
     yes_if="under",
-    value=1.0,
+    value=1.0,  # A guess. Ho's own limit of 4.5 mm would flag most ears.
     of_what="above the lateral canal",
     source="this project's; the mean is 4.1 mm in Ho 2016",
-    error=1.6,
+    error=1.6,  # It covers 95 % of the errors on simulated ears.
     thickest_mm=1.5,
 )
+# Its error is a guess.
 TEGMEN_GAP = Threshold(
-    yes_if="over", value=5.0, of_what="without bone", source="Otol Neurotol 33:1245", error=1.5, thickest_mm=0.8
+    yes_if="over", value=5.0, of_what="without bone", source="Otol Neurotol 33:1245", error=1.5, thickest_mm=FINE_MM
 )
 SMALL_MASTOID = Threshold(
     yes_if="under",
@@ -32,24 +32,23 @@ SMALL_MASTOID = Threshold(
     unit="cm³",
     of_what="of air",
     source="2 SD under the mean in PMID 12956911",
-    error=0.7,
-    thickest_mm=0.8,
+    error=0.7,  # A guess.
+    thickest_mm=FINE_MM,
 )
 
-_TEGMEN = Bounds((-19.0, -6.0, -4.0), (-4.0, 12.0, 18.0))
-"""Over the attic and the antrum, model-labelled on the atlas."""
+_TEGMEN = Bounds((-19.0, -6.0, -4.0), (-4.0, 12.0, 18.0))  # It is model-labelled over the atlas's attic and antrum.
 _COLUMN_MM = 0.4
 _STEP_MM = 0.1
-_AT_THE_LATERAL_CANAL_MM = 1.5
-_THROUGH_THE_ROOF_MM = np.arange(-2.5, 1.01, 0.1)
-_MOSTLY_COVERED = 0.7
-
-_WHOLLY_IN_VIEW = 0.97
+_AT_THE_LATERAL_CANAL_MM = 1.5  # The tegmen's height is read within this of the canal's coronal plane. A guess.
+_THROUGH_THE_ROOF_MM = np.arange(-2.5, 1.01, 0.1)  # Bone is sought at these heights against the dura. A guess.
+_MOSTLY_COVERED = 0.7  # The dura must be drawn over this share of the tegmen. A guess.
+_WHOLLY_IN_VIEW = 0.97  # To call a mastoid small, the scan must hold this share of its usual place. A guess.
+_NO_DURA = Answer(None, "The dura is not drawn over all of the tegmen.")
 
 
 @dataclass(frozen=True, eq=False)
 class _Floor:
-    """The middle fossa's, on a lattice of columns."""
+    """The floor of the middle fossa: the dura's lowest point in each column of a lattice, where one is found."""
 
     points_mm: Array
     found: Array
@@ -63,18 +62,15 @@ class _Floor:
         return _Floor(np.take_along_axis(columns_mm, lowest, 2)[:, :, 0], np.asarray(dura.any(-1)))
 
 
-_UNSEEN = Answer(None, "The dura is not drawn over all of the tegmen.")
-
-
 def low_tegmen(ear: Ear) -> Answer:
-    """In the coronal plane through the outermost point of the lateral canal, and lateral to that."""
+    """The height is read in the coronal plane through the lateral canal's outermost point, and lateral to that."""
     floor = ear.once(_Floor.of)
     arch_mm = ear.labyrinth.parts_mm["lateral"]
     canal_mm = arch_mm[arch_mm[:, 0].argmin()]
     offsets_mm = floor.points_mm - canal_mm
     beside = (np.abs(offsets_mm[..., 1]) < _AT_THE_LATERAL_CANAL_MM) & (offsets_mm[..., 0] < 0)
     if not beside.any() or floor.found[beside].mean() < _MOSTLY_COVERED:
-        return _UNSEEN
+        return _NO_DURA
     points_mm = floor.points_mm[beside & floor.found]
     lowest_mm = points_mm[points_mm[:, 2].argmin()]
     height_mm = lowest_mm[2] - canal_mm[2]
@@ -85,7 +81,7 @@ def low_tegmen(ear: Ear) -> Answer:
 def tegmen_gap(ear: Ear) -> Answer:
     floor = ear.once(_Floor.of)
     if floor.found.mean() < _MOSTLY_COVERED:
-        return _UNSEEN
+        return _NO_DURA
     through_the_roof_mm = floor.points_mm[:, :, None] + np.outer(_THROUGH_THE_ROOF_MM, (0, 0, 1))
     densest_hu = at_points(ear.scan.hu, through_the_roof_mm).max(-1)
     gaps, count = ndimage.label(ndimage.binary_opening(floor.found & (densest_hu < NO_BONE_HU), np.ones((2, 2))))
@@ -101,12 +97,12 @@ def tegmen_gap(ear: Ear) -> Answer:
         return answer.doubted("But the rest of the roof is faint too.")
     bare_mm2 = (~floor.found).sum() * _COLUMN_MM**2
     if answer.present is False and bare_mm2 > np.pi * (TEGMEN_GAP.value / 2) ** 2:
-        return answer.doubted(_UNSEEN.reason)
+        return answer.doubted(_NO_DURA.reason)
     return answer
 
 
 def small_mastoid(ear: Ear) -> Answer:
-    """The air that the bone encloses, behind and above the middle ear."""
+    """Only the air that the bone encloses counts, behind and above the middle ear."""
     air = Bone(ear.scan).mastoid_air(ear.outlines.get(EAR_CANAL))
     points_mm = air.grid.points_mm()
     volume_cm3 = air.array.sum() * air.grid.voxel_mm3 / 1000

@@ -12,27 +12,26 @@ from ...scans.reduction import LOWEST_HU
 from ...structures import BONE_HU, INCUS, MALLEUS, MOSTLY_AIR_HU, STAPES
 from .answers import CHOSEN_IN_SIMULATION, Answer, Threshold, unreadable
 
+# The walls and ligaments of an aerated cavity make a tenth or two.
 OPACIFIED = Threshold(
     yes_if="over", value=60, unit="%", of_what="of soft tissue", source=CHOSEN_IN_SIMULATION, error=25, thickest_mm=2.0
 )
-"""The walls and ligaments of an aerated cavity make a tenth or two."""
+# A crus of the stapes is not so dense.
 DENSE_SHAFT = Threshold(
     yes_if="over", value=700, unit="HU", of_what="in a shaft", source=CHOSEN_IN_SIMULATION, error=0, thickest_mm=1.25
 )
-"""A crus of the stapes is not so dense."""
 
-# Model-labelled on the atlas.
-_CAVITY = Bounds((-7.0, -7.0, -8.0), (-0.5, 2.0, 3.0))
-"""Medial to the eardrum, from the floor to the attic."""
-BEYOND_THE_HEAD_MM = np.array([-5.2, -1.9, -3.6])
-"""On the stapes's axis, halfway from its head to the eardrum."""
+# These two places are model-labelled on the atlas.
+_CAVITY = Bounds((-7.0, -7.0, -8.0), (-0.5, 2.0, 3.0))  # It lies medial to the eardrum, from the floor to the attic.
+BEYOND_THE_HEAD_MM = np.array([-5.2, -1.9, -3.6])  # It is on the stapes's axis, halfway from head to eardrum.
 
-_ALWAYS_AIR_HU = -600.0
-_PROSTHESIS_REACH_MM = 1.2
+_ALWAYS_AIR_HU = -600.0  # The cavity is read where the atlas is under this. A guess.
+_LEAST_SHARE_FREE_OF_BONE = 0.3  # With less, the cavity cannot be judged. A guess.
+_PROSTHESIS_REACH_MM = 1.2  # A prosthesis is sought this far from the stapes's axis. A guess.
 _SPACING_MM = 0.2
-_SHORTEST_ROD_MM = 1.0
-_AROUND_MM = (0.6, 0.9, 1.2)
-_STANDS_OUT_HU = 500.0
+_SHORTEST_ROD_MM = 1.0  # What is shorter is a speck, and no prosthesis. A guess.
+_AROUND_MM = (0.6, 0.9, 1.2)  # A rod's surroundings are read at these distances. A guess.
+_STANDS_OUT_HU = 500.0  # A rod is this much denser than its surroundings, on all sides but one. A guess.
 
 
 def opacification(ear: Ear) -> Answer:
@@ -41,7 +40,7 @@ def opacification(ear: Ear) -> Answer:
     if cannot := unreadable(ear, "middle ear", points_mm, OPACIFIED.thickest_mm):
         return cannot
     values = at_points(ear.scan.hu, points_mm)
-    if ear.scan.floor_hu > _ALWAYS_AIR_HU or (values < BONE_HU).mean() < 0.3:
+    if ear.scan.floor_hu > _ALWAYS_AIR_HU or (values < BONE_HU).mean() < _LEAST_SHARE_FREE_OF_BONE:
         return Answer(None, "The scan's values do not tell air from soft tissue here, or bone fills the cavity.")
     share = float((values[values < BONE_HU] > MOSTLY_AIR_HU).mean())
     if 100 * share < OPACIFIED.clear_value:

@@ -7,7 +7,7 @@ from ...atlas.labyrinth import WALL, LabyrinthModel
 from ...structures import FACIAL_NERVE
 from ..measurements.table import METHODS
 from ..names import RECESS_WIDTH
-from .answers import Answer, Threshold
+from .answers import FINE_MM, Answer, Threshold
 from .middle_ear import BEYOND_THE_HEAD_MM
 
 NARROW_RECESS = Threshold(
@@ -15,23 +15,22 @@ NARROW_RECESS = Threshold(
     value=1.8,
     of_what="from nerve to chorda",
     source="the width of a keyhole drill, 10.3389/fsurg.2021.742219",
-    error=1.3,
-    thickest_mm=0.8,
+    error=1.3,  # It covers 95 % of the errors on simulated ears.
+    thickest_mm=FINE_MM,
 )
 OVERHANG = Threshold(
     yes_if="over",
     value=50,
     unit="%",
     of_what="of the footplate hidden",
-    source="PMID 15138426",
-    error=20,
-    thickest_mm=0.8,
+    source="PMID 15138426",  # This identifier is unchecked.
+    error=20,  # A guess.
+    thickest_mm=FINE_MM,
 )
 
-_FOOTPLATE_MM = (2.71, 1.23)
-"""PMID 29940679"""
-_AROUND_THE_WINDOW_MM = 2.0
-_OUTWARDS_MM = np.arange(0, 4, 0.1)
+_FOOTPLATE_MM = (2.71, 1.23)  # Its length and width are those of PMID 29940679.
+_AROUND_THE_WINDOW_MM = 2.0  # The footplate moves with the labyrinth's wall within this of it. A guess.
+_OUTWARDS_MM = np.arange(0, 4, 0.1)  # The nerve is sought at these distances from the footplate. A guess.
 
 
 def narrow_recess(ear: Ear) -> Answer:
@@ -54,6 +53,5 @@ def overhang(ear: Ear) -> Answer:
     disc = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 21)] * 2), -1).reshape(-1, 2)
     footplate_mm = centre_mm + (disc[np.hypot(*disc.T) <= 0.5] * _FOOTPLATE_MM) @ [lengthwise, upwards]
     hidden = ear.outlines[FACIAL_NERVE].contains(footplate_mm[:, None] + np.outer(_OUTWARDS_MM, outwards)).any(1)
-    return OVERHANG.answer(
-        ear, 100 * hidden.mean(), centre_mm, f"The nerve hides {hidden.mean():.0%} of the footplate."
-    )
+    share = hidden.mean()
+    return OVERHANG.answer(ear, 100 * share, centre_mm, f"The nerve hides {share:.0%} of the footplate.")

@@ -10,8 +10,7 @@ from ..findings.answers import Answer
 from ..records import Markup, Measurement, Plane, Verdict
 
 _NARROWEST_DRAWN_MM = 0.4  # That is two voxels of the network that draws the small structures.
-_GAP_ERROR_MM = 0.3
-"""The outlines may understate a narrow gap by this much."""
+_GAP_ERROR_MM = 0.3  # The outlines may understate a narrow gap by this much. A guess, checked in docs/measurements.md.
 
 
 @dataclass(frozen=True, eq=False)

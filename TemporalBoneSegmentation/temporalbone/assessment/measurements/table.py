@@ -55,14 +55,15 @@ def facial_recess_width(ear: Ear) -> Reading | None:
     return _along(recess_width_mm(nerve_mm, chorda_mm, ear.labyrinth.landmarks_mm["round window"]))
 
 
+# Each error covers 95 % of those on simulated ears, unless its comment says otherwise. See docs/measurements.md.
 METHODS = {
     "cochlear A": Method(
         definition="From the round window, through the modiolus, to the far wall of the basal turn.",
         plane="cochlear",
         take=lambda ear: _along(ear.cochlea.a_mm()),
         rests_on=(INNER_EAR,),
-        normal_range=(8.4, 9.8),
-        error=0.6,
+        normal_range=(8.4, 9.8),  # This is the mean ± 2 SD of 73 real labyrinths, as for B, H and the duct length.
+        error=0.6,  # This is twice the spread on real specimens, as for H and the duct length.
         voided_by=NO_NORMAL_SPIRAL,
     ),
     "cochlear B": Method(
@@ -87,7 +88,7 @@ METHODS = {
         definition="Along its centre, from the fundus to the stylomastoid foramen.",
         take=lambda ear: _along(ear.nerve_line_mm),
         rests_on=(FACIAL_NERVE,),
-        normal_range=(24.8, 37.3),
+        normal_range=(24.8, 37.3),  # It spans the mean ± 2 SD of 14 source ears and of 10.15953/j.ctta.2026.163.
         error=1.3,
         markup="curve",
     ),
@@ -95,7 +96,7 @@ METHODS = {
         definition="The least gap between the nerve and the cochlea's wall.",
         take=_from_cochlea_to(FACIAL_NERVE),
         rests_on=(FACIAL_NERVE, INNER_EAR),
-        normal_range=(0.2, 1.0),
+        normal_range=(0.2, 1.0),  # This is the mean ± 2 SD in a CT study of 405 ears.
         error=0.5,
         gap=True,
     ),
@@ -103,7 +104,7 @@ METHODS = {
         definition="The least gap between the nerve and the stapes.",
         take=_from_nerve_to(STAPES),
         rests_on=(FACIAL_NERVE, STAPES),
-        normal_range=(0.2, 1.1),
+        normal_range=(0.2, 1.1),  # This is the mean ± 2 SD of only 4 source ears.
         error=0.4,
         gap=True,
     ),
@@ -111,7 +112,7 @@ METHODS = {
         definition="The least gap between the nerve and the sinus.",
         take=_from_nerve_to(SIGMOID_SINUS),
         rests_on=(FACIAL_NERVE, SIGMOID_SINUS),
-        normal_range=(3.5, 12.7),
+        normal_range=(3.5, 12.7),  # It spans the mean ± 2 SD of both sides in 10.1186/s40463-019-0324-0.
         error=0.8,
         gap=True,
     ),
@@ -119,7 +120,7 @@ METHODS = {
         definition="The least gap between the cochlea's wall and the artery.",
         take=_from_cochlea_to(CAROTID),
         rests_on=(INNER_EAR, CAROTID),
-        normal_range=(0.2, 6.0),
+        normal_range=(0.2, 6.0),  # This span is reported from CT angiography and casts. A few lie further.
         error=0.3,
         gap=True,
     ),
@@ -127,7 +128,7 @@ METHODS = {
         definition="The least gap between the bony ear canal's wall and the sinus.",
         take=ear_canal_to_sinus,
         rests_on=(SIGMOID_SINUS,),
-        normal_range=(6.9, 20.7),
+        normal_range=(6.9, 20.7),  # It spans the mean ± 2 SD of both sides in 10.1186/s40463-019-0324-0.
         error=1.1,
         gap=True,
     ),
@@ -136,7 +137,7 @@ METHODS = {
         plane="Pöschl",
         take=lambda ear: _along(ear.roof.thinnest_mm) if ear.roof else None,
         rests_on=(INNER_EAR,),
-        normal_range=(0.0, 1.7),
+        normal_range=(0.0, 1.7),  # This is the span of ten real specimens.
         error=0.5,
         gap=True,
         voided_by=(FindingName.ABSENT_CANAL, FindingName.DEHISCENCE),
@@ -153,7 +154,7 @@ METHODS = {
         definition="From the nerve to the chorda tympani, at the round window's level.",
         take=facial_recess_width,
         rests_on=(FACIAL_NERVE, CHORDA_TYMPANI),
-        normal_range=(1.5, 3.6),
+        normal_range=(1.5, 3.6),  # This is the mean ± 2 SD of pooled studies (PMID 28196000, an unchecked identifier).
         error=1.3,
         gap=True,
         for_every_ear=False,

@@ -12,17 +12,16 @@ from ...imaging.resampling import at_points
 from ...structures import Structure
 from .places import where
 
-_WHOLLY_IN_VIEW = 0.93
-_AT_THE_EDGE_MM = 0.6
-_BESIDE_A_BREAK_MM = 0.3
-_TOLERABLE_CEILING_HU = 1000.0
-"""Half the otic capsule's value. Cut off below that, a scan no longer shows where the edge of bone lies."""
-_WALL_DEPTH_MM = 0.8
-_MOST_SHARE_CLIPPED = 0.25
+_WHOLLY_IN_VIEW = 0.93  # The scan must hold this share of a structure's usual place. A guess.
+_AT_THE_EDGE_MM = 0.6  # A structure that comes this near to the scan's edge is cut off. A guess.
+_BESIDE_A_BREAK_MM = 0.3  # A structure that comes this near to a break in the image crosses it. A guess.
+_TOLERABLE_CEILING_HU = 1000.0  # Clipping below this hides the edge of bone. A guess, at half the otic capsule's value.
+_WALL_DEPTH_MM = 0.8  # Clipped bone is sought this far around an outline. A guess.
+_MOST_SHARE_CLIPPED = 0.25  # It may lie along this share of the outline. A guess.
 
 
 def share_in_view(structure: Structure, ear: Ear) -> float:
-    """Of its usual place, where the atlas knows one."""
+    """The share of a structure's usual place that the scan holds. It is 1 if the atlas knows no such place."""
     place_mm = ear.atlas.usual_place_mm(structure)
     return 1.0 if place_mm is None else float(ear.scan.field.contains(some_of(place_mm)).mean())
 
@@ -36,10 +35,8 @@ def cut_off(structure: Structure, ear: Ear) -> Iterator[Doubt]:
     points_mm = ear.outlines[structure].samples_mm
     at_the_edge = ear.scan.field.depth_mm(points_mm) < _AT_THE_EDGE_MM
     if at_the_edge.any():
-        yield Doubt.at(
-            points_mm[at_the_edge],
-            f"the scan ends {where(points_mm[at_the_edge], points_mm, ear.atlas)}, so the rest lies outside it",
-        )
+        place = where(points_mm[at_the_edge], points_mm, ear.atlas)
+        yield Doubt.at(points_mm[at_the_edge], f"the scan ends {place}, so the rest lies outside it")
     elif share_in_view(structure, ear) < _WHOLLY_IN_VIEW:
         yield Doubt("part of its usual place lies outside the scan")
 
@@ -51,10 +48,9 @@ def thick_slices(structure: Structure, ear: Ear) -> Iterator[Doubt]:
     if is_over(slices_mm.min(), limit_mm):
         yield Doubt(f"slices of {np.median(slices_mm):.2g} mm show it poorly")
     elif is_over(slices_mm.max(), limit_mm):
-        place = where(points_mm[slices_mm == slices_mm.max()], points_mm, ear.atlas)
-        yield Doubt.at(
-            points_mm[slices_mm == slices_mm.max()], f"the slices are {slices_mm.max():.2g} mm apart {place}"
-        )
+        in_the_thickest_mm = points_mm[slices_mm == slices_mm.max()]
+        place = where(in_the_thickest_mm, points_mm, ear.atlas)
+        yield Doubt.at(in_the_thickest_mm, f"the slices are {slices_mm.max():.2g} mm apart {place}")
 
 
 def breaks(structure: Structure, ear: Ear) -> Iterator[Doubt]:

@@ -13,9 +13,8 @@ from ...structures import INNER_EAR, Structure
 from .places import where
 
 _SPACING_MM = 0.45
-_APART_MM = 1.2
-_MOST_POINTS_APART = 25
-"""About 4 mm² of the wall."""
+_APART_MM = 1.2  # The wall is unusual where it lies this far from the normal one. A guess.
+_MOST_POINTS_APART = 25  # So many points are about 4 mm² of the wall. A guess.
 
 
 def unusual_wall(structure: Structure, ear: Ear) -> Iterator[Doubt]:

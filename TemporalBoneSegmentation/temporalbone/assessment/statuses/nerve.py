@@ -10,26 +10,20 @@ from ...anatomy.ear import Ear
 from ...anatomy.nerve_course import in_mastoid, stretches
 from ...imaging.geometry import Array, Volume
 from ...imaging.resampling import at_points
-from ...structures import FACIAL_NERVE, Structure
-from .tissue import AIR_IN_AN_OUTLINE_HU
+from ...structures import AIR_IN_AN_OUTLINE_HU, FACIAL_NERVE, Structure
 
-_BONE_DENSITY = 0.75
-"""Against the otic capsule's. A canal, however narrow or blurred, darkens its voxels below this."""
-_SHORTEST_STRETCH_MM = 2.0
+_BONE_DENSITY = 0.75  # Even a narrow, blurred canal stays under this share of the otic capsule's density. A guess.
+_SHORTEST_STRETCH_MM = 2.0  # The nerve is flagged if more than this lies in bone or air. A guess.
 _PIXEL_MM = 0.25
-_SEARCH_MM = 6.0
-_FURTHEST_RIVAL_MM = 4.3
-"""The chorda tympani and the cells behind the ear canal lie further out."""
-_WALL_REACH_MM = (0.75, 1.25, 1.75)
-_WALL_HU = 350.0
-"""By how much a canal's wall is brighter than its middle."""
+_SEARCH_MM = 6.0  # The sections reach this far from the centre line. A guess.
+_FURTHEST_RIVAL_MM = 4.3  # The chorda tympani and the cells behind the ear canal lie further out. A guess.
+_WALL_REACH_MM = (0.75, 1.25, 1.75)  # A canal's wall is sought at these distances. A guess.
+_WALL_CONTRAST_HU = 350.0  # A canal's wall is this much denser than its middle. A guess.
 _COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.radians(np.arange(0, 360, 45))])
-_LEAST_WALLED = 7
-"""Of the compass's eight directions."""
-_CANAL_HU = (-250.0, 450.0)
-_APART_MM = 1.8
-_SHORTEST_RIVAL_MM = 7.0
-"""The stapedius muscle, which lies in a canal beside the nerve, is shorter."""
+_LEAST_WALLED = 7  # A canal has a wall in so many of the compass's eight directions. A guess.
+_CANAL_HU = (-250.0, 450.0)  # The soft tissue in a canal reads between these values. A guess.
+_NEAREST_RIVAL_MM = 1.8  # What lies nearer to the centre line is the nerve's own canal. A guess.
+_SHORTEST_RIVAL_MM = 7.0  # The stapedius muscle, which lies in a canal beside the nerve, is shorter. A guess.
 
 
 def wrong_tissue(structure: Structure, ear: Ear) -> Iterator[Doubt]:
@@ -52,14 +46,15 @@ def second_canal(structure: Structure, ear: Ear) -> Iterator[Doubt]:
     offsets_mm = np.stack([*np.meshgrid(across, across, indexing="ij"), np.zeros((len(across),) * 2)], -1)
     canals = _in_a_canal(ear.scan.hu, line_mm[:, None, None] + offsets_mm)
     aside_mm = np.linalg.norm(offsets_mm, axis=-1)
-    numbered, _ = ndimage.label(canals & (aside_mm > _APART_MM) & (aside_mm < _FURTHEST_RIVAL_MM), np.ones((3, 3, 3)))
+    rivals = canals & (aside_mm > _NEAREST_RIVAL_MM) & (aside_mm < _FURTHEST_RIVAL_MM)
+    numbered, _ = ndimage.label(rivals, np.ones((3, 3, 3)))
     for number, box in enumerate(ndimage.find_objects(numbered), 1):
         length_mm = np.ptp(line_mm[box[0], 2])
         if length_mm > _SHORTEST_RIVAL_MM:
             x, y, _ = offsets_mm[np.nonzero(numbered == number)[1:]].mean(0)
-            side = (
-                ("medial to" if x > 0 else "lateral to") if abs(x) > abs(y) else ("behind" if y > 0 else "in front of")
-            )
+            sideways = "medial to" if x > 0 else "lateral to"
+            lengthways = "behind" if y > 0 else "in front of"
+            side = sideways if abs(x) > abs(y) else lengthways
             yield Doubt.at(
                 line_mm[box[0]] + np.array([x, y, 0]),
                 f"a second canal of soft tissue, {length_mm:.0f} mm long, runs {np.hypot(x, y):.0f} mm {side} "
@@ -76,6 +71,6 @@ def _in_a_canal(hu: Volume, sections_mm: Array) -> Array:
     walled = np.zeros(values.shape, int)
     for direction in _COMPASS:
         starts = rim + np.rint(np.outer(_WALL_REACH_MM, direction) / _PIXEL_MM).astype(int)
-        walled += np.max([padded[:, i : i + size, j : j + size] for i, j in starts], 0) > values + _WALL_HU
+        walled += np.max([padded[:, i : i + size, j : j + size] for i, j in starts], 0) > values + _WALL_CONTRAST_HU
     darkest_near = ndimage.minimum_filter(values, (1, 7, 7))  # The rim of an air cell has the values of soft tissue.
     return (walled >= _LEAST_WALLED) & (darkest_near > _CANAL_HU[0]) & (values < _CANAL_HU[1])

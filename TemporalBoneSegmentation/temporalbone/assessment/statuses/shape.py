@@ -11,10 +11,10 @@ from ...imaging.masks import loops_of, tree_for_far_points
 from ...structures import BY_NAME, Structure
 from .places import where
 
-_MOST_SHARE_ASTRAY = 0.03
-_POSSIBLE = 0.1
-_USUAL = 0.7
-"""Of the peak of the atlas's probability: where a structure may be, and where it nearly always is."""
+_MOST_SHARE_ASTRAY = 0.03  # This share of an outline may lie beyond its usual place. A guess.
+_MOST_SHARE_LACKING = 3 * _MOST_SHARE_ASTRAY  # It may fall short of this share of that place. A guess.
+_POSSIBLE = 0.1  # A structure may be where the atlas's probability has this share of its peak. A guess.
+_USUAL = 0.7  # It nearly always is where the probability has this share. A guess.
 
 
 def size(structure: Structure, ear: Ear) -> Iterator[Doubt]:
@@ -41,9 +41,8 @@ def neighbours(structure: Structure, ear: Ear) -> Iterator[Doubt]:
     surface_mm = ear.outlines[structure].surface_mm
     for name, widest_mm in structure.expected.touches_mm.items():
         if other := ear.outlines.get(BY_NAME[name]):
-            near = (other.surface_mm > surface_mm.min(0) - widest_mm) & (
-                other.surface_mm < surface_mm.max(0) + widest_mm
-            )
+            low_mm, high_mm = surface_mm.min(0) - widest_mm, surface_mm.max(0) + widest_mm
+            near = (other.surface_mm > low_mm) & (other.surface_mm < high_mm)
             tree = tree_for_far_points(other.surface_mm[near.all(1)])
             if np.isinf(tree.query(surface_mm, distance_upper_bound=widest_mm)[0]).all():
                 yield Doubt(f"it does not reach the {name}")
@@ -60,13 +59,11 @@ def unusual_place(structure: Structure, ear: Ear) -> Iterator[Doubt]:
     points_mm = ear.outlines[structure].samples_mm
     astray = np.isinf(tree_for_far_points(possible_mm).query(points_mm, distance_upper_bound=strays_mm)[0])
     if astray.mean() > _MOST_SHARE_ASTRAY:
-        yield Doubt.at(
-            points_mm[astray], f"it leaves the usual course {where(points_mm[astray], points_mm, ear.atlas)}"
-        )
+        place = where(points_mm[astray], points_mm, ear.atlas)
+        yield Doubt.at(points_mm[astray], f"it leaves the usual course {place}")
     usual_mm = some_of(usual_mm)
     usual_mm = usual_mm[ear.scan.field.contains(usual_mm)]
     lacking = np.isinf(tree_for_far_points(points_mm).query(usual_mm, distance_upper_bound=strays_mm)[0])
-    if lacking.sum() > 3 * _MOST_SHARE_ASTRAY * len(usual_mm):
-        yield Doubt.at(
-            usual_mm[lacking], f"it falls short of its usual place {where(usual_mm[lacking], usual_mm, ear.atlas)}"
-        )
+    if lacking.sum() > _MOST_SHARE_LACKING * len(usual_mm):
+        place = where(usual_mm[lacking], usual_mm, ear.atlas)
+        yield Doubt.at(usual_mm[lacking], f"it falls short of its usual place {place}")

@@ -10,10 +10,10 @@ from ..findings.answers import Answer
 from ..records import Verdict
 from . import coverage, labyrinth, nerve, shape, tissue
 
-_MOSTLY_IN_VIEW = 0.5
+_MOSTLY_IN_VIEW = 0.5  # A structure lies outside a scan that holds less of its usual place. A guess.
 
 
-def _source(structure: Structure, ear: Ear) -> Iterator[Doubt]:
+def _how_it_was_drawn(structure: Structure, ear: Ear) -> Iterator[Doubt]:
     if ear.is_drawn_by_the_user(structure):
         yield Doubt("it was drawn by the user")
         return
@@ -24,11 +24,11 @@ def _source(structure: Structure, ear: Ear) -> Iterator[Doubt]:
         yield Doubt(when + ear.inferred[structure].text, ear.inferred[structure].place_mm)
 
 
+# No review clears these, since a person sees no more in the scan than it holds.
 _OF_THE_SCAN = (coverage.cut_off, coverage.thick_slices, coverage.breaks, coverage.clipping)
-"""No review clears these, since a person sees no more in the scan than it holds."""
 _OF_THE_OUTLINE = (
     coverage.poor_fit,
-    _source,
+    _how_it_was_drawn,
     tissue.wrong_filling,
     tissue.no_bone,
     tissue.no_wall,
@@ -55,7 +55,8 @@ def verdict_on(structure: Structure, ear: Ear, findings: Mapping[str, Answer], r
         place_mm = why.place_mm or (None if usual_mm is None else most_central(usual_mm))
         return Verdict(0.0, "not drawn", why.text, reviewed, None if place_mm is None else ear.lps_mm(place_mm, 3))
     doubts += ear.once(_doubts_of_the_scan)[structure]
-    doubts += [] if reviewed else ear.once(_doubts_of_the_outlines)[structure]
+    if not reviewed:
+        doubts += ear.once(_doubts_of_the_outlines)[structure]
     why = Doubt.joined(doubts)
     place_lps_mm = ear.lps_mm(why.place_mm or ear.outlines[structure].middle_mm, 3)
     return Verdict(ear.volume_mm3(structure), "check" if why.text else "good", why.text, reviewed, place_lps_mm)

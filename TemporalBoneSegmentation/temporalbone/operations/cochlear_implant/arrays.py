@@ -32,7 +32,7 @@ class ElectrodeArray:
 
 
 def known_arrays() -> dict[str, ElectrodeArray]:
-    """They go by name. One of the user's takes the place of one that ships under the same name."""
+    """The arrays by name. One of the user's takes the place of one that ships under the same name."""
     own = users_folder() / FILE
     return read_arrays(bundled("Resources", "Configs", FILE)) | (read_arrays(own) if own.exists() else {})
 

@@ -21,24 +21,26 @@ from ...structures import (
     Structure,
 )
 
-DRILL_MM = 1.8
-_AT_THE_WINDOW_MM = 4.0
-"""The labyrinth this near to the target is what the drill is aimed at."""
+DRILL_MM = 1.8  # This is the width of the keyhole drill in 10.3389/fsurg.2021.742219.
+_AT_THE_WINDOW_MM = 4.0  # The labyrinth this near to the target is what the drill is aimed at. A guess.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Margin:
     least_mm: float
     error_mm: float
-    """By how much the outline may overstate a clearance. docs/planning.md gives the sources of both."""
+    """The outline may overstate a clearance by this much."""
     doubted_within_mm: float = 5.0
-    """No path is feasible that comes this near to the outline, if that is flagged."""
+    """No path is feasible that comes this near to the outline, if that is flagged. The default is a guess."""
 
     @property
     def needed_mm(self) -> float:
         return round(self.least_mm + self.error_mm, 2)
 
 
+# The least margins of the nerve and the chorda are those of 10.3389/fneur.2022.804507, and the others are guesses. Each
+# error is at least 0.3 mm, and covers 95 % of the overstatements on simulated ears (docs/planning-errors.md). The
+# sinus, the bulb and the dura share one, since too few paths came near them.
 MARGINS = {
     FACIAL_NERVE: Margin(least_mm=0.4, error_mm=0.3, doubted_within_mm=np.inf),
     CHORDA_TYMPANI: Margin(least_mm=0.3, error_mm=0.5, doubted_within_mm=np.inf),
@@ -54,7 +56,7 @@ MARGINS = {
 
 
 def from_line_mm(points_mm: Array, target_mm: Array, entry_mm: Array) -> Array:
-    """From each point to the stretch between the two ends."""
+    """The distance from each point to the stretch between the two ends."""
     span_mm = entry_mm - target_mm
     offsets_mm = points_mm - target_mm
     shares = (offsets_mm @ span_mm / max(span_mm @ span_mm, 1e-9)).clip(0, 1)
@@ -87,7 +89,8 @@ def objections(clearances_mm: Mapping[Structure, float], statuses: Mapping[str, 
     found = []
     for structure, margin in MARGINS.items():
         if structure not in clearances_mm:
-            found += [] if structure in OSSICLES else [f"the {structure.name} is not drawn"]
+            if structure not in OSSICLES:
+                found.append(f"the {structure.name} is not drawn")
         elif (clearance_mm := clearances_mm[structure]) < 0:
             found.append(f"it cuts the {structure.name}")
         elif clearance_mm < margin.needed_mm:
@@ -98,7 +101,7 @@ def objections(clearances_mm: Mapping[Structure, float], statuses: Mapping[str, 
 
 
 def angles_to_scala_deg(inwards: Array, tangent: Array, axis: Array) -> tuple[float, float]:
-    """Within the basal turn's plane and across it. Both are sizes, so they are the same for a left ear."""
+    """The angles within the basal turn's plane and across it. They have no sign, so a left ear's are the same."""
     rises = [np.arcsin(np.clip(each @ axis / np.linalg.norm(each), -1, 1)) for each in (inwards, tangent)]
     flat_inwards, flat_tangent = (each - axis * (each @ axis) for each in (inwards, tangent))
     turn = np.arctan2(np.linalg.norm(np.cross(flat_inwards, flat_tangent)), flat_inwards @ flat_tangent)

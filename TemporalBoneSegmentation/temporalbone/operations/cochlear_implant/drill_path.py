@@ -18,7 +18,7 @@ from .path_search import USUAL_DEPTH_MM, best_direction
 from .records import DrillPath
 from .target import NO_NORMAL_COCHLEA, target_of
 
-_AT_THE_WINDOW_DEGREES = (0, 30)
+_AT_THE_WINDOW_DEGREES = (0, 30)  # The scala's direction at the round window is taken between these angles. A guess.
 
 
 def why_no_path(ear: Ear, assessment: Assessment) -> str:

@@ -22,33 +22,30 @@ from .records import Electrode
 from .target import target_of
 
 _SPACING_MM = 0.15
-_BY_THE_SPIRAL_MM = 1.6
-_SHARE_OF_THE_PEAK = 0.4
+_BY_THE_SPIRAL_MM = 1.6  # Metal is sought this far from the cochlea's spiral. A guess.
+_SHARE_OF_THE_PEAK = 0.4  # The metal's edge lies at this share of its highest value. A guess.
 _RIDGE_SPACING_MM = 0.3
-_RIDGE_SPREAD_MM = 0.3
-_RIDGE_ROUNDS = 5
-_ANOTHER_TURN_DEGREES = 150
-_WIDEST_GAP_MM = 3.5
+_RIDGE_SPREAD_MM = 0.3  # A point of the ridge climbs towards the metal within about this. A guess.
+_RIDGE_ROUNDS = 5  # It climbs so many times. A guess.
+_ANOTHER_TURN_DEGREES = 150  # Two points that differ by more lie in different turns. A guess.
+_WIDEST_GAP_MM = 3.5  # The line crosses no wider gap in the metal. A guess.
 _STEP_MM = 0.1
 _LINE_STEP_MM = 0.4
-_SHORTEST_MM = 1.0
+_SHORTEST_MM = 1.0  # Less metal than this makes no line. A guess.
 
-_FOLDED_BACK_DEGREES = 25
-_TIP_MM = 3.0
-_HEAVY_TIP = 1.3
-"""Two strands that blur into one give the tip 1.4 times the metal of the rest or more, in simulated ears."""
-_HEAVY_TIP_OF_CONTACTS = 1.8
-"""Where contacts lie apart, even a straight tip may hold one more than its share."""
-_HEAVY_CONTACT = 1.45
-_FEWEST_CONTACTS = 4
-_DIP_BETWEEN_CONTACTS = 0.15
-_UNEVEN = 1.5
-"""No gap between contacts is this much wider or narrower than the median."""
+_FOLDED_BACK_DEGREES = 25  # A tip is folded if its angle falls back by more. A guess.
+_TIP_MM = 3.0  # This much of the line's end is weighed as its tip. A guess.
+_HEAVY_TIP = 1.3  # It was set on simulated ears, where a blurred fold gives the tip 1.4 times its share or more.
+_HEAVY_TIP_OF_CONTACTS = 1.8  # Where contacts lie apart, even a straight tip may hold one more. A guess.
+_HEAVY_CONTACT = 1.45  # A last contact with so many times the others' metal may be two. A guess.
+_FEWEST_CONTACTS = 4  # Fewer peaks are not taken for contacts. A guess.
+_DIP_BETWEEN_CONTACTS = 0.15  # Between two contacts, the values dip by this share of the highest. A guess.
+_MOST_GAP_RATIO = 1.5  # No gap between contacts is so many times wider or narrower than the median. A guess.
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """In the atlas frame."""
+    """The course of an electrode's metal, in the atlas frame."""
 
     line_mm: Array
     degrees: Array
@@ -83,18 +80,18 @@ def electrode_in(ear: Ear) -> Electrode | None:
 
 
 def track_of(labyrinth: Labyrinth, frame: Array) -> Track | None:
-    """None if too little metal lies in the lumen to make a line."""
+    """None means that too little metal lies in the lumen to make a line."""
     metal_mm, excess_hu = _metal(labyrinth)
     if not len(metal_mm):
         return None
-    line_mm = _through(_ridge_mm(metal_mm, excess_hu), labyrinth.parts_mm[SPIRAL], frame)
+    line_mm = _line_through_mm(_ridge_mm(metal_mm, excess_hu), labyrinth.parts_mm[SPIRAL], frame)
     if length_mm(line_mm) < _SHORTEST_MM:
         return None
     line_mm = _to_the_tip(line_mm, metal_mm)
     contacts_mm = _contacts_mm(line_mm, at_points(labyrinth.hu, line_mm) - labyrinth.fluid_hu)
-    heavy_tip = _heaviness(line_mm, round(_TIP_MM / _STEP_MM), metal_mm, excess_hu) > (
-        _HEAVY_TIP_OF_CONTACTS if len(contacts_mm) else _HEAVY_TIP
-    ) or (_heaviness(contacts_mm, 1, metal_mm, excess_hu) > _HEAVY_CONTACT)
+    tip_limit = _HEAVY_TIP_OF_CONTACTS if len(contacts_mm) else _HEAVY_TIP
+    tip_heaviness = _heaviness(line_mm, round(_TIP_MM / _STEP_MM), metal_mm, excess_hu)
+    heavy_tip = tip_heaviness > tip_limit or _heaviness(contacts_mm, 1, metal_mm, excess_hu) > _HEAVY_CONTACT
     return Track(line_mm, unwrapped_degrees(line_mm, frame), contacts_mm, heavy_tip)
 
 
@@ -132,20 +129,18 @@ def _ridge_mm(metal_mm: Array, excess_hu: Array) -> Array:
     return thin(ridge_mm, _RIDGE_SPACING_MM)
 
 
-def _through(ridge_mm: Array, spiral_mm: Array, frame: Array) -> Array:
+def _line_through_mm(ridge_mm: Array, spiral_mm: Array, frame: Array) -> Array:
     """The longest line from the round window along the shortest tree that joins the points and keeps to one turn."""
     degrees = SPIRAL_DEGREES[KDTree(spiral_mm).query(ridge_mm)[1]]
     gaps_mm = cdist(ridge_mm, ridge_mm)
     other_turn = np.abs(degrees[:, None] - degrees) > _ANOTHER_TURN_DEGREES
-    tree = minimum_spanning_tree(
-        np.where(gaps_mm < _WIDEST_GAP_MM, gaps_mm + other_turn * (gaps_mm > 0) * _WIDEST_GAP_MM, 0)
-    )
+    costs_mm = gaps_mm + other_turn * (gaps_mm > 0) * _WIDEST_GAP_MM
+    tree = minimum_spanning_tree(np.where(gaps_mm < _WIDEST_GAP_MM, costs_mm, 0))
     at_the_start = np.flatnonzero(degrees == degrees.min())
     start = at_the_start[np.linalg.norm(ridge_mm[at_the_start] - frame[:3, 3], axis=1).argmax()]
     paths = Paths(*dijkstra(tree, directed=False, indices=start, return_predecessors=True))
-    line_mm = evenly_spaced(
-        ridge_mm[paths.to(int(np.where(np.isfinite(paths.costs), paths.costs, -1).argmax()))], _STEP_MM
-    )
+    furthest = int(np.where(np.isfinite(paths.costs), paths.costs, -1).argmax())
+    line_mm = evenly_spaced(ridge_mm[paths.to(furthest)], _STEP_MM)
     return evenly_spaced(ndimage.gaussian_filter1d(line_mm, 1.5, axis=0, mode="nearest"), _STEP_MM)
 
 
@@ -168,4 +163,4 @@ def _contacts_mm(line_mm: Array, values_hu: Array) -> Array:
     if len(peaks) < _FEWEST_CONTACTS:
         return line_mm[:0]
     gaps = np.diff(peaks) / np.median(np.diff(peaks))
-    return line_mm[peaks] if gaps.min() > 1 / _UNEVEN and gaps.max() < _UNEVEN else line_mm[:0]
+    return line_mm[peaks] if gaps.min() > 1 / _MOST_GAP_RATIO and gaps.max() < _MOST_GAP_RATIO else line_mm[:0]

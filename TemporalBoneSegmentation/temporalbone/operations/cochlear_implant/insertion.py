@@ -17,14 +17,12 @@ from .arrays import ElectrodeArray, known_arrays
 from .records import CochlearMap, Contact, Insertion
 from .target import NO_NORMAL_COCHLEA, target_of
 
-_FROM_THE_WALL_MM = 0.35
-"""To the middle of a straight array (Alexiades et al. 2015)."""
+_FROM_THE_WALL_MM = 0.35  # A straight array's middle lies this far from the lateral wall (Alexiades et al. 2015).
+# A straight array's deepest contact lies behind its tip, and it cuts the corner at the window. With this much less than
+# their length, 31.5 mm arrays reach in the 73 labyrinths the median that they do in patients (PMC8943918).
 _SHORT_OF_ITS_LENGTH_MM = 2.5
-"""A straight array's deepest contact lies behind its tip, and it cuts the corner at the window. With this much less
-than their length, 31.5 mm arrays reach in the 73 labyrinths the median that they do in patients (PMC8943918)."""
-_DEPTH_SPREAD_MM = 2.0
-"""How much deeper or shallower an array may come to lie. It gives the range that those patients had."""
-_THICKEST_MM = 2.0
+_DEPTH_SPREAD_MM = 2.0  # An array may lie this much deeper or shallower. That gives the range that those patients had.
+_THICKEST_MM = 2.0  # Nothing is predicted on thicker slices. A guess, equal to the inner ear's limit for good.
 _WALL_STEP_DEGREES = 45
 _SCALA_STEP_DEGREES = 15
 
@@ -46,8 +44,10 @@ def spiral_of(ear: Ear) -> Spiral:
 def cochlear_map(ear: Ear, assessment: Assessment) -> CochlearMap:
     target, spiral = ear.once(target_of), ear.once(spiral_of)
     doubts = [f"{name} cannot be ruled out" for name in NO_NORMAL_COCHLEA if assessment.findings[name].present is None]
-    doubts += [] if target.is_seen else ["the round window was not seen, and is taken at its usual place"]
-    doubts += ["check the inner ear"] if INNER_EAR.name in assessment.flagged else []
+    if not target.is_seen:
+        doubts.append("the round window was not seen, and is taken at its usual place")
+    if INNER_EAR.name in assessment.flagged:
+        doubts.append("check the inner ear")
     end = spiral.wall.degrees[-1]
     wall_degrees = np.r_[np.arange(0, end - 1, _WALL_STEP_DEGREES), end]
     return CochlearMap(

@@ -8,31 +8,26 @@ from ...imaging.geometry import Array, thin
 from ...structures import CHORDA_TYMPANI, FACIAL_NERVE
 from .clearance import DRILL_MM, MARGINS, Obstacles
 
-USUAL_DEPTH_MM = 28.0
+USUAL_DEPTH_MM = 28.0  # A path that meets no cortex is given this length. A guess.
+# The recess goes on above the place where the chorda leaves the bone, up to the incus's buttress. How far is a guess.
 _ABOVE_THE_CHORDA_MM = np.arange(0, 2.1, 0.25)
-"""The recess goes on above the place where the chorda leaves the bone, up to the incus's buttress."""
-_ACROSS_THE_RECESS = np.linspace(0.1, 0.9, 17)
+_ACROSS_THE_RECESS = np.linspace(0.1, 0.9, 17)  # Paths are tried at these shares of the way from chorda to nerve.
 _LEVEL_MM = 0.25
-_MASTOID_SEGMENT_Y_MM = 2.0
-"""In the atlas frame, the nerve behind this borders the recess."""
+_MASTOID_SEGMENT_Y_MM = 2.0  # In the atlas frame, the nerve behind this borders the recess. A guess.
 _SEARCH_SPACING_MM = 0.25
-_WITHIN_REACH_MM = 5.0
+_WITHIN_REACH_MM = 5.0  # What lies further from every path is left out of the search. A guess.
 _FINER_STEPS_MM = (0.1, 0.04)
 
 
 def best_direction(obstacles: Obstacles) -> Array | None:
-    """Outwards from the target, in the atlas frame: the one whose tightest margin is the widest."""
+    """The direction whose tightest margin is the widest. It points outwards from the target, in the atlas frame."""
     aims_mm = _recess_mm(obstacles.surfaces_mm[FACIAL_NERVE], obstacles.surfaces_mm[CHORDA_TYMPANI])
     if not len(aims_mm):
         return None
-    offsets_mm = {
-        each: thin(points_mm, _SEARCH_SPACING_MM) - obstacles.target_mm
-        for each, points_mm in obstacles.surfaces_mm.items()
-    }
-    points_mm = np.vstack(list(offsets_mm.values())).astype(np.float32)
-    needed_mm = np.concatenate(
-        [np.full(len(points), MARGINS[each].needed_mm, np.float32) for each, points in offsets_mm.items()]
-    )
+    offsets_mm = [thin(each, _SEARCH_SPACING_MM) - obstacles.target_mm for each in obstacles.surfaces_mm.values()]
+    points_mm = np.vstack(offsets_mm).astype(np.float32)
+    margins_mm = np.array([MARGINS[each].needed_mm for each in obstacles.surfaces_mm], np.float32)
+    needed_mm = np.repeat(margins_mm, [len(each) for each in offsets_mm])
 
     def best_of(aims_mm: Array) -> Array:
         directions = _unit(aims_mm - obstacles.target_mm)

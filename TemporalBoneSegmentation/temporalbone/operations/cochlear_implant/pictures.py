@@ -16,7 +16,7 @@ _SAMPLES = 300
 
 
 def path_slices(ear: Ear, entry_mm: Array, target_mm: Array, drill_mm: float) -> list[Captioned]:
-    """Along the drill's path, and across it where it is nearest to the facial nerve."""
+    """One slice runs along the drill's path, and one across it where it is nearest to the facial nerve."""
     depth_mm = float(np.linalg.norm(target_mm - entry_mm))
     inwards = (target_mm - entry_mm) / depth_mm
     down = without((0, 0, -1), inwards)
@@ -42,9 +42,8 @@ def electrode_picture(ear: Ear, line_mm: Array) -> Captioned:
     section = Section.across(normal_of(ear, "cochlear"), line_mm.mean(0), _RECESS_MM)
     steps = section.axes * (0.2, _RECESS_MM / _SAMPLES, _RECESS_MM / _SAMPLES)
     shape = (25, _SAMPLES, _SAMPLES)
-    densest = resample(
-        ear.scan.hu_in_patient, Grid(shape, affine(steps, section.centre_mm - steps @ np.subtract(shape, 1) / 2))
-    ).array.max(0)
+    slab = Grid(shape, affine(steps, section.centre_mm - steps @ np.subtract(shape, 1) / 2))
+    densest = resample(ear.scan.hu_in_patient, slab).array.max(0)
     picture = Image.fromarray(np.interp(densest, (0, densest.max()), (0, 255)).astype(np.uint8))
     picture = picture.resize((PIXELS, PIXELS), Image.Resampling.BICUBIC).convert("RGB")
     annotate(picture, section)

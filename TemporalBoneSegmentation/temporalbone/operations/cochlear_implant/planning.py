@@ -20,7 +20,8 @@ def plan_of(ear: Ear, assessment: Assessment, chosen_entry_mm: Position | None) 
     no_spiral, no_path = why_no_spiral(ear, assessment), why_no_path(ear, assessment)
     path = None if no_path else drill_path(ear, assessment, chosen_entry_mm)
     notes = [f"No insertion is predicted. {no_spiral}"] if no_spiral else []
-    notes += [] if path else [f"No path is planned. {no_path or 'The facial recess was not found.'}"]
+    if path is None:
+        notes.append(f"No path is planned. {no_path or 'The facial recess was not found.'}")
     implant = Implant(
         cochlea=None if no_spiral else cochlear_map(ear, assessment),
         arrays={} if no_spiral else insertions_in(ear.once(spiral_of), ear.atlas_to_patient),

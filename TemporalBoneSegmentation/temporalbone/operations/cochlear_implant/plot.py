@@ -18,7 +18,7 @@ _CHOSEN = (199, 100, 0)
 
 
 def implant_plot(implant: Implant, chosen: str | None = None) -> Image.Image:
-    """By angle: a dot for each contact, and a band over the range in which the deepest may lie."""
+    """Each array is a row, by angle: a dot for each contact, and a band where the deepest may lie."""
     cochlea, arrays = implant.cochlea, implant.arrays
     assert cochlea is not None, "arrays are predicted only in a cochlea that is mapped"
     floor = _TOP + _ROW * len(arrays)

@@ -15,14 +15,14 @@ class CochlearMap:
     status: Status
     reason: str
     centre_lps_mm: Position
-    """Where the axis meets the plane of the basal turn."""
+    """The axis meets the plane of the basal turn here."""
     axis_lps: Position
     round_window_lps_mm: Position
     turns: float
     wall_deg: list[float]
     wall_mm: list[float]
     organ_of_corti_hz: list[int]
-    """Up to each of those angles, the length of the lateral wall; and at each, the frequency."""
+    """These two give the lateral wall's length up to each of those angles, and the frequency there."""
     scala_tympani_lps_mm: list[Position]
 
 
@@ -32,7 +32,7 @@ class Contact:
     lps_mm: Position
     organ_of_corti_hz: int
     spiral_ganglion_hz: int | None
-    """None beyond the ganglion's end."""
+    """It is None beyond the ganglion's end."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,12 +42,12 @@ class Insertion:
     maker: str
     shape: str
     angle_deg: float
-    """Of its deepest contact."""
+    """Its deepest contact lies at this angle."""
     range_deg: tuple[float, float]
     coverage: float
     """The share of the organ of Corti that lies before its deepest contact."""
     contacts: list[Contact]
-    """The deepest first. Those that would stay outside the cochlea are left out."""
+    """The deepest comes first. Those that would stay outside the cochlea are left out."""
     contacts_outside: int
 
 
@@ -58,15 +58,15 @@ class DrillPath:
     drill_mm: float
     depth_mm: float
     clearance_mm: dict[str, float]
-    """By structure, from the drill's wall. Negative where it cuts."""
+    """Each structure's distance from the drill's wall is negative where the drill cuts it."""
     needed_mm: dict[str, float]
     """Each structure's margin, with the error of its outline."""
     in_plane_deg: float
     out_of_plane_deg: float
-    """Against the scala tympani's direction at the round window: within the basal turn's plane, and across it."""
+    """The path meets the scala tympani at these angles: within the basal turn's plane, and across it."""
     feasible: bool
     reason: str
-    """Why it is not feasible."""
+    """This says why it is not feasible."""
     chosen_by_user: bool
 
 
@@ -76,7 +76,7 @@ class Implant:
     arrays: dict[str, Insertion]
     path: DrillPath | None
     notes: list[str]
-    """Why any of those is missing."""
+    """These say why any of those is missing."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,12 +84,12 @@ class Electrode:
     status: Status
     reason: str
     line_lps_mm: list[Position]
-    """From the round window to the tip."""
+    """It runs from the round window to the tip."""
     angle_deg: float
-    """Of its deepest point."""
+    """Its deepest point lies at this angle."""
     folded: bool | None
     contacts_lps_mm: list[Position]
-    """Empty where they cannot be told apart."""
+    """There are none where they cannot be told apart."""
 
 
 @dataclass(frozen=True)

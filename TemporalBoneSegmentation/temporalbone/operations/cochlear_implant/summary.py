@@ -20,9 +20,9 @@ def columns_among(filled: Collection[str]) -> list[str]:
 
 def cells_of(plan: ImplantPlan) -> dict[str, object]:
     implant = plan.implant
-    cells: dict[str, object] = {
-        f"array_{column_name(name)}_deg": each.angle_deg for name, each in implant.arrays.items()
-    }
+    cells: dict[str, object] = {}
+    for name, insertion in implant.arrays.items():
+        cells[f"array_{column_name(name)}_deg"] = insertion.angle_deg
     if path := implant.path:
         cells |= {"path_feasible": ANSWERS[path.feasible], "path_reason": path.reason}
         cells |= {f"path_clears_{BY_NAME[name].id}_mm": value for name, value in path.clearance_mm.items()}

@@ -6,30 +6,26 @@ from ...anatomy.doubt import Doubt
 from ...imaging.geometry import Array, Volume
 from ...imaging.masks import indices_of, pieces_of
 from ...imaging.resampling import at_points, resample
-from .mending import Mended, likeliest_line_mm, with_balls
+from .mending import SURE, UNSEEN, Mended, likeliest_line_mm, with_balls
 
-_SURE = 0.7
-_LONGEST_GAP_MM = 1.2
-"""A wider gap is left open: the long process may be eroded, or the joint dislocated."""
-_ABSENT = 0.08
-_INFERRED = 0.25
-"""Of the least probability on the way: under the first it stays open, and under the second the user is told."""
+_LONGEST_GAP_MM = 1.2  # A wider gap stays open: the long process may be eroded, or the joint dislocated. A guess.
+_IMPASSABLE = 0.08  # The chain is not joined through a lower probability. A guess.
 _STEP_MM = 0.1
-_RADIUS_MM = 0.2
+_RADIUS_MM = 0.2  # The link is drawn with this radius. A guess.
 
 
 def joined_to_stapes(incus: Volume, stapes: Volume) -> Mended:
-    """The incus. What is inferred is worded for the stapes, since it casts no doubt on the incus's body."""
+    """Mend the incus. What is inferred is worded for the stapes, since it casts no doubt on the incus's body."""
     stapes = resample(stapes, incus.grid, padding="zeros")
     either = incus.having((incus.array + stapes.array).clip(max=1))
-    line_mm = _cheapest_line_mm(either, incus.array > _SURE, stapes.array > 0.5)
+    line_mm = _cheapest_line_mm(either, incus.array > SURE, stapes.array > 0.5)
     if line_mm is None:
         return Mended(incus)
     seen = at_points(either, line_mm)
-    faint_mm = line_mm[at_points(incus, line_mm) < _SURE]
+    faint_mm = line_mm[at_points(incus, line_mm) < SURE]
     if not len(faint_mm) or (seen < 0.5).sum() * _STEP_MM > _LONGEST_GAP_MM:
         return Mended(incus)
-    inferred = "its joint with the incus was barely seen and is inferred" if seen.min() < _INFERRED else ""
+    inferred = "its joint with the incus was barely seen and is inferred" if seen.min() < UNSEEN else ""
     return Mended(with_balls(incus, faint_mm, _RADIUS_MM), Doubt(inferred))
 
 
@@ -38,7 +34,7 @@ def _cheapest_line_mm(either: Volume, incus: Array, stapes: Array) -> Array | No
     pieces, counts = pieces_of(incus)
     if not len(counts) or not stapes.any():
         return None
-    passable = either.array > _ABSENT
+    passable = either.array > _IMPASSABLE
     index = indices_of(passable)
     body = np.flatnonzero(pieces[passable] == counts.argmax() + 1)
     start = body[np.linalg.norm(index[body] - index[body].mean(0), axis=1).argmin()]

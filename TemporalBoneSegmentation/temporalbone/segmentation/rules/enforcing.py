@@ -44,11 +44,11 @@ def with_anatomy(maps: list[ProbabilityMap], ear: Ear) -> tuple[list[Probability
             mended[STAPES] = Mended(arch.probability, Doubt.joined([arch.inferred, joined.inferred]))
     if (chorda := seen(CHORDA_TYMPANI, 0)) and FACIAL_NERVE in ear.outlines:
         line = traced_chorda(chorda, ear.scan.hu, ear.outlines[FACIAL_NERVE].surface_mm)
-        mended |= {CHORDA_TYMPANI: line} if line else {}
+        if line:
+            mended[CHORDA_TYMPANI] = line
 
-    untouched = [
-        each for each in maps if BY_LABEL[each.label] not in (*mended, CHORDA_TYMPANI)
-    ]  # It is a line, or nothing.
+    # The chorda is drawn as its traced line, or not at all.
+    untouched = [each for each in maps if BY_LABEL[each.label] not in (*mended, CHORDA_TYMPANI)]
     new = [
         ProbabilityMap(structure.label, torch.from_numpy(each.probability.array), each.probability.grid, weight=1.0)
         for structure, each in mended.items()

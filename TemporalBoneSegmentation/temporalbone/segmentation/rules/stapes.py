@@ -9,26 +9,23 @@ from ...imaging.geometry import Array, Grid, Volume, apply
 from ...imaging.masks import indices_of, voxels_mm
 from ...imaging.resampling import at_points
 from ...imaging.tubes import outside_balls_mm
-from .mending import Mended, with_balls
+from .mending import Mended, balls_at, with_balls
 
+# This is the mean stapes of the four source ears, in the atlas frame.
 _USUAL = Stapes(
     footplate_mm=np.array([-1.24, -0.7, -1.31]),
     head_mm=np.array([-3.84, -1.35, -2.74]),
     lengthwise=np.array([0.27, -0.94, 0]),
 )
-"""The mean of the four source ears', in the atlas frame."""
-_AROUND_USUAL = Grid.over((-5, -3, -4), (0, 1.5, 0), 0.18)
-_FAINT = 0.08
-_BLURS_MM = np.geomspace(0.5, 0.15, 12)
-_STIFFNESS = 0.01
-"""How much the usual shape counts in the fit, against all the evidence."""
-_SNAP_MM = 0.35
-_WIDEST_MM = 0.9
-_CORE_RADIUS_MM = 0.16
-"""The least that stays connected on a grid of up to 0.2 mm."""
-_ABSENT = 0.15
-_INFERRED = 0.35
-"""A part whose median probability is under the first is not drawn, and one under the second is said to be inferred."""
+_AROUND_USUAL = Grid.over((-5, -3, -4), (0, 1.5, 0), 0.18)  # This grid holds that stapes.
+_FAINT = 0.08  # The stapes is fitted to the voxels of a higher probability. A guess.
+_BLURS_MM = np.geomspace(0.5, 0.15, 12)  # Each round of the fit reaches this far for its evidence. A guess.
+_STIFFNESS = 0.01  # The usual shape counts this much in the fit, against all the evidence. A guess.
+_SNAP_MM = 0.35  # The last, gentle warp is smoothed over this distance. A guess.
+_WIDEST_MM = 0.9  # What lies further from the fitted stapes is dropped. A guess.
+_CORE_RADIUS_MM = 0.16  # This is the least that stays connected on a grid of up to 0.2 mm.
+_ABSENT = 0.15  # A part whose median probability is under this is not drawn. A guess.
+_INFERRED = 0.35  # One under this is said to be inferred. A guess.
 
 
 def with_closed_arch(probability: Volume) -> Mended:
@@ -38,12 +35,11 @@ def with_closed_arch(probability: Volume) -> Mended:
     parts = _USUAL.parts()
     usual_mm = np.vstack(list(parts.values()))[:, :3]
     fitted_mm = _fitted_mm(usual_mm, apply(probability.index_to_mm, index), probability.array[tuple(index.T)])
-    lines_mm = dict(
-        zip(parts, np.split(fitted_mm, np.cumsum([len(balls) for balls in parts.values()])[:-1]), strict=True)
-    )
+    ends = np.cumsum([len(balls) for balls in parts.values()])
+    lines_mm = dict(zip(parts, np.split(fitted_mm, ends[:-1]), strict=True))
     evidence = {name: float(np.median(at_points(probability, line))) for name, line in lines_mm.items()}
 
-    near = outside_balls_mm(probability.grid, np.c_[fitted_mm, np.full(len(fitted_mm), _WIDEST_MM)][::3]) < 0
+    near = outside_balls_mm(probability.grid, balls_at(fitted_mm[::3], _WIDEST_MM)) < 0
     mended = probability.having(probability.array * near)
     present = [name for name in parts if evidence[name] >= _ABSENT]
     for name in present:
