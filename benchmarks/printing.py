@@ -53,7 +53,9 @@ def main(result: str, scan: str, side: str, process: str) -> None:
     free = (drawn.query(bone_mm)[0] > 1) & (np.abs(at_points(materials.block.hu, atlas_mm) - 500) < 250)
     tell(parts["bone"], bone_mm[free & materials.grid.crop((slice(4, -4),) * 3).contains(atlas_mm)])
 
-    solid = materials.bone.having(on(materials.grid, model.bone.field, *materials.parts.values(), *filter(None, [materials.drum])))
+    solid = materials.bone.having(
+        on(materials.grid, model.bone.field, *materials.parts.values(), *filter(None, [materials.drum]))
+    )
     skin = surface(solid)
     some = slice(None, None, len(skin.faces) // (10 * POINTS))
     starts_mm, inwards = skin.triangles_center[some, None], -skin.face_normals[some, None]

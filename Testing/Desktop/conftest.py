@@ -9,16 +9,15 @@ from TemporalBoneSegmentationLib import dependencies
 from TemporalBoneSegmentationLib.install import inventory
 
 GRAVE = r"^\[(WARNING|ERROR|CRITICAL|FATAL)\]|Traceback"
-NOT_OURS = "XXXX"
-"""What Slicer logs of its own accord."""
 
 
 @pytest.fixture(scope="session")
 def panel(tmp_path_factory):
-    """With its packages in a folder that the user's own Slicer never sees."""
+    """With its packages in a folder that the user's own Slicer never sees. Nothing of the user's is removed."""
     root = tmp_path_factory.mktemp("packages")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(inventory, "private_root", lambda: root)
+        patch.setattr(inventory, "superseded_folders", list)
         dependencies.ensure(lambda question: True)
         yield user.open_panel()
 
@@ -39,9 +38,10 @@ def clean_log(panel):
     slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
     for section in slicer.util.findChildren(panel.ui.sections, className="ctkCollapsibleButton"):
         section.collapsed = section.name != "resultSection"
+    panel.ui.casesEdit.text = panel.ui.outputEdit.text = ""
     user.settle()
     lines = log.read_bytes()[earlier_bytes:].decode(errors="replace").splitlines()
-    assert [line for line in lines if re.search(GRAVE, line) and not re.search(NOT_OURS, line)] == []
+    assert [line for line in lines if re.search(GRAVE, line)] == []
     assert not list(Path(slicer.app.temporaryPath).glob("temporalbone-*")), "a task left the scan on disk"
 
 

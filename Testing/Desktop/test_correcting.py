@@ -108,4 +108,4 @@ def test_a_reviewed_ear_trains_a_model_that_is_stopped_resumed_and_used(panel, u
     click(ui.useModelButton)
     do(panel, ui.segmentButton)
     assert ui.earBox.count == 2, ui.statusLabel.text
-    assert panel.results.ear.report["weights_sha256"] != panel.results.ears[0].report["weights_sha256"]
+    assert panel.results.ear.report.weights_sha256 != panel.results.ears[0].report.weights_sha256

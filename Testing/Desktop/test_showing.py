@@ -101,6 +101,8 @@ def test_the_nerve_and_the_sinus_show_in_the_opened_mastoid(panel, ui, head):
     assert nerve_pixels() > 0.5 * through_faint_bone
     view = views.three_d().mrmlViewNode()
     assert not view.GetAxisLabelsVisible()
+    choose(ui.earBox, "Right")
+    assert not ui.openMastoidBox.checked, "the other ear's bone is not drawn yet"
 
 
 def test_a_name_leads_to_its_place_and_no_turned_slice_is_mirrored(panel, ui, head):
@@ -122,10 +124,9 @@ def test_a_name_leads_to_its_place_and_no_turned_slice_is_mirrored(panel, ui, he
     assert planes == ["Axial", "Sagittal", "Coronal"]
 
 
-@pytest.mark.parametrize(("structure", "landmark"), [("inner ear", "vestibule"), ("malleus", None)])
-def test_the_data_probe_names_a_structure_once(panel, sample, structure, landmark):
-    node = panel.results.node
-    place_mm = panel.results.ear.landmark_ras_mm(landmark) if landmark else node.GetSegmentCenterRAS(structure)
+@pytest.mark.parametrize("structure", ["inner ear", "malleus"])
+def test_the_data_probe_names_a_structure_once(panel, sample, structure):
+    place_mm = np.multiply(panel.results.ear.record.structures[structure].place_lps_mm, (-1, -1, 1))
     red = views.slice_view("Red")
     red.mrmlSliceNode().JumpSliceByCentering(*map(float, place_mm))
     settle()

@@ -2,11 +2,13 @@ import json
 import resource
 import shutil
 
+import pytest
 from PIL import Image
 
 from support.command import assert_refused, temporalbone
 
 
+@pytest.mark.slow
 def test_demo_says_what_it_is_and_saves_a_picture(tmp_path):
     (tmp_path / "temporalbone-demo").mkdir()
     done = temporalbone("demo", cwd=tmp_path)
@@ -16,6 +18,7 @@ def test_demo_says_what_it_is_and_saves_a_picture(tmp_path):
     assert sum(r > 200 and g > 180 and b < 60 for r, g, b in colours) > 20  # Shades of the yellow nerve.
 
 
+@pytest.mark.slow
 def test_segment_in_a_hostile_setting_leaks_no_name(sample_file, tmp_path):
     scan, output = shutil.copy(sample_file, tmp_path / "Müller 太郎.NRRD"), tmp_path / "résultat [red]"
     plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "HOME": "/proc/none"}
@@ -30,6 +33,7 @@ def test_segment_in_a_hostile_setting_leaks_no_name(sample_file, tmp_path):
     assert_refused(temporalbone("segment", scan, "-o", output), "--overwrite")
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_leaves_nothing(sample_file, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))
@@ -38,6 +42,7 @@ def test_a_disk_that_fills_leaves_nothing(sample_file, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_refusals_exit_1_and_wrong_usage_2(sample_file, tmp_path):
     assert_refused(temporalbone("segment", tmp_path / "none.nrrd", "-o", tmp_path / "out"), "does not exist")
     assert_refused(temporalbone("segment", sample_file, "-o", sample_file), "is a file")

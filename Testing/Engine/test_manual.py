@@ -21,6 +21,7 @@ COMMANDS = [
 ]
 
 
+@pytest.mark.slow
 def test_the_python_example_runs(sample_file, tmp_path, monkeypatch, capsys):
     shutil.copy(sample_file, tmp_path / "head.nrrd")
     monkeypatch.chdir(tmp_path)

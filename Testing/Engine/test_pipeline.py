@@ -104,6 +104,7 @@ def test_each_ear_comes_from_the_series_that_shows_it(segmenter, other_scan, tmp
     assert "series 4" in found.notes[0]
 
 
+@pytest.mark.slow
 def test_the_other_side_is_never_given_instead(other_scan):
     with pytest.raises(NoEarError, match="No right ear was found, only a left"):
         Segmenter(Options(side="right")).segment(Scan(other_scan))
@@ -123,6 +124,7 @@ def test_progress_rises_and_can_cancel(segmenter, other_scan):
     assert shares == sorted(shares)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "banned"),
     [

@@ -61,6 +61,7 @@ def test_the_child_waits_for_a_letter_that_a_virus_scanner_holds(tmp_path, monke
     assert not (tmp_path / serving.NEXT).exists()
 
 
+@pytest.mark.slow
 def test_nothing_is_moved_out_of_a_folder_that_only_its_creator_may_read(result, batch, sample, tmp_path, monkeypatch):
     """On Windows it would take that folder's permissions with it."""
     modes, replace = [], Path.replace

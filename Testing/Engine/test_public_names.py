@@ -15,6 +15,7 @@ def test_each_is_there_and_is_the_one_in_its_module():
         temporalbone.segmenter  # noqa: B018
 
 
+@pytest.mark.slow
 def test_paths_may_be_text(result, sample_file, tmp_path):
     folder, scan = str(tmp_path / "out"), str(sample_file)
     temporalbone.write_result(result, folder, page=False)

@@ -14,6 +14,8 @@ from temporalbone.scans.scan import Scan
 from temporalbone.structures import FACIAL_NERVE, STAPES
 from temporalbone.training.evaluation.metrics import scores
 
+pytestmark = pytest.mark.slow
+
 # Model-labelled centres of the right and left cochlea.
 HEADS = {
     "cranium.nrrd": ((92.5, 131, 37.5), (157, 131.5, 37)),
@@ -21,6 +23,13 @@ HEADS = {
     "thick-4mm.nrrd": ((122, 180, 3), (196, 182, 5)),
     "eight-bit.nrrd": ((70, 124, 75), (137, 126, 82)),
 }
+# These two have slices of 2 mm or less, on which the manual lets these findings be told.
+FINER_HEADS = ("cranium.nrrd", "eight-bit.nrrd")
+TOLD_ON_2_MM = {"absent semicircular canal", "opacified middle ear"}
+
+
+def ruled_out(ear):
+    return {name for name, finding in ear.findings.items() if finding.present is False}
 
 
 @pytest.mark.parametrize("name", HEADS)
@@ -30,6 +39,7 @@ def test_both_ears_of_a_real_head(shared, segmenter, name):
         assert np.linalg.norm(np.subtract(ears[side].record.landmarks_lps_mm["cochlea centre"], cochlea)) < 4.5
         assert ears[side].structures["inner ear"].volume_mm3 > 50
         assert not any(finding.present for finding in ears[side].findings.values())
+        assert ruled_out(ears[side]) == (TOLD_ON_2_MM if name in FINER_HEADS else set())
 
 
 @pytest.mark.parametrize(
@@ -46,6 +56,7 @@ def test_a_specimen_crop_that_training_set_aside(shared, segmenter, name):
     ears = segmenter.segment(folder / f"{name}.nrrd", read_landmarks(folder / f"{name}.mrk.json")).ears
     assert scores(ears[name[4:]].labels, read_volume(folder / f"{name}-truth.nrrd"))[3].dice > 0.88
     assert not any(finding.present for finding in ears[name[4:]].findings.values())
+    assert ruled_out(ears[name[4:]]) >= {"cochlear ossification", "malformed cochlea", "absent semicircular canal"}
 
 
 def test_the_sharp_heads_unseen_ear_is_whole(shared):

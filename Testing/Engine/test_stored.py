@@ -47,6 +47,7 @@ def cases(stored):
     return stored / "cases"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["result", "result-of-model"])
 def test_a_result_opens_whole_and_exports(stored, tmp_path, name):
     before = contents(stored)
@@ -67,6 +68,7 @@ def test_a_result_opens_whole_and_exports(stored, tmp_path, name):
     assert contents(stored) == before
 
 
+@pytest.mark.slow
 def test_a_result_is_rechecked_without_a_claim_that_it_is_unedited(stored):
     labels = (stored / "result" / "left.seg.nrrd").read_bytes()
     done = temporalbone("recheck", stored / "result", "--scan", stored / "demo.nrrd")
@@ -114,6 +116,7 @@ def test_a_batch_finds_its_edited_case_after_the_scan_has_moved_and_drops_its_un
     assert "other or unknown weights: 1" in " ".join(batch.lines)
 
 
+@pytest.mark.slow
 def test_a_batch_of_format_2_keeps_its_edit_and_mark_and_its_run_resumes(stored, stored_later, batch):
     batch.output = stored_later / "batch"
     (path,) = batch.output.glob("case-*/left.seg.nrrd")
@@ -167,6 +170,7 @@ def test_an_ear_that_is_not_rechecked_keeps_the_pictures_of_its_earlier_page(sto
     assert 'application/json" data-ear="left">{"parts"' in page
 
 
+@pytest.mark.slow
 def test_a_run_from_the_bundled_model_of_format_2_goes_on(stored, stored_later):
     batch = stored_later / "planned-batch"
     summary = (batch / "summary.csv").read_text("utf-8-sig")
@@ -181,6 +185,7 @@ def assert_same_result(folder, stored):
     assert least_dice(found, wanted) > 0.995
 
 
+@pytest.mark.slow
 def test_a_model_keeps_its_results_when_the_atlas_is_replaced(stored, tmp_path):
     later, today = EngineCopy(tmp_path), Atlas.shipped()
     shutil.rmtree(later.models / "atlas")
@@ -193,6 +198,7 @@ def test_a_model_keeps_its_results_when_the_atlas_is_replaced(stored, tmp_path):
     assert report.ears["left"].atlas_sha256 == read_report(stored / "result").ears["left"].atlas_sha256
 
 
+@pytest.mark.slow
 def test_a_model_that_is_saved_again_keeps_its_atlas_and_limits(stored, tmp_path):
     Model.load(stored / "model").save(tmp_path / "again", torch.float32)
     ear = Segmenter(Options(model=str(tmp_path / "again"))).segment(stored / "demo.nrrd").ears["left"]
@@ -200,12 +206,14 @@ def test_a_model_that_is_saved_again_keeps_its_atlas_and_limits(stored, tmp_path
     assert {structure.name for structure in ear.ear.unsure} == {"facial nerve", "inner ear"}
 
 
+@pytest.mark.slow
 def test_a_run_resumes_from_its_checkpoint(stored, cases):
     assert [update.step for update in train(cases, stored / "run", QUICK, str(stored / "model"))] == [4, 5, 6]
     assert [update.step for update in read_history(stored / "run" / "training")] == [1, 2, 3, 4, 5, 6]
     assert Model.load(stored / "run").spec == Model.load(stored / "model").spec
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_learning_from_the_unedited_results_that_it_began_with(stored, cases):
     shutil.copy(stored / "result" / "report.json", cases / "demo.report.json")
     for step in (4, 5):
@@ -213,6 +221,7 @@ def test_a_run_goes_on_learning_from_the_unedited_results_that_it_began_with(sto
             assert next(updates).step == step
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", ["bundled", "scratch"])
 def test_a_run_of_the_bundled_network_goes_on_with_the_one_it_began_with(stored, cases, start):
     with closing(train(cases, stored / f"run-from-{start}", QUICK, start)) as updates:
@@ -221,6 +230,7 @@ def test_a_run_of_the_bundled_network_goes_on_with_the_one_it_began_with(stored,
     assert state["classifier.weight"].shape[:2] == (7, 32)
 
 
+@pytest.mark.slow
 def test_a_new_run_outlives_the_bundled_weights_that_it_began_with(stored, cases, tmp_path):
     later = EngineCopy(tmp_path)
     with closing(train(cases, tmp_path / "run", QUICK)) as updates:

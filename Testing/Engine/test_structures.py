@@ -1,6 +1,5 @@
 import csv
 import json
-from dataclasses import replace
 
 import numpy as np
 import slicerio
@@ -45,11 +44,11 @@ def test_a_structure_added_in_one_place_is_labelled_reported_summed_up_and_expor
     records = later.package / "structures.py"
     records.write_text(records.read_text().replace("OSSICLES = ", MADE_UP + "OSSICLES = "))
     # A model that draws it where the bundled one draws the carotid, and so lacks one of the eight.
-    passes = [
-        replace(each, labels=tuple(200 if label == CAROTID.label else label for label in each.labels))
-        for each in segmenter.model.spec.passes
-    ]
-    replace(segmenter.model, spec=replace(segmenter.model.spec, passes=tuple(passes))).save(tmp_path / "model")
+    segmenter.model.save(tmp_path / "model")
+    spec = json.loads((tmp_path / "model" / "model.json").read_text())
+    for each in spec["passes"]:
+        each["labels"] = [200 if label == CAROTID.label else label for label in each["labels"]]
+    (tmp_path / "model" / "model.json").write_text(json.dumps(spec))
     for _ in range(2):  # The second time, it reads its own summary.
         later.run("batch", sample_file, "--model", tmp_path / "model", "-o", tmp_path / "batch")
     (case,) = (tmp_path / "batch").glob("case-*")

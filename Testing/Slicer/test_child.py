@@ -10,6 +10,8 @@ from support.host import scene
 from support.host.application import click, wait_until
 from temporalbone.errors import Cancelled, UserError
 
+pytestmark = pytest.mark.slow
+
 
 def interpreters():
     """The launchers and workers of this Slicer that are still running."""

@@ -100,6 +100,7 @@ def test_nothing_is_installed_without_consent(bare, logic, volume):
     assert not inventory.private_folder().parent.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", SHIPPED)
 @pytest.mark.parametrize(
     ("platform", "torch", "numpy"), [(MAC, None, "1.26.4"), (WINDOWS, "2.13.0", "2.4.6"), (LINUX, "2.13.0", "2.4.6")]
@@ -117,6 +118,7 @@ def test_pip_resolves_the_install_on_each_system(bare, monkeypatch, release, pla
     assert str(inventory.private_folder()) not in sys.path
 
 
+@pytest.mark.slow
 def test_gathered_wheels_install_torch_too_without_the_extension(bare, panel, dialogs, tmp_path, monkeypatch):
     inventory, state = bare
     dialogs.folder, dialogs.agree = tmp_path / "memory stick", True
@@ -132,6 +134,7 @@ def test_gathered_wheels_install_torch_too_without_the_extension(bare, panel, di
     assert "are installed" in panel.ui.statusLabel.text
 
 
+@pytest.mark.slow
 def test_a_failed_install_gives_pips_cause_and_is_tried_again(bare, wheels):
     inventory, _ = bare
     next(wheels.glob("trimesh*")).unlink()
@@ -141,6 +144,7 @@ def test_a_failed_install_gives_pips_cause_and_is_tried_again(bare, wheels):
     assert "scikit-image" in inventory.missing()
 
 
+@pytest.mark.slow
 def test_a_failure_of_the_pytorch_extension_gives_pips_cause(bare):
     _, state = bare
     state.during = lambda: subprocess.check_call([sys.executable, "-m", "pip", "install", "--dry-run", "torch>50"])
@@ -164,6 +168,7 @@ def test_the_question_warns_of_torchs_size_only_if_it_is_missing(bare, panel, vo
     assert ("GB" in dialogs.asked[0]) == (torch is None)
 
 
+@pytest.mark.slow
 def test_an_install_removes_the_folders_that_no_slicer_needs(bare, tmp_path):
     inventory, _ = bare
     homes = {"earlier": slicer.app.slicerHome, "of a removed Slicer": tmp_path / "gone", "of another Slicer": tmp_path}
@@ -177,6 +182,7 @@ def test_an_install_removes_the_folders_that_no_slicer_needs(bare, tmp_path):
     assert not roaming.exists()
 
 
+@pytest.mark.slow
 def test_a_folder_that_a_crash_left_half_filled_is_not_used(bare):
     inventory, _ = bare
     (inventory.private_folder() / "numpy").mkdir(parents=True)
@@ -185,16 +191,18 @@ def test_a_folder_that_a_crash_left_half_filled_is_not_used(bare):
     assert not (inventory.private_folder() / "numpy").exists()
 
 
+@pytest.mark.slow
 def test_torchs_longest_path_fits_windows_where_it_is_unpacked_and_where_it_stays(bare, monkeypatch):
     from TemporalBoneSegmentationLib.child.process import Child
 
     inventory, _ = bare
     requests, give = [], Child.give
-    monkeypatch.setattr(
-        Child,
-        "give",
-        lambda *given: requests.append(json.loads((given[1] / "request.json").read_text())) or give(*given),
-    )
+
+    def note(child, folder):
+        requests.append(json.loads((folder / "request.json").read_text())["fields"])
+        give(child, folder)
+
+    monkeypatch.setattr(Child, "give", note)
     ensure(lambda question: True)
     longest = max(len(str(path)) for path in importlib.metadata.files("torch"))
     local = "C:/Users/maximilian.mueller/AppData/Local"
@@ -210,6 +218,7 @@ def test_a_lost_connection_is_named_without_the_password():
     assert "secret" not in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["pip", "the extension"])
 def test_cancel_stops_the_install(bare, panel, volume, dialogs, step):
     inventory, state = bare
@@ -234,6 +243,7 @@ def test_reload_and_test_skips_what_needs_the_packages(bare, capsys):
     assert "Segmenting was not tested" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_child_prefers_the_private_folder(logic, volume, monkeypatch, tmp_path):
     from TemporalBoneSegmentationLib.install import inventory
 

@@ -15,6 +15,7 @@ from temporalbone.imaging.geometry import affine
 from temporalbone.scans.handover import Handover, Receiver
 
 
+@pytest.mark.slow
 def test_blocking_calls_raise_the_cause(logic, ear, volume, tmp_path):
     with pytest.raises(UserError, match="DICOM module"):
         logic.start_exporting(ear, "dicom-seg", tmp_path)
@@ -23,6 +24,7 @@ def test_blocking_calls_raise_the_cause(logic, ear, volume, tmp_path):
         logic.start_measuring(ear).wait()
 
 
+@pytest.mark.slow
 def test_dicom_seg_refers_to_the_series_in_slicers_database(logic, ear, volume, sample, tmp_path, monkeypatch):
     import pydicom
 
@@ -55,6 +57,7 @@ def test_every_segments_terminology_is_in_the_list_that_is_loaded(ear):
         assert entry.GetTypeObject().GetCodeValue() in names
 
 
+@pytest.mark.slow
 def test_the_batch_script_exits_with_a_true_status(sample_file, tmp_path, monkeypatch):
     statuses, script = [], str(ROOT / "TemporalBoneSegmentation" / "Scripts" / "segment_many.py")
     monkeypatch.setattr(slicer.util, "exit", statuses.append)
@@ -66,6 +69,7 @@ def test_the_batch_script_exits_with_a_true_status(sample_file, tmp_path, monkey
     assert list(json.loads(report.read_text())["ears"]) == ["left"]
 
 
+@pytest.mark.slow
 def test_the_manuals_script_runs(volume, tmp_path, capsys):
     (example,) = snippets(ROOT / "docs" / "slicer.md", "python")
     names = {"volumeNode": volume}

@@ -1,8 +1,10 @@
 import json
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
+import pytest
 import slicer
 
 from support.command import ROOT
@@ -17,6 +19,7 @@ def yellow_pixels():
     return ((red > blue + 90) & (green > blue + 90)).sum()
 
 
+@pytest.mark.slow
 def test_the_nerve_shows_through_faint_bone_and_in_the_opened_mastoid(ear, panel):
     ui = panel.ui
     click(ui.lateralButton)
@@ -32,8 +35,10 @@ def test_the_nerve_shows_through_faint_bone_and_in_the_opened_mastoid(ear, panel
     assert panel.logic.task is drawing
     slicer.mrmlScene.RemoveNode(ear)
     assert not panel.looking.bone.node.GetDisplayVisibility()
+    assert not ui.openMastoidBox.checked
 
 
+@pytest.mark.slow
 def test_a_click_on_a_flagged_structure_goes_to_the_doubt(ear, volume, panel, result):
     scene.erase_half(ear, "facial_nerve")
     motion = affine(None, (30, -20, 10))
@@ -48,9 +53,9 @@ def test_a_click_on_a_flagged_structure_goes_to_the_doubt(ear, volume, panel, re
 
 
 def test_a_finding_that_is_not_a_no_is_a_link(ear, panel):
-    findings = panel.results.ear.record.findings
-    findings["electrode"]["present"] = True
-    panel.results.ear.take({"findings": findings})
+    record = panel.results.ear.record
+    electrode = replace(record.findings["electrode"], present=True)
+    panel.results.ear.take(replace(record, findings=record.findings | {"electrode": electrode}))
     panel.enter()
     (address,) = re.findall(r"<a href='([^']*)'><b[^>]*>electrode: yes", panel.ui.findingsLabel.text)
     assert json.loads(address) == panel.results.ear.record.landmarks_lps_mm["cochlea centre"]

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from support.command import ROOT
 
 # What the module's CMake needs from Slicer's, as its documentation describes it.
@@ -40,6 +42,7 @@ assert "torch" not in sys.modules
 """
 
 
+@pytest.mark.slow
 def test_the_tree_that_cmake_installs_loads_without_torch_and_passes_its_self_test(tmp_path):
     (tmp_path / "SlicerConfig.cmake").write_text(FAKE_SLICER)
     (tmp_path / "empty.cmake").touch()

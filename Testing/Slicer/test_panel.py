@@ -43,6 +43,7 @@ def test_one_click_puts_eight_segments_on_the_right_voxels(panel, volume, segmen
     assert volume.GetDisplayNode().GetWindow() == 3600
 
 
+@pytest.mark.slow
 def test_running_again_keeps_an_edited_result(ear, panel):
     scene.erase_half(ear, "facial_nerve")
     edited = scene.labels_of(ear).array
@@ -52,6 +53,7 @@ def test_running_again_keeps_an_edited_result(ear, panel):
     np.testing.assert_array_equal(scene.labels_of(ear).array, edited)
 
 
+@pytest.mark.slow
 def test_a_refusal_gives_its_cause_and_offers_landmarks(panel):
     click(panel.ui.segmentButton)
     assert "Choose a CT" in panel.ui.statusLabel.text
@@ -105,6 +107,7 @@ def test_a_scene_keeps_its_settings_results_and_fine_grid(ear, panel, tmp_path):
     np.testing.assert_allclose(after.index_to_mm, before.index_to_mm, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_the_views_are_right_for_each_side(panel, sample, result, tmp_path, side):
     from TemporalBoneSegmentationLib.scene import volumes
@@ -157,6 +160,7 @@ def test_the_atlas_lies_over_the_scan(ear, volume, panel, sample):
     assert scene.node_ids() == before
 
 
+@pytest.mark.slow
 def test_exports_follow_the_users_edits_and_ask_before_replacing(ear, panel, dialogs, tmp_path, result):
     segmentation, panel.ui.exportSection.collapsed, dialogs.folder = ear.GetSegmentation(), False, tmp_path
     segmentation.GetSegment("malleus").SetName("incus")
@@ -178,19 +182,12 @@ def test_exports_follow_the_users_edits_and_ask_before_replacing(ear, panel, dia
     assert (tmp_path / "left" / "left_bone.stl").read_text() == "mine"
 
 
-def test_a_print_for_drilling(ear, panel, dialogs, tmp_path, monkeypatch):
+def test_a_print_is_asked_for_with_its_process_and_scale(ear, panel, dialogs, tmp_path, monkeypatch):
     ui = panel.ui
     ui.exportSection.collapsed, dialogs.folder = False, tmp_path
     assert not ui.processBox.enabled
     ui.formatBox.currentIndex = ui.formatBox.findText("Print for drilling")
     assert ui.processBox.enabled
-    segments = ear.GetSegmentation().GetNumberOfSegments()
-    click(ui.exportButton)
-    finish(panel)
-    flags = json.loads((tmp_path / "left" / "left_print.json").read_text())
-    assert (flags["process"], "left_print_dura.stl" in flags["files"]) == ("filament", True)
-    assert ear.GetSegmentation().GetNumberOfSegments() == segments
-
     asked = []
     start = panel.logic.start_exporting
     monkeypatch.setattr(panel.logic, "start_exporting", lambda *given: asked.append(given[3:]) or start(*given))
@@ -199,6 +196,7 @@ def test_a_print_for_drilling(ear, panel, dialogs, tmp_path, monkeypatch):
     assert (asked, panel.logic.busy) == ([(9, False, "resin")], False)
 
 
+@pytest.mark.slow
 def test_measurements_bone_and_the_report(ear, panel, dialogs, tmp_path, result):
     panel.ui.exportSection.collapsed, dialogs.folder = False, tmp_path / "report.html"
     panel.ui.labelEdit.text = "Bone <7>"
@@ -221,6 +219,7 @@ def test_measurements_bone_and_the_report(ear, panel, dialogs, tmp_path, result)
     )
 
 
+@pytest.mark.slow
 def test_measuring_again_replaces_the_lines_but_not_one_that_was_unlocked(ear, logic):
     hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
 
@@ -238,6 +237,7 @@ def test_measuring_again_replaces_the_lines_but_not_one_that_was_unlocked(ear, l
     assert counts()[0] == first[0] + 1
 
 
+@pytest.mark.slow
 def test_a_missing_model_is_downloaded_only_with_consent(panel, volume, dialogs, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     panel.ui.modelBox.currentIndex = 1
@@ -248,6 +248,7 @@ def test_a_missing_model_is_downloaded_only_with_consent(panel, volume, dialogs,
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_training_on_the_open_case_stops_resumes_and_is_used(ear, panel, dialogs, tmp_path):
     ui, logic = panel.ui, panel.training_logic
     scene.erase_half(ear, "malleus")

@@ -13,6 +13,8 @@ from temporalbone.imaging.resampling import resample
 from temporalbone.operations.table import OPERATIONS
 from temporalbone.results.folder import write_result
 
+pytestmark = pytest.mark.slow
+
 
 def do(panel, button):
     panel.ui.planSection.collapsed = panel.ui.reviewSection.collapsed = False

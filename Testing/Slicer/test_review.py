@@ -1,5 +1,6 @@
 import shutil
 
+import pytest
 import slicer
 
 from support.host import scene
@@ -9,6 +10,8 @@ from temporalbone.imaging.geometry import affine, rotation
 from temporalbone.imaging.itk import read_volume
 from temporalbone.results.folder import read_report
 from temporalbone.structures import FACIAL_NERVE, STAPES
+
+pytestmark = pytest.mark.slow
 
 
 def do(panel, button):

@@ -49,6 +49,7 @@ def test_a_saved_scene_keeps_its_ct_landmarks_and_settings_and_renaming_keeps_th
     assert shown() == chosen[0].GetID()
 
 
+@pytest.mark.slow
 def test_a_task_that_has_ended_lets_go_of_its_scan(logic):
     volume = load("empty")
     task = logic.start_segmenting(volume)

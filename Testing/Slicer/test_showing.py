@@ -61,6 +61,7 @@ def test_another_scan_shows_none_of_this_ones_ears(ears, volume, panel):
     assert ears["left"].GetDisplayNode().IsDisplayableInView(views[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", ["left", "right"])
 @pytest.mark.parametrize("stored_by_0_4_2", [False, True])
 def test_a_scene_opens_on_the_ear_that_it_was_saved_on(ears, volume, panel, tmp_path, side, stored_by_0_4_2):
@@ -78,6 +79,7 @@ def test_a_scene_opens_on_the_ear_that_it_was_saved_on(ears, volume, panel, tmp_
     assert shown("vtkMRMLSegmentationNode") == [panel.results.node]
 
 
+@pytest.mark.slow
 def test_measurements_and_bone_leave_with_their_ear_and_one_line_has_a_label(ears, panel):
     ui = panel.ui
     view = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTableViewNode")
@@ -111,6 +113,7 @@ def test_measurements_and_bone_leave_with_their_ear_and_one_line_has_a_label(ear
     assert "before an edit" in table.GetName()
 
 
+@pytest.mark.slow
 def test_a_line_that_is_unlocked_and_moved_shows_its_own_length(ears, panel):
     panel.logic.start_measuring(ears["left"]).wait()
     panel.enter()
@@ -153,14 +156,15 @@ def test_no_turned_slice_is_mirrored(ears, panel):
 
 
 @given(turns)
-def test_any_plane_is_pictured_as_the_nearest_of_slicers_own(turn):
+def test_any_plane_is_pictured_as_the_most_similar_of_slicers_own(turn):
     from TemporalBoneSegmentationLib.scene.slices import picture_axes
 
     first, second, normal = turn.T
     right, up = picture_axes(-2 * first, second)
     away = np.cross(up, right)
     assert abs(away @ normal) == pytest.approx(1)
-    if np.abs(normal).argmax() == 2:
+    assert right[0] < 0.35, "the patient's right is never plainly on the right"
+    if abs(normal[2]) > 0.75:
         assert away[2] > 0, "an axial slice is seen from the feet"
     elif abs(normal[1]) > 0.9:
         assert away[1] < 0, "a coronal one from the front"

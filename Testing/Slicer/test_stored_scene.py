@@ -1,10 +1,12 @@
 import numpy as np
+import pytest
 import slicer
 
 from support.host import scene
 from temporalbone.imaging.itk import read_volume
 
 
+@pytest.mark.slow
 def test_a_scene_of_the_first_release_opens_measures_and_exports(panel, stored, tmp_path):
     from TemporalBoneSegmentationLib.scene import atlas, views
 
@@ -25,13 +27,14 @@ def test_a_scene_of_the_first_release_opens_measures_and_exports(panel, stored, 
     assert len(list((tmp_path / "out" / "left").glob("*.stl"))) == 9
 
 
+@pytest.mark.slow
 def test_a_planned_scene_has_its_choices_marks_measurements_and_entry(panel, stored_later):
     slicer.mrmlScene.SetURL(str(stored_later / "scene" / "scene.mrml"))
     assert slicer.mrmlScene.Connect()
     ui, ear = panel.ui, panel.results.ear
     assert ui.formatBox.currentText == "Print for drilling"
     assert ui.processBox.currentText == "resin"
-    assert ui.deviceBox.currentText == "CPU"
+    assert ui.deviceBox.currentText == "Processor"
     assert "good (edited, reviewed)" in ui.findingsLabel.text
     assert "out of date" not in ui.findingsLabel.text
     assert "Your path" in ui.pathLabel.text

@@ -138,5 +138,5 @@ def _clearances(clearances_mm: Mapping[str, float], needed_mm: Mapping[str, floa
         shown = alert(text) if value_mm < needed_mm[name] else text
         cells = "".join(f"<td align='right'>{each}</td>" for each in (shown, f"{needed_mm[name]:.2f}"))
         rows.append(f"<tr><td>{escape(name)}</td>{cells}</tr>")
-    head = f"<tr><td></td><td>{_('Clearance, mm')}</td><td>{_('Needed')}</td></tr>"
+    head = f"<tr><td></td><td>{_('Clearance, mm')}</td><td>&nbsp; {_('Needed')}</td></tr>"
     return f"<table cellspacing='3'>{head}{''.join(rows)}</table>"

@@ -46,8 +46,9 @@ class ViewPanel:
         self._draw_bone()
 
     def _fade(self, percent: int) -> None:
-        self._percent_opaque[self._kind] = percent
-        self._draw_bone()
+        if percent != self._percent_opaque[self._kind]:
+            self._percent_opaque[self._kind] = percent
+            self._draw_bone()
 
     def _draw_bone(self) -> None:
         """The child process makes an ear's surfaces, when they are first wanted."""
@@ -68,3 +69,6 @@ class ViewPanel:
             self.bone.show(ear, self._surfaces[ear.node][self._kind], self._percent_opaque[self._kind] / 100)
         else:
             self.bone.hide()
+            if self.ui.openMastoidBox.checked and not self.logic.busy:  # It was ticked for another ear.
+                self.ui.openMastoidBox.checked = False
+                self.ui.boneSlider.value = self._percent_opaque[self._kind]

@@ -143,6 +143,7 @@ def _add_markup(name: str, measurement: Measurement) -> Any:
     with slicer.util.NodeModify(display):
         display.SetUseGlyphScale(False)
         display.SetGlyphSize(0.4)
+        display.SetLineThickness(0.75)  # Of the glyph's size. Slicer's own fifth is under a pixel on a slice.
         display.SetTextScale(3.0)
         display.SetPropertiesLabelVisibility(False)
         display.SetOccludedVisibility(True)

@@ -32,7 +32,7 @@ def follow(node: Any, *event: Any) -> None:
     On slices each structure belongs to one of the display nodes alone, or the Data Probe would name it twice.
     """
     main, edges = node.GetDisplayNode(), node.GetNthDisplayNode(1)
-    if not (edges and edges.GetAttribute(_EDGES)):
+    if not (main and edges and edges.GetAttribute(_EDGES)):  # An ear that is being removed loses its first one first.
         return
     with slicer.util.NodeModify(main), slicer.util.NodeModify(edges):
         edges.SetVisibility(main.GetVisibility())

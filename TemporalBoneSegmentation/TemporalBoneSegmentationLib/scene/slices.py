@@ -6,6 +6,7 @@ import numpy as np
 import slicer
 
 from temporalbone.imaging.geometry import Array
+from temporalbone.imaging.sections import NEARLY_AXIAL
 
 WIDTH_MM = 60.0
 _NEARLY_SAGITTAL = 0.35
@@ -29,9 +30,9 @@ def turn(view_name: str, centre_ras_mm: Array, first: Array, second: Array, widt
 
 
 def picture_axes(first: Array, second: Array, right_is_on_the_left: bool = True) -> tuple[Array, Array]:
-    """The directions in RAS of the picture's right and top, as in the nearest of Slicer's own three planes."""
+    """The directions in RAS of the picture's right and top, as in the most similar of Slicer's own three planes."""
     axes = [axis / np.linalg.norm(axis) for axis in (first, second)]
-    is_axial = np.abs(np.cross(*axes)).argmax() == 2
+    is_axial = abs(np.cross(*axes)[2]) > NEARLY_AXIAL
     top = 1 if is_axial else 2  # Anterior, or else superior.
     across, up = sorted(axes, key=lambda axis: abs(axis[top]))
     up = up if up[top] > 0 else -up

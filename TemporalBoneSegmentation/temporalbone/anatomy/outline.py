@@ -19,7 +19,9 @@ class Outline:
 
     @cached_property
     def _pieces(self) -> tuple[Array, Array]:
-        return pieces_of(self.mask.array)
+        """The mask of the largest piece, and each piece's count. The numbered pieces would take four times the room."""
+        pieces, counts = pieces_of(self.mask.array)
+        return self.mask.array if len(counts) == 1 else pieces == counts.argmax() + 1, counts
 
     @property
     def counts(self) -> Array:
@@ -31,13 +33,12 @@ class Outline:
         """The largest piece. Measurements are taken on it, so that none starts from a speck."""
         if len(self.counts) == 1:
             return self.mask
-        return split_labels(self.mask.having(self._pieces[0] == self.counts.argmax() + 1))[1]
+        return split_labels(self.mask.having(self._pieces[0]))[1]
 
     @cached_property
     def apart_mm(self) -> Array:
         """The voxels of the other pieces."""
-        pieces, counts = self._pieces
-        return apply(self.mask.index_to_mm, indices_of(self.mask.array & (pieces != counts.argmax() + 1)))
+        return apply(self.mask.index_to_mm, indices_of(self.mask.array & ~self._pieces[0]))
 
     @cached_property
     def surface_mm(self) -> Array:
@@ -69,7 +70,7 @@ class Outline:
 
 def most_central(points_mm: Array) -> Array:
     """The point that is nearest to their mean. Unlike the median, the mean leaves no tie between voxels."""
-    return np.asarray(points_mm[np.linalg.norm(points_mm - points_mm.mean(0), axis=1).argmin()])
+    return np.array(points_mm[np.linalg.norm(points_mm - points_mm.mean(0), axis=1).argmin()])
 
 
 def some_of(rows: Array) -> Array:

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import UserError
+from ..results.label_files import LABEL_ENDINGS
 from ..scans.archives import is_zip, members_of
 from ..scans.dicom_header import is_dicom, read_header
 from ..scans.image_files import image_file_at, is_image_file
-
-_LABEL_FILES = (".seg.nrrd", "-truth.nrrd")
 
 
 def find_scans(inputs: Iterable[Path], output: Path) -> list[Path]:
@@ -62,4 +61,4 @@ def _is_scan_file(path: Path) -> bool:
             return any(map(is_dicom, members_of(path)))
         except (UserError, OSError):  # It gets its row, with the reason.
             return True
-    return is_image_file(path) and not path.is_dir() and not path.name.lower().endswith(_LABEL_FILES)
+    return is_image_file(path) and not path.is_dir() and not path.name.lower().endswith(LABEL_ENDINGS)

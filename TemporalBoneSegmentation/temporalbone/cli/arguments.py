@@ -11,7 +11,7 @@ from ..operations.table import OPERATIONS
 from ..options import DEFAULT_OPERATION, DeviceChoice, GridChoice, SideChoice
 
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.", readable=False)]
-Side = Annotated[SideChoice, Option(help="Which ears to segment.")]
+Side = Annotated[SideChoice, Option(help="Which ears.")]
 Landmarks = Annotated[
     Path | None,
     Option(metavar="FILE", help="Three or more named landmarks of one ear (.mrk.json or .fcsv).", readable=False),

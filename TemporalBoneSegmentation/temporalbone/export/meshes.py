@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import trimesh
 from vtkmodules.util import numpy_support
-from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 
 from ..anatomy.ear import Ear
 from ..imaging.geometry import Array, Volume, apply
 from ..imaging.resampling import smooth
 from ..imaging.runs import Runs
+from ..imaging.surfaces import vtk_image
 from ..structures import BONE_COLOUR
 from .bone import SPACING_MM, bone_field, region_grid
 from .names import BONE_NAME, own_stems
@@ -78,11 +78,8 @@ def surface(field: Volume) -> trimesh.Trimesh:
     """The closed surface around a field's positive voxels."""
     values = np.where(field.array > 0, np.maximum(field.array, _OFF_ZERO / 2), np.minimum(field.array, -_OFF_ZERO / 2))
     values = np.pad(values.astype(np.float32), 1, constant_values=-1)
-    image = vtkImageData()
     contour = vtkFlyingEdges3D()
-    image.SetDimensions(values.shape[::-1])
-    image.GetPointData().SetScalars(numpy_support.numpy_to_vtk(values.ravel()))
-    contour.SetInputData(image)
+    contour.SetInputData(vtk_image(values))
     contour.SetValue(0, 0.0)
     contour.ComputeNormalsOff()
     contour.Update()

@@ -9,7 +9,7 @@ from .geometry import Array, Grid, affine, apply
 
 NORMALS = {"axial": (0.0, 0.0, 1.0), "coronal": (0.0, 1.0, 0.0), "sagittal": (1.0, 0.0, 0.0)}
 _LETTERS = ("RL", "AP", "IS")
-_NEARLY_AXIAL = 0.75
+NEARLY_AXIAL = 0.75  # A plane whose normal has more of the upward axis than this is held like an axial one.
 _NEARLY_SAGITTAL = 0.95
 
 
@@ -24,7 +24,7 @@ class Section:
     def across(normal: ArrayLike, centre_mm: ArrayLike, width_mm: float) -> "Section":
         """The head's top or else the face is up, and the patient's left or else the back is on the right."""
         normal = _unit(normal)
-        down = _unit(without((0, 1, 0) if abs(normal[2]) > _NEARLY_AXIAL else (0, 0, -1), normal))
+        down = _unit(without((0, 1, 0) if abs(normal[2]) > NEARLY_AXIAL else (0, 0, -1), normal))
         right = np.cross(down, normal)
         right *= np.sign(right[1] if abs(normal[0]) > _NEARLY_SAGITTAL else right[0]) or 1
         return Section(np.asarray(centre_mm, float), np.transpose([normal, down, right]), width_mm)

@@ -48,7 +48,7 @@ def read_series(series: Series) -> Scan:
     previous = next(planes)
     for n, plane in enumerate(planes):
         if not (np.can_cast(plane.dtype, array.dtype) and np.can_cast(previous.dtype, array.dtype)):
-            array = array.astype(np.float32)
+            array = array.astype(np.float32, copy=False)
         for index in np.flatnonzero(before == n):
             share = float(wanted[index] - n)
             blend = previous if share == 0 else previous * (1 - share) + plane * share

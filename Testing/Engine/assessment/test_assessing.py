@@ -42,10 +42,10 @@ def test_an_edit_is_judged_as_the_models_own_outline_is(result, sample, tmp_path
     nerve = np.argwhere(labels.array == FACIAL_NERVE.label)
     labels.array[tuple(nerve[: len(nerve) // 2].T)] = 0
     write_segmentation(tmp_path / "left.seg.nrrd", labels, "left", list(CORE_STRUCTURES))
-    (said,) = reopen(tmp_path, Scan(sample), ("left",))
-    assert [name for name, changed in said.record.edited.items() if changed] == ["facial nerve"]
-    assert "does not reach the stylomastoid foramen" in said.structures["facial nerve"].reason
-    assert said.measurements["facial nerve length"].status == "check"
+    (opened,) = reopen(tmp_path, Scan(sample), ("left",))
+    assert [name for name, changed in opened.record.edited.items() if changed] == ["facial nerve"]
+    assert "does not reach the stylomastoid foramen" in opened.structures["facial nerve"].reason
+    assert opened.measurements["facial nerve length"].status == "check"
 
 
 def test_findings_head_the_report_page_and_terminal_with_a_yes_first(result, tmp_path, capsys):

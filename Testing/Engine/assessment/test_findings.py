@@ -1,4 +1,4 @@
-"""The outlines stay those of the normal said, as if the network had drawn straight through the disease."""
+"""The outlines stay those of the normal ear, as if the network had drawn straight through the disease."""
 
 import numpy as np
 import pytest
@@ -77,11 +77,11 @@ def test_a_normal_ear_has_none_of_the_seven(ear):
     ],
 )
 def test_each_disease_gets_its_own_finding_and_no_other(ear, disease, name, evidence, not_good):
-    said = assess(disease(ear))
-    assert [key for key, finding in said.findings.items() if finding.present] == [name]
-    assert evidence in said.findings[name].reason
+    assessment = assess(disease(ear))
+    assert [key for key, finding in assessment.findings.items() if finding.present] == [name]
+    assert evidence in assessment.findings[name].reason
     for item in not_good:
-        assert name in (said.structures | said.measurements)[item].reason
+        assert name in (assessment.structures | assessment.measurements)[item].reason
 
 
 def test_a_scan_that_cannot_show_a_disease_does_not_deny_it(ear, sample):

@@ -116,8 +116,8 @@ def test_a_cochlea_a_tenth_smaller_has_a_duct_about_a_tenth_shorter(ear, result)
 
 
 def measured(ear, result):
-    said = result.ears["left"]
-    return measure(ear, dict.fromkeys(said.structures, Verdict(1, "good", "")), said.findings)
+    left = result.ears["left"]
+    return measure(ear, dict.fromkeys(left.structures, Verdict(1, "good", "")), left.findings)
 
 
 def test_a_speck_moves_no_measurement(ear, result):
@@ -128,13 +128,13 @@ def test_a_speck_moves_no_measurement(ear, result):
 
 
 def test_the_ear_canals_wall_is_the_networks_and_a_threshold_is_never_good(ear, result, sample_file, tmp_path):
-    name, said = "ear canal to sigmoid sinus", result.ears["left"]
+    name, left = "ear canal to sigmoid sinus", result.ears["left"]
     by_threshold = measured(replace(ear, ear_canal_wall_mm=None), result)[name]
     assert "threshold" in by_threshold.reason
-    assert said.measurements[name].status == "good"
-    assert said.measurements[name].value == pytest.approx(by_threshold.value, abs=1.5)
+    assert left.measurements[name].status == "good"
+    assert left.measurements[name].value == pytest.approx(by_threshold.value, abs=1.5)
     write_result(result, tmp_path, page=False)
-    assert reopen(tmp_path, sample_file, ("left",))[0].measurements[name].value == said.measurements[name].value
+    assert reopen(tmp_path, sample_file, ("left",))[0].measurements[name].value == left.measurements[name].value
 
 
 def test_a_value_outside_its_range_is_flagged(ear, result):
@@ -155,7 +155,7 @@ def test_a_gap_that_the_scan_cannot_resolve_is_given_as_a_limit(ear, sample, res
 
 
 def test_a_finding_that_cannot_be_ruled_out_flags_what_it_would_void(ear, result):
-    said = result.ears["left"]
-    found = measure(ear, said.structures, said.findings | {"cochlear ossification": Finding(None, "")})
+    left = result.ears["left"]
+    found = measure(ear, left.structures, left.findings | {"cochlear ossification": Finding(None, "")})
     assert found["cochlear B"].reason == "the scan cannot rule out: cochlear ossification"
     assert found["facial nerve length"].status == "good"

@@ -20,7 +20,7 @@ from temporalbone.structures import (
 
 
 def look(name, ear):
-    return FINDINGS[name].look(ear)
+    return FINDINGS[name].answer_for(ear)
 
 
 def test_each_has_its_number_threshold_and_place_and_the_sample_has_no_variant(planned_result):
@@ -123,10 +123,10 @@ def test_a_nerve_that_sags_over_the_stapes_hides_the_footplate(planned_ear):
 
 def test_an_answer_needs_its_outlines_and_thin_enough_slices(planned_ear, sample):
     ear = edited(planned_ear, CHORDA_TYMPANI.label, lambda p: p * np.nan)
-    said = planned(with_values(ear, sample.array, thickness_mm=3.0))
-    assert {(each.present, each.value) for each in said.checklist.values()} == {(None, None)}
-    assert "chorda tympani is not drawn" in look("narrow facial recess", planned_ear).reason
-    implant = said.plan_for(COCHLEAR_IMPLANT).implant
+    record = planned(with_values(ear, sample.array, thickness_mm=3.0))
+    assert {(each.present, each.value) for each in record.checklist.values()} == {(None, None)}
+    assert "chorda tympani is not drawn" in look("narrow facial recess", ear).reason
+    implant = record.plan_for(COCHLEAR_IMPLANT).implant
     assert implant.path is None
     assert implant.arrays == {}
     assert len(implant.notes) == 2

@@ -16,6 +16,8 @@ from temporalbone.scans.reduction import reduced
 from temporalbone.simulation.sample_scan import sample_pose
 from temporalbone.structures import INCUS, INNER_EAR, MALLEUS, STAPES
 
+pytestmark = pytest.mark.slow
+
 PROBES = np.array([(0, 0, 0), (8, 0, 0), (0, 8, 0), (0, 0, -8)])
 
 

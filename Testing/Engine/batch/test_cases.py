@@ -28,7 +28,7 @@ def test_each_image_file_and_each_dicom_study_is_a_scan_with_a_folder_of_its_own
     assert names(tmp_path) == ["one"]
     assert names(tmp_path / "one" / "study") == ["study"]
     write_series(tmp_path / "two", TINY, PatientID="other")
-    for name in ("a.NII.GZ", "a.seg.nrrd", "a-truth.nrrd", "._a.nrrd", "notes.txt", "out/b.nrrd"):
+    for name in ("a.NII.GZ", "a.seg.nrrd", "a-truth.nii.gz", "._a.nrrd", "notes.txt", "out/b.nrrd"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert names(tmp_path, tmp_path / "a.NII.GZ") == ["a.NII.GZ", "one", "two"]

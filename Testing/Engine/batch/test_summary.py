@@ -13,6 +13,7 @@ from temporalbone.errors import UserError
 from temporalbone.structures import FACIAL_NERVE, STAPES
 
 
+@pytest.mark.slow
 def test_the_summary_and_the_page_follow_edits_and_marks(batch, sample, result, tmp_path):
     scans = [write_variant(sample, tmp_path / "in" / f"Jane {n}.nrrd", n) for n in range(2)]
     first, second = batch.run(*scans)

@@ -20,6 +20,8 @@ from temporalbone.batch.workers import run_on_cluster
 from temporalbone.options import Options
 from temporalbone.structures import FACIAL_NERVE
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def scans(sample, tmp_path):

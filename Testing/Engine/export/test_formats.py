@@ -30,6 +30,8 @@ from temporalbone.results.result import EarResult
 from temporalbone.scans.scan import Scan
 from temporalbone.structures import CAROTID, FACIAL_NERVE, MALLEUS, SIGMOID_SINUS
 
+pytestmark = pytest.mark.slow
+
 TETRAD = (SIGMOID_SINUS, FACIAL_NERVE, MALLEUS, CAROTID)
 
 
@@ -44,9 +46,9 @@ def centres(ear):
 
 
 def exported(ear, file_format, folder, **options):
-    export_ears([said := EarResult.of(ear)], file_format, folder, **options)
+    export_ears([judged := EarResult.of(ear)], file_format, folder, **options)
     flags = json.loads((folder / "left" / f"left_{file_format}.json").read_text())
-    assert (flags["side"], flags["structures"]["malleus"]["status"]) == ("left", said.structures["malleus"].status)
+    assert (flags["side"], flags["structures"]["malleus"]["status"]) == ("left", judged.structures["malleus"].status)
     return folder / "left"
 
 

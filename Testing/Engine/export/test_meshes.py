@@ -56,6 +56,7 @@ def test_any_shape_in_any_frame_is_closed_and_faces_outwards(geometry, seed):
         assert mesh.volume > 0
 
 
+@pytest.mark.slow
 def test_an_ears_parts_are_closed_and_keep_their_volumes(parts, result):
     assert [part.name for part in parts] == ["bone", *result.ears["left"].structures]
     for part in parts:
@@ -72,6 +73,7 @@ def test_smoothing_keeps_a_ring_one_voxel_thick():
     assert (mesh.euler_number, mesh.body_count) == (0, 1)
 
 
+@pytest.mark.slow
 def test_parts_do_not_overlap(parts):
     assert count_inside(parts[3].mesh.vertices[::9] * 0.7 + 0.3 * parts[3].mesh.vertices.mean(0), parts[0]) > 0
     for part in parts[1:]:

@@ -27,6 +27,8 @@ from temporalbone.results.seg_nrrd import write_segmentation
 from temporalbone.scans.scan import Scan
 from temporalbone.structures import CHORDA_TYMPANI, CORE_STRUCTURES, INNER_EAR, SIGMOID_SINUS, Code
 
+pytestmark = pytest.mark.slow
+
 NAME = '../Tumör <"A&B">'
 STEM = "Tumör_A_B"
 

@@ -26,6 +26,8 @@ from temporalbone.imaging.own_segment import OwnSegment
 from temporalbone.results.result import EarResult
 from temporalbone.structures import EAR_CANAL, FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, SIGMOID_SINUS
 
+pytestmark = pytest.mark.slow
+
 SCALE = 2.0
 
 

@@ -27,6 +27,7 @@ def test_plan_and_the_default_operation_are_the_same_choice():
     assert RecordedOptions.of(Options(plan=True)) == RecordedOptions.of(Options(operations=["cochlear-implant"]))
 
 
+@pytest.mark.slow
 def test_an_operation_that_is_a_folder_and_a_row_reaches_the_command_line_report_and_summary(sample_file, tmp_path):
     later = EngineCopy(tmp_path)
     later.add_the_made_up_operation()

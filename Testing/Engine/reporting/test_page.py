@@ -25,6 +25,8 @@ from temporalbone.results.folder import read_figures, read_report, write_result
 from temporalbone.results.rechecking import recheck
 from temporalbone.scans.scan import Scan
 
+pytestmark = pytest.mark.slow
+
 LABEL = '</title></style><script>alert(1)</script>"} Ohr 7 耳'
 
 
@@ -62,7 +64,7 @@ def test_it_needs_nothing_else_opens_with_the_flags_and_keeps_text_as_text(brows
     assert all(page.get_by_text(words).is_visible() for words in ("<script>x</script>", "<img src=http://a>"))
     flagged = [name for name, verdict in result.ears["left"].structures.items() if verdict.status != "good"]
     assert flagged
-    assert all(page.locator(f'.flags img[data-said=left][data-of="{name}"]').count() == 1 for name in flagged)
+    assert all(page.locator(f'.flags img[data-ear=left][data-of="{name}"]').count() == 1 for name in flagged)
     assert page.evaluate("[...document.images].every(image => image.naturalWidth >= 480)")
     assert 2 <= pages(page) <= 4
     assert faults == []
@@ -72,7 +74,7 @@ def test_on_a_phone_nothing_runs_off_the_edge_and_left_stays_beside_right(browse
     page, _ = opened(browser, both, 360, is_mobile=True)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     right, left = (
-        page.locator(f'img[data-said={side}][data-of="cochlear A"]').bounding_box() for side in ("right", "left")
+        page.locator(f'img[data-ear={side}][data-of="cochlear A"]').bounding_box() for side in ("right", "left")
     )
     assert (right["y"], right["x"] < left["x"], left["width"] > 150) == (left["y"], True, True)
 
@@ -131,8 +133,8 @@ def test_a_planned_ear_adds_the_checklist_the_arrays_and_the_path(browser, plann
 
 
 def test_a_noisy_fine_scan_keeps_within_its_share_of_the_page_and_shows_nothing_far_from_the_ear(planned_result):
-    said = planned_result.ears["left"]
-    ear = said.ear
+    left = planned_result.ears["left"]
+    ear = left.ear
 
     def showing(values, grid):
         """The ear, on a scan of these values that is taken to be in Hounsfield units."""
@@ -142,7 +144,7 @@ def test_a_noisy_fine_scan_keeps_within_its_share_of_the_page_and_shows_nothing_
 
     grid = ear.atlas.places.temporal_bone.grid(0.3).moved(ear.atlas_to_patient)
     noisy = showing(np.random.default_rng(0).uniform(-1000, 2400, grid.shape), grid)
-    figures = gallery.galleries_of([replace(said, ear=noisy)])["left"]
+    figures = gallery.galleries_of([replace(left, ear=noisy)])["left"]
     pictures_bytes = sum(len(address_of(each.jpeg)) for each in figures.by_subject.values())
     assert 0 < len(figures.viewer_json) < gallery.MOST_BYTES - pictures_bytes
     ahead_mm = ear.atlas_to_patient @ (0, -45, 0, 1)
@@ -155,9 +157,9 @@ def test_a_noisy_fine_scan_keeps_within_its_share_of_the_page_and_shows_nothing_
 
 
 def test_a_measurement_is_drawn_at_its_true_length(result):
-    said = result.ears["left"]
-    measurement = said.measurements["cochlear A"]
-    caption, picture = pictures.measurement_slice(said.ear, np.array(measurement.points_lps_mm), "cochlear")
+    left = result.ears["left"]
+    measurement = left.measurements["cochlear A"]
+    caption, picture = pictures.measurement_slice(left.ear, np.array(measurement.points_lps_mm), "cochlear")
     marked = np.argwhere((np.array(picture) == MARK).all(-1))
     drawn_mm = np.ptp(marked @ np.linalg.svd(marked - marked.mean(0))[2][0]) * max(15, measurement.value + 6) / 480
     assert (caption, drawn_mm) == ("cochlear view", pytest.approx(measurement.value, abs=0.2))

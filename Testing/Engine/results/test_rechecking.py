@@ -19,6 +19,7 @@ from temporalbone.structures import CORE_STRUCTURES, FACIAL_NERVE, SIGMOID_SINUS
 from temporalbone.support.files import digest_of_file
 
 
+@pytest.mark.slow
 def test_the_reports_follow_an_edit_and_its_undoing_and_the_edit_is_left_alone(result, sample, tmp_path):
     write_result(result, tmp_path, page=False)
     path, report = tmp_path / "left.seg.nrrd", tmp_path / "report.json"
@@ -46,6 +47,7 @@ def test_the_reports_follow_an_edit_and_its_undoing_and_the_edit_is_left_alone(r
     assert (undone["edited"], undone["structures"]) == (before["edited"], before["structures"])
 
 
+@pytest.mark.slow
 def test_a_mark_clears_doubts_about_the_outline_and_lapses_at_the_next_edit(result, sample, tmp_path):
     def verdicts(marks=None):
         recheck(tmp_path, Scan(sample), marks=marks)
@@ -70,6 +72,7 @@ def test_a_mark_clears_no_flag_of_a_finding_or_of_coverage(ear):
     assert (verdicts["inner ear"].status, verdicts["inner ear"].reason) == ("check", "finding: electrode")
 
 
+@pytest.mark.slow
 def test_saving_one_ear_keeps_the_other_and_spares_a_file_that_changed_meanwhile(ear, sample, tmp_path):
     folder, copy = tmp_path / "result", tmp_path / "copy"
     write_result(result_of(mirrored(ear), ear), folder)

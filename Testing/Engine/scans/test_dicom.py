@@ -80,6 +80,7 @@ def test_an_mri_is_refused_by_name(tmp_path):
         read_scan(tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "syntax", [None, "JPEGLosslessProcess14_1", "JPEG2000Lossless", "JPEGLSLossless", "RLELossless"]
 )

@@ -32,6 +32,7 @@ def commas(key):
     return lambda data, n: "\\".join(map(str, data[key].value)).replace(".", ",").encode()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "tags",
@@ -68,6 +69,7 @@ def test_cone_beam_volumes(tmp_path):
         read_scan(write_stacked(tmp_path / "neither", VOLUME, SliceThickness=None))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("syntax", [None, "JPEG2000Lossless"])
 @pytest.mark.parametrize("top", [None, 4095, 32767, 65535])
 def test_monochrome1_gives_the_true_values_whichever_way_it_holds_them(sample, tmp_path, syntax, top):
@@ -175,6 +177,7 @@ def test_lossy_jpeg_of_twelve_bits_is_read_in_silence(tmp_path, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_a_list_of_choices_comes_before_the_cause(tmp_path):
     write_series(tmp_path / "in" / "a", VOLUME)
     write_series(tmp_path / "in" / "b", VOLUME, PatientID="X9")

@@ -77,6 +77,7 @@ def test_when_no_ear_is_found_the_voxel_size_is_named(segmenter, sample, voxel_m
         segmenter.segment(Scan(Volume(sample.array, affine(np.eye(3)[::-1] * voxel_mm))))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
 @pytest.mark.parametrize("suffix", ["nrrd", "mha", "nii"])
 def test_too_little_memory_is_not_called_damage(tmp_path, suffix):
@@ -97,6 +98,7 @@ except Exception as error:
     assert "not enough free memory" in explain(OSError(12, "Cannot allocate memory"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["segment", "batch"])
 def test_a_second_run_into_one_folder_is_refused_and_disturbs_nothing(sample_file, tmp_path, command):
     with writing_to(tmp_path):

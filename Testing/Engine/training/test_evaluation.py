@@ -33,6 +33,7 @@ def test_the_measures_agree_with_monai(spacing, seed):
     assert found.mean_surface_mm == pytest.approx(float(max(means)), 1e-4)
 
 
+@pytest.mark.slow
 def test_the_command_gives_a_table_a_plot_and_a_paired_test(tmp_path):
     def write(path, length):
         array = np.zeros((6, 6, 24), np.uint8)

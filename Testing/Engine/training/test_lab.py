@@ -34,6 +34,8 @@ from temporalbone.training.lab.run import schedule_for, train
 from temporalbone.training.lab.selection import validation_subjects
 from temporalbone.training.loop import Trainer
 
+pytestmark = pytest.mark.slow
+
 QUICK = Config(steps=6, window=24, batch=2)
 
 

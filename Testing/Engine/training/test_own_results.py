@@ -14,6 +14,8 @@ from temporalbone.training.cases import Case
 from temporalbone.training.lab.config import Config
 from temporalbone.training.lab.run import train
 
+pytestmark = pytest.mark.slow
+
 QUICK = Config(steps=2, window=24, batch=2)
 
 

@@ -21,6 +21,8 @@ from temporalbone.training import bundled, recipe
 from temporalbone.training.cases import Case
 from temporalbone.training.networks import carried_over
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def work(shared, tmp_path_factory):

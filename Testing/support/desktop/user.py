@@ -65,6 +65,7 @@ def click_at(widget, x, y):
 
 def reveal(widget, y=None):
     """Open the section that holds a widget, and scroll to it."""
+    settle()  # A message that has just appeared may still move it.
     for section in ancestors(widget):
         if section.inherits("ctkCollapsibleButton") and section.collapsed:
             reveal(section, 10)

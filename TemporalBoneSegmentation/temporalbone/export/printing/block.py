@@ -1,7 +1,6 @@
 """The block that is cut from the scan: its bone without the jaw, and the walls too thin to pass the threshold."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 from scipy import ndimage
@@ -9,7 +8,7 @@ from scipy import ndimage
 from ...anatomy.bone import Bone, jaw_in
 from ...anatomy.ear import Ear
 from ...errors import UserError
-from ...imaging.geometry import Array, Grid, Volume, apply
+from ...imaging.geometry import NEIGHBOUR_STEPS, Array, Grid, Volume, apply
 from ...imaging.masks import pieces_of, voxels_mm
 from ...imaging.resampling import at_points, resample, smooth
 from ...structures import BONE_HU, MOSTLY_AIR_HU
@@ -99,7 +98,6 @@ def _faint_crests_mm(hu: Volume) -> Array:
     """A faint wall is uneven, so its peak is sought further off. An edge would then pass, but dips on one side only."""
     points_mm = crests_mm(hu, _LEAST_WALL_BEND, _WALL_VOXELS)
     points_mm = points_mm[at_points(hu, points_mm) < BONE_HU]
-    ways = np.array([way for way in product((-1, 0, 1), repeat=3) if way > (0, 0, 0)])
-    steps_mm = _TO_THE_DIP_MM * ways / np.linalg.norm(ways, axis=1, keepdims=True)
+    steps_mm = _TO_THE_DIP_MM * NEIGHBOUR_STEPS / np.linalg.norm(NEIGHBOUR_STEPS, axis=1, keepdims=True)
     sides_hu = np.maximum(at_points(hu, points_mm[:, None] + steps_mm), at_points(hu, points_mm[:, None] - steps_mm))
     return points_mm[sides_hu.min(1) < at_points(hu, points_mm) - _DIP_HU]

@@ -66,8 +66,8 @@ def electrode_in(ear: Ear) -> Electrode | None:
         doubts.append("the slices are too thick to follow it closely")
     if track.heavy_tip and not track.turns_back:
         doubts.append("its tip holds more metal than the rest, as a tight fold would")
-    if cannot := unplaced(ear):
-        doubts.append(cannot.reason)
+    if unplaced(ear):
+        doubts.append("too little of the inner ear is drawn to place it in the cochlea")
     may_hide_a_fold = doubts and not track.turns_back
     return Electrode(
         status="check" if doubts else "good",

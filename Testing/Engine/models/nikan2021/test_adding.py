@@ -61,6 +61,7 @@ def test_a_bad_download_adds_nothing_and_the_next_try_resumes(server, fault, cau
     assert len(load_model("nikan2021").spec.structures) == 9
 
 
+@pytest.mark.slow
 def test_from_a_folder_nothing_is_asked_of_the_network(server, tmp_path):
     (folder := tmp_path / "stick" / "files").mkdir(parents=True)
     for name, data in server.contents.items():

@@ -22,6 +22,8 @@ from temporalbone.network.standardisation import Standardiser
 from temporalbone.network.windows import stitched
 from temporalbone.segmentation.islands import keep_largest
 
+pytestmark = pytest.mark.slow
+
 WINDOWS = SPEC.passes[0].windows
 INNER = (slice(36, -36),) * 3
 

@@ -25,6 +25,8 @@ from temporalbone.scans.scan import Scan
 from temporalbone.segmentation import prediction
 from temporalbone.simulation.sample_scan import sample_pose
 
+pytestmark = pytest.mark.slow
+
 PROBES = np.array([(0, 0, 0), (8, 0, 0), (0, 8, 0), (0, 0, -8)])
 
 

@@ -31,26 +31,21 @@ from temporalbone.training.lab.run import train
 
 
 @pytest.fixture(scope="module")
-def ear(planned_result):
-    return planned_result.ears["left"]
-
-
-@pytest.fixture(scope="module")
-def implant(said):
-    return said.record.plan_for(COCHLEAR_IMPLANT).implant
+def implant(planned_result):
+    return planned_result.ears["left"].record.plan_for(COCHLEAR_IMPLANT).implant
 
 
 def test_a_plan_adds_five_structures_and_leaves_the_eight_as_they_are(segmented, sample):
     plain = segmented.ears["left"]
-    said = Segmenter(Options(device="cpu", plan=True)).segment(Scan(sample)).ears["left"]
-    assert list(said.ear.masks) == list(STRUCTURES)
+    left = Segmenter(Options(device="cpu", plan=True)).segment(Scan(sample)).ears["left"]
+    assert list(left.ear.masks) == list(STRUCTURES)
     assert plain.record.plans == {}
-    assert plain.record.judged.items() <= said.record.judged.items()
-    assert {name: said.measurements[name].value for name in plain.measurements} == {
+    assert plain.record.judged.items() <= left.record.judged.items()
+    assert {name: left.measurements[name].value for name in plain.measurements} == {
         name: each.value for name, each in plain.measurements.items()
     }
-    assert 1.5 < said.measurements["facial recess width"].value < 4
-    assert "does not reach" not in said.structures[JUGULAR_BULB.name].reason
+    assert 1.5 < left.measurements["facial recess width"].value < 4
+    assert "does not reach" not in left.structures[JUGULAR_BULB.name].reason
 
 
 def test_the_paths_clearances_are_those_of_the_labels(planned_ear, implant):
@@ -91,6 +86,7 @@ def test_nothing_is_predicted_for_an_ossified_cochlea(planned_ear):
     assert "cochlear ossification" in plan.implant.notes[0]
 
 
+@pytest.mark.slow
 def test_the_plan_follows_an_edit_and_keeps_the_users_entry(planned_result, sample, tmp_path):
     write_result(planned_result, tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
@@ -108,18 +104,20 @@ def test_the_plan_follows_an_edit_and_keeps_the_users_entry(planned_result, samp
     assert after["clearance_mm"]["facial nerve"] < before["clearance_mm"]["facial nerve"] - 0.4
 
 
+@pytest.mark.slow
 def test_a_corrected_ear_of_another_model_and_release_is_planned_without_a_voxel_changed(stored):
     folder = stored / "result-of-model"
     before = read_volume(folder / "left.seg.nrrd")
     (opened,) = reopen(folder, stored / "demo.nrrd", ("left",))
-    said = opened.with_ear(with_structures(opened.ear, PLANNING_STRUCTURES), [COCHLEAR_IMPLANT])
-    after = resample(said.labels, before.grid, "nearest", "zeros").array
+    left = opened.with_ear(with_structures(opened.ear, PLANNING_STRUCTURES), [COCHLEAR_IMPLANT])
+    after = resample(left.labels, before.grid, "nearest", "zeros").array
     np.testing.assert_array_equal(np.where(after < 9, after, 0), before.array)
-    assert said.ear.sought - opened.ear.sought == set(PLANNING_STRUCTURES)
-    assert not any(said.record.edited.values())
-    assert said.structures["dura"].volume_mm3 > 1000
+    assert left.ear.sought - opened.ear.sought == set(PLANNING_STRUCTURES)
+    assert not any(left.record.edited.values())
+    assert left.structures["dura"].volume_mm3 > 1000
 
 
+@pytest.mark.slow
 def test_a_model_that_lacks_them_gets_them_from_the_bundled_one_on_the_scans_grid_too(stored, tmp_path):
     found = Segmenter(Options(model=str(stored / "model"), grid="scan", plan=True)).segment(stored / "demo.nrrd")
     write_result(found, tmp_path / "out", page=False)
@@ -128,8 +126,9 @@ def test_a_model_that_lacks_them_gets_them_from_the_bundled_one_on_the_scans_gri
     assert JUGULAR_BULB in again.ear.masks
 
 
-def test_the_further_structures_are_exported_scored_and_learnt(planned_result, said, sample_file, tmp_path):
-    export_ears([said], "stl", tmp_path / "out")
+@pytest.mark.slow
+def test_the_further_structures_are_exported_scored_and_learnt(planned_result, sample_file, tmp_path):
+    export_ears([planned_result.ears["left"]], "stl", tmp_path / "out")
     assert {f"left_{each.id}.stl" for each in PLANNING_STRUCTURES} <= {
         path.name for path in (tmp_path / "out" / "left").iterdir()
     }
