@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from temporalbone.imaging.geometry import Grid, Volume
 from temporalbone.imaging.masks import pieces_of, surface_mm
@@ -26,11 +27,19 @@ def test_a_gap_of_soft_tissue_is_joined_and_said_to_be_inferred():
     assert doubt == "its last 4 mm to the sigmoid sinus are inferred"
 
 
-@pytest.mark.parametrize(("gap_mm", "wall_hu"), [(4, 1200), (4, -900), (10, 40), (0.5, 40)])
-def test_bone_air_a_wide_gap_and_a_touch_are_left_alone(gap_mm, wall_hu):
+@pytest.mark.parametrize(("gap_mm", "wall_hu"), [(4, 1200), (4, -900), (10, 40), (0.5, 1200)])
+def test_bone_air_and_a_wide_gap_are_left_alone(gap_mm, wall_hu):
     bulb, _, doubt = joined(gap_mm, wall_hu)
     assert np.array_equal(bulb, BULB)
     assert not doubt
+
+
+@pytest.mark.parametrize("gap_mm", [0.1, 0.7, 4])
+def test_the_two_share_a_face_as_wide_as_a_vein(gap_mm):
+    bulb, sinus, doubt = joined(gap_mm)
+    assert (ndimage.binary_dilation(bulb) & sinus).sum() * 0.25**2 > 8
+    assert np.linalg.norm(POINTS_MM[bulb][:, 1:], axis=1).max() < 3.25, "no wider than the bulb and a voxel"
+    assert bool(doubt) == (gap_mm > 1)
 
 
 def test_the_join_leaves_a_users_segment_its_voxels():
