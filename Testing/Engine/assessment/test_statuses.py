@@ -56,7 +56,7 @@ def test_an_outline_around_the_wrong_tissue_is_flagged(ear, structure, hu, reaso
     assert reason in doubts(painted(ear, np.c_[points_mm, np.full(len(points_mm), 0.6)], hu))[structure.name]
 
 
-@pytest.mark.parametrize(("hu", "tissue"), [(2000, "bone"), (-950, "air")])
+@pytest.mark.parametrize(("hu", "tissue"), [(2000, "bone"), (1000, "bone"), (-950, "air")])
 def test_a_stretch_of_nerve_in_the_wrong_tissue_is_named(ear, hu, tissue):
     line_mm = ear.nerve_line_mm
     found = doubts(painted(ear, tube(line_mm[np.abs(line_mm[:, 2] + 8) < 1.5], 1.3), hu))

@@ -7,12 +7,15 @@ from scipy import ndimage
 
 from ...anatomy.doubt import Doubt
 from ...anatomy.ear import Ear
-from ...anatomy.nerve_course import in_mastoid, stretches
+from ...anatomy.nerve_course import beyond_ganglion_mm, in_mastoid, stretches
 from ...imaging.geometry import Array, Volume
 from ...imaging.resampling import at_points
 from ...structures import AIR_IN_AN_OUTLINE_HU, FACIAL_NERVE, Structure
 
-_BONE_DENSITY = 0.75  # Even a narrow, blurred canal stays under this share of the otic capsule's density. A guess.
+# Over these shares of the otic capsule's density, the centre line lies in bone. The labyrinthine segment is narrow, so
+# blur makes it denser. In 8 real and 8 simulated ears, no 2 mm of it passed 0.56, and none of the rest 0.38.
+_LABYRINTHINE_BONE_DENSITY = 0.75
+_BONE_DENSITY = 0.4
 _SHORTEST_STRETCH_MM = 2.0  # The nerve is flagged if more than this lies in bone or air. A guess.
 _PIXEL_MM = 0.25
 _SEARCH_MM = 6.0  # The sections reach this far from the centre line. A guess.
@@ -30,7 +33,8 @@ def wrong_tissue(structure: Structure, ear: Ear) -> Iterator[Doubt]:
     if structure is not FACIAL_NERVE:
         return
     line_mm = ear.nerve_line_mm
-    in_bone = ear.labyrinth.density(line_mm) > _BONE_DENSITY
+    is_labyrinthine = beyond_ganglion_mm(line_mm, ear.atlas) <= 0
+    in_bone = ear.labyrinth.density(line_mm) > np.where(is_labyrinthine, _LABYRINTHINE_BONE_DENSITY, _BONE_DENSITY)
     for tissue, wrong in (("bone", in_bone), ("air", at_points(ear.scan.hu, line_mm) < AIR_IN_AN_OUTLINE_HU)):
         yield from stretches(line_mm, wrong, _SHORTEST_STRETCH_MM, ear.atlas, f"lies in {tissue}")
 
