@@ -11,6 +11,7 @@ from slicer.util import VTKObservationMixin
 from temporalbone.errors import UserError
 from temporalbone.imaging.geometry import RAS_TO_LPS, apply
 from temporalbone.operations.cochlear_implant import wording
+from temporalbone.operations.cochlear_implant.clearance import MARGINS
 from temporalbone.operations.cochlear_implant.records import DrillPath, ImplantPlan
 
 from ..logic.planning import path_of
@@ -109,7 +110,8 @@ class ImplantPanel(VTKObservationMixin):
     def _follow_the_entry(self, ear: EarNode) -> None:
         clearances_mm = self.logic.clearances_mm(ear.node, self._entry_ras_mm)
         moved = alert(_("You have moved the entry. Click Plan to have this path judged."))
-        self.ui.pathLabel.text = paragraphs([moved]) + _clearances(clearances_mm, path_of(ear).needed_mm)
+        needed_mm = {structure.name: margin.needed_mm for structure, margin in MARGINS.items()}
+        self.ui.pathLabel.text = paragraphs([moved]) + _clearances(clearances_mm, needed_mm)
 
     def _keep_the_entry(self, *event: Any) -> None:
         try:

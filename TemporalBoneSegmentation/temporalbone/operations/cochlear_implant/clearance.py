@@ -7,6 +7,7 @@ import numpy as np
 
 from ...imaging.geometry import Array
 from ...structures import (
+    CAROTID,
     CHORDA_TYMPANI,
     DURA,
     EAR_CANAL,
@@ -40,7 +41,7 @@ class Margin:
 
 # The least margins of the nerve and the chorda are those of 10.3389/fneur.2022.804507, and the others are guesses. Each
 # error is at least 0.3 mm, and covers 95 % of the overstatements on simulated ears (docs/planning-errors.md). The
-# sinus, the bulb and the dura share one, since too few paths came near them.
+# sinus, the bulb and the dura share one, since too few paths came near them. The carotid is given theirs.
 MARGINS = {
     FACIAL_NERVE: Margin(least_mm=0.4, error_mm=0.3, doubted_within_mm=np.inf),
     CHORDA_TYMPANI: Margin(least_mm=0.3, error_mm=0.5, doubted_within_mm=np.inf),
@@ -52,6 +53,7 @@ MARGINS = {
     SIGMOID_SINUS: Margin(least_mm=0.3, error_mm=0.8, doubted_within_mm=np.inf),
     JUGULAR_BULB: Margin(least_mm=0.3, error_mm=0.8),
     DURA: Margin(least_mm=0.3, error_mm=0.8),
+    CAROTID: Margin(least_mm=0.3, error_mm=0.8),
 }
 
 

@@ -6,19 +6,22 @@ import numpy as np
 
 from ...anatomy.cortex import cortex_depth_mm
 from ...anatomy.ear import Ear
+from ...anatomy.soft_tissue import LEAST_RADIUS_MM, unlabelled_soft_tissue_mm
 from ...anatomy.spiral import Course
+from ...assessment.findings.answers import is_fine
 from ...assessment.names import FindingName
 from ...assessment.records import Assessment, Position
 from ...atlas.labyrinth import SCALA
 from ...imaging.geometry import Array, length_mm
 from ...imaging.resampling import at_points_within
 from ...structures import CHORDA_TYMPANI, FACIAL_NERVE, INNER_EAR
-from .clearance import DRILL_MM, MARGINS, Obstacles, angles_to_scala_deg, objections
+from .clearance import DRILL_MM, MARGINS, Obstacles, angles_to_scala_deg, from_line_mm, objections
 from .path_search import USUAL_DEPTH_MM, best_direction
 from .records import DrillPath
 from .target import NO_NORMAL_COCHLEA, target_of
 
 _AT_THE_WINDOW_DEGREES = (0, 30)  # The scala's direction at the round window is taken between these angles. A guess.
+_UNDER_THE_SCALP_MM = 2.0  # The scalp lies no deeper than this beside a drill that meets the cortex at up to 45°.
 
 
 def why_no_path(ear: Ear, assessment: Assessment) -> str:
@@ -36,6 +39,8 @@ def drill_path(ear: Ear, assessment: Assessment, chosen_entry_mm: Position | Non
     clearances_mm = ear.once(_obstacles_of).clearances_mm(entry_mm)
     reasons = objections(clearances_mm, {name: verdict.status for name, verdict in assessment.structures.items()})
     reasons += [f"finding: {name}" for name in NO_NORMAL_COCHLEA if assessment.findings[name].present]
+    if (depth_mm := _depth_of_soft_tissue_mm(ear, entry_mm, target.window_mm)) is not None:
+        reasons.append(f"it meets soft tissue that has no outline, {depth_mm:.0f} mm under the cortex")
     if not target.is_seen:
         reasons.append("the round window was not seen")
     if ear.scan.field.depth_mm(entry_mm) < DRILL_MM:
@@ -55,6 +60,18 @@ def drill_path(ear: Ear, assessment: Assessment, chosen_entry_mm: Position | Non
         reason="; ".join(reasons),
         chosen_by_user=chosen_entry_mm is not None,
     )
+
+
+def _depth_of_soft_tissue_mm(ear: Ear, entry_mm: Array, target_mm: Array) -> float | None:
+    """The deepest place at which the drill cuts any. CT cannot tell whether it is fluid or an artery."""
+    if not is_fine(ear, np.array([entry_mm, target_mm])):
+        return None  # Cells blur to its values. The chorda is never good on such slices, so no path is feasible.
+    reach_mm = DRILL_MM / 2 + LEAST_RADIUS_MM
+    centres_mm = unlabelled_soft_tissue_mm(ear, np.array([entry_mm, target_mm]), reach_mm)
+    cut_mm = centres_mm[from_line_mm(centres_mm, target_mm, entry_mm) < reach_mm]
+    depths_mm = (cut_mm - entry_mm) @ (target_mm - entry_mm) / length_mm([entry_mm, target_mm])
+    deepest_mm = float(depths_mm.max(initial=0))
+    return deepest_mm if deepest_mm > _UNDER_THE_SCALP_MM else None
 
 
 def _obstacles_of(ear: Ear) -> Obstacles:

@@ -1,11 +1,12 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from support.ears import mirrored, painted, planned
+from support.ears import edited, mirrored, painted, planned
 from support.results import erase
 from temporalbone.anatomy.round_window import round_window_mm
 from temporalbone.atlas.labyrinth import SPIRAL
@@ -22,9 +23,10 @@ from temporalbone.pipeline import Segmenter
 from temporalbone.results.folder import read_report, write_result
 from temporalbone.results.rechecking import recheck
 from temporalbone.results.reopening import reopen
+from temporalbone.results.result import EarResult
 from temporalbone.scans.scan import Scan
 from temporalbone.segmentation.labeller import with_structures
-from temporalbone.structures import CHORDA_TYMPANI, FACIAL_NERVE, JUGULAR_BULB, PLANNING_STRUCTURES, STRUCTURES
+from temporalbone.structures import CAROTID, CHORDA_TYMPANI, FACIAL_NERVE, JUGULAR_BULB, PLANNING_STRUCTURES, STRUCTURES
 from temporalbone.training.evaluation.comparison import evaluate
 from temporalbone.training.lab.config import Config
 from temporalbone.training.lab.run import train
@@ -77,6 +79,35 @@ def test_the_round_window_follows_the_opening_and_is_not_found_under_bone(ear):
         round_window_mm(painted(walled, np.array([[*(usual + each), 1.2]]), -900).labyrinth) for each in (shift, -shift)
     )
     assert one[0] - other[0] > 0.4
+
+
+@pytest.mark.parametrize(("aside_mm", "is_cut"), [(0, True), (2, True), (5, False)])
+def test_no_path_is_feasible_through_soft_tissue_that_has_no_outline(planned_ear, implant, aside_mm, is_cut):
+    assert "soft tissue" not in implant.path.reason
+    entry_mm, target_mm = apply(
+        planned_ear.scan.patient_to_atlas, [implant.path.entry_lps_mm, implant.path.target_lps_mm]
+    )
+    inwards = (target_mm - entry_mm) / implant.path.depth_mm
+    aside = np.cross(inwards, (0, 1, 0))
+    centre_mm = entry_mm + 10 * inwards + aside_mm * aside / np.linalg.norm(aside)
+    path = planned(painted(planned_ear, np.array([[*centre_mm, 2.0]]), 40)).plan_for(COCHLEAR_IMPLANT).implant.path
+    depths = re.findall(r"soft tissue that has no outline, (\d+) mm", path.reason)
+    assert [float(depth) for depth in depths] == pytest.approx([10] if is_cut else [], abs=2)
+
+
+def test_a_carotid_that_lies_across_the_path_rules_it_out(planned_ear, implant):
+    assert implant.path.clearance_mm[CAROTID.name] > 3
+    middle_mm = apply(
+        planned_ear.scan.patient_to_atlas, np.mean([implant.path.entry_lps_mm, implant.path.target_lps_mm], 0)
+    )
+    moved = edited(
+        planned_ear, CAROTID.label, lambda points: middle_mm + 0.3 * (points - planned_ear.outlines[CAROTID].middle_mm)
+    )
+    chosen = replace(
+        planned(planned_ear), chosen_entry_mm=apply(moved.scan.patient_to_atlas, implant.path.entry_lps_mm).tolist()
+    )
+    path = EarResult.of(moved, [COCHLEAR_IMPLANT], chosen).record.plan_for(COCHLEAR_IMPLANT).implant.path
+    assert "it cuts the internal carotid artery" in path.reason
 
 
 def test_nothing_is_predicted_for_an_ossified_cochlea(planned_ear):
