@@ -58,6 +58,7 @@ def test_overlapping_empty_and_foreign_segments_keep_their_voxels_names_and_tags
     )
 
 
+@pytest.mark.slow
 def test_an_ear_under_a_transform_is_written_where_it_is_seen(ear, tmp_path):
     before = scene.labels_of(ear)
     motion = affine(rotation((0, 10, 70)), (5, 6, 7))

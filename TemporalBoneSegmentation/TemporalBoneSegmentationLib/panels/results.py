@@ -122,7 +122,7 @@ class ResultPanel(VTKObservationMixin):
         above = [alert(_("This ear has been edited, so its statuses are out of date. Click Recheck."))] * out_of_date
         for name, finding in most_urgent(headline).items():
             above.append(f"{link(alert(f'{name}: {finding.answer}.'), finding.place_lps_mm)} {escape(finding.reason)}")
-        above += [*filter(None, [escape(not_found(headline))]), *map(alert, record.warnings)]
+        above += [escape(not_found(headline)), *map(alert, record.warnings)]
         below = [*ear.report.notes, *(_summary(other, other.node in self._out_of_date) for other in others)]
         rows = "".join(_row(name, record, out_of_date) for name in record.structures)
         table = f"<table cellspacing='3'>{rows}</table>"

@@ -11,6 +11,10 @@ Plane = Literal["axial", "coronal", "cochlear", "modiolar", "Pöschl"]
 Markup = Literal["point", "line", "curve", "angle"]
 
 ANSWERS = {True: "yes", False: "no", None: "cannot tell"}
+NOT_ASSESSED = (
+    "Not looked for: cholesteatoma, other soft tissue in the attic or mastoid, eroded bone or ossicles, otosclerosis, "
+    "fractures, tumours, stray vessels, ear canal atresia and a drilled mastoid."
+)
 
 
 @dataclass(frozen=True)
@@ -124,6 +128,6 @@ def most_urgent(findings: Mapping[str, Finding]) -> dict[str, Finding]:
 
 
 def not_found(findings: Mapping[str, Finding]) -> str:
-    """One line that names every finding that is a no."""
+    """Every no, and then what is never looked for, so that the two cannot be read as a normal scan."""
     absent = [name for name, finding in findings.items() if finding.present is False]
-    return f"Not found: {', '.join(absent)}." if absent else ""
+    return f"Not found: {', '.join(absent)}. {NOT_ASSESSED}" if absent else NOT_ASSESSED

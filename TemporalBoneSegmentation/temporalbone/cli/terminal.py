@@ -44,8 +44,7 @@ def show_ear(side: Side, record: "EarRecord") -> None:
     say(f"{side.capitalize()} ear", "bold")
     for name, finding in most_urgent(record.findings).items():
         say(f"{name}: {finding.answer}. {finding.reason}", "yellow")
-    if absent := not_found(record.findings):
-        say(absent)
+    say(not_found(record.findings))
     for warning in record.warnings:
         say(f"Warning: {warning}")
     table = Table("Structure", "Volume, mm3", "Status", "Reason")

@@ -59,12 +59,10 @@ def test_findings_head_the_report_page_and_terminal_with_a_yes_first(result, tmp
         page.index("yes</span><br>12,000 HU") < page.index("tell</span><br>&lt;too&gt;") < page.index("sigmoid sinus")
     )
     terminal.show(found)
-    assert capsys.readouterr().out.splitlines()[:4] == [
-        "Left ear",
-        "c: yes. 12,000 HU",
-        "b: cannot tell. <too> coarse",
-        "Not found: a.",
-    ]
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[:3] == ["Left ear", "c: yes. 12,000 HU", "b: cannot tell. <too> coarse"]
+    assert lines[3].startswith("Not found: a. Not looked for: cholesteatoma")
+    assert "Not looked for: cholesteatoma" in page
 
 
 def test_a_converted_copy_of_the_scan_keeps_the_thickness_that_its_dicom_stated(result, sample, tmp_path):

@@ -86,6 +86,7 @@ def test_parts_do_not_overlap(parts):
                 assert count_inside(points[:: len(points) // 3000 + 1], other) == 0, (part.name, other.name)
 
 
+@pytest.mark.slow
 def test_the_bone_is_one_block_with_air_cells_and_stops_at_the_ear(parts, result):
     shells = [shell.volume for shell in solid(parts[0].mesh).split(only_watertight=False, repair=False)]
     assert sum(volume > 0 for volume in shells) == 1

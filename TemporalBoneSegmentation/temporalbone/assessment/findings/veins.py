@@ -97,5 +97,5 @@ def anterior_sinus(ear: Ear) -> Answer:
     gap = METHODS[EAR_CANAL_TO_SINUS].reading(ear)
     if gap is None or gap.points_mm is None:
         return Answer(None, "The ear canal's wall was not found.")
-    words = f"It lies {gap.value:.1f} mm behind the ear canal."
+    words = f"It lies {'under ' * gap.under}{gap.value:.1f} mm behind the ear canal."
     return ANTERIOR_SINUS.answer(ear, gap.value, gap.points_mm.mean(0), words)
