@@ -7,7 +7,7 @@ from ...anatomy.doubt import NO_DOUBT, Doubt
 from ...imaging.geometry import Array, Volume, apply, length_mm
 from ...imaging.masks import indices_of, nearest_pair_mm, pieces_of, split_labels, surface_mm, tree_for_far_points
 from ...imaging.resampling import at_points
-from ...imaging.tubes import outside_balls_mm, tube
+from ...imaging.tubes import evenly_spaced, outside_balls_mm, tube
 from ...structures import BONE_HU, JUGULAR_BULB, MOSTLY_AIR_HU
 
 _GAP_MM = (1.0, 8.0)  # A wider gap than the first is said to be inferred, and than the second left open. Guesses.
@@ -24,8 +24,7 @@ def join_bulb(new: Volume, free: Array, sinus_mm: Array, hu: Volume) -> Doubt:
         return NO_DOUBT
     ends_mm = nearest_pair_mm(surface_mm(bulb), sinus_mm)
     gap_mm = length_mm(ends_mm)
-    across_mm = np.linspace(ends_mm[0], ends_mm[1], round(gap_mm / _STEP_MM) + 2)
-    if gap_mm >= _GAP_MM[1] or not _is_soft(at_points(hu, across_mm)).all():
+    if gap_mm >= _GAP_MM[1] or not _is_soft(at_points(hu, evenly_spaced(ends_mm, _STEP_MM))).all():
         return NO_DOUBT
     box = new.grid.box_around(ends_mm, _AROUND_THE_JOIN_MM / new.grid.spacing_mm)
     part = new.crop(box)
