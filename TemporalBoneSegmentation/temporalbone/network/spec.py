@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -57,10 +57,12 @@ class Pass:
     """The structures whose atlas probabilities the network is given."""
     atlas_blur_mm: float = 0.0
     interpolation: Literal["linear", "bspline"] = "linear"
+    FURTHER_ATLAS_CHANNELS: ClassVar[int] = 0
 
     def __post_init__(self) -> None:
         network = self.architecture
-        if len(self.labels) + 1 != network.classes or len(self.atlas_labels) != network.atlas_channels:
+        atlas_channels = len(self.atlas_labels) + self.FURTHER_ATLAS_CHANNELS
+        if len(self.labels) + 1 != network.classes or atlas_channels != network.atlas_channels:
             raise ValueError("the labels of a pass must match its network's classes and atlas channels")
         if self.windows.size % network.stride or not 0 <= 2 * self.windows.overlap < self.windows.size:
             raise ValueError("a window must be a multiple of the network's stride, and more than twice its overlap")
@@ -99,6 +101,8 @@ class ModelSpec:
     """The voxel size of its results, if that is not the finest pass's."""
     log_odds: bool = False
     """Whether its log odds are interpolated onto the result's grid, and not its probabilities."""
+    ends_the_carotid: bool = False
+    """Whether its carotid is cut at two planes of the atlas, so that volumes can be compared."""
 
     def __post_init__(self) -> None:
         named = {label for each in self.passes for label in (*each.labels, *each.atlas_labels)}

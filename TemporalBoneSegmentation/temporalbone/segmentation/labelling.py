@@ -38,7 +38,7 @@ class Labelling:
         field = scan.source.volume.grid
         maps = [each for each in maps if BY_LABEL[each.label] in wanted]
         maps = [each for each in maps if not scan.is_too_coarse_for(BY_LABEL[each.label])]
-        maps, inferred = with_anatomy(maps, ear) if self.enforces_anatomy else (maps, {})
+        maps, inferred = with_anatomy(maps, ear, self.spec.ends_the_carotid) if self.enforces_anatomy else (maps, {})
         labels = self._with_room_for(voxels.extent_mm(maps, ear.atlas_to_patient), ear, field)
         new, confidence = self.devices.run(
             partial(voxels.label_voxels, maps, ear.atlas_to_patient, labels.grid, field, log_odds=self.spec.log_odds)

@@ -96,7 +96,9 @@ OVAL_WINDOW = Pass(
 )
 PASSES = (FINE, WIDE, OVAL_WINDOW)
 # On validation ears, confidence follows Dice. The stapes is held to the 0.8 at which the others stop being good.
-_CONFIDENCE_LIMITS = first_release.CONFIDENCE_LIMITS | {STAPES.name: 0.8}
+# The dura and the aqueduct are so thin that a right outline has a Dice of about 0.7. On fine real scans of healthy
+# ears, the confidence in them is 0.75 and 0.78.
+_CONFIDENCE_LIMITS = first_release.CONFIDENCE_LIMITS | {STAPES.name: 0.8, VESTIBULAR_AQUEDUCT.name: 0.6, DURA.name: 0.6}
 # This is the paper's spacing. Against 0.2 mm it gains 0.01 in Dice on the small structures, and 0.04 on the stapes.
 _RESULT_GRID_MM = 0.154
 
@@ -111,6 +113,7 @@ def spec_for(atlas_sha256: str) -> ModelSpec:
         further_labels=_labels(*PLANNING_STRUCTURES),
         grid_mm=_RESULT_GRID_MM,
         log_odds=True,
+        ends_the_carotid=True,
     )
 
 

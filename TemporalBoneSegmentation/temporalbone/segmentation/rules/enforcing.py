@@ -6,7 +6,17 @@ from ...anatomy.doubt import Doubt
 from ...anatomy.ear import Ear
 from ...imaging.geometry import Volume
 from ...network.devices import CPU
-from ...structures import BY_LABEL, CHORDA_TYMPANI, FACIAL_NERVE, INCUS, INNER_EAR, STAPES, Structure
+from ...structures import (
+    BY_LABEL,
+    CAROTID,
+    CHORDA_TYMPANI,
+    FACIAL_NERVE,
+    INCUS,
+    INNER_EAR,
+    JUGULAR_BULB,
+    STAPES,
+    Structure,
+)
 from ..prediction import EarImage, ProbabilityMap
 from .canals import with_canals_closed
 from .chain import joined_to_stapes
@@ -14,11 +24,14 @@ from .chorda import traced_chorda
 from .mending import Mended
 from .nerve import traced
 from .stapes import with_closed_arch
+from .vessels import WALL_REACH_VOXELS, bulb_to_its_wall, carotid_between_its_ends
 
 _ROOM_VOXELS = 3  # A rule may draw this far beyond the box in which the network saw the structure.
 
 
-def with_anatomy(maps: list[ProbabilityMap], ear: Ear) -> tuple[list[ProbabilityMap], dict[Structure, Doubt]]:
+def with_anatomy(
+    maps: list[ProbabilityMap], ear: Ear, ends_the_carotid: bool
+) -> tuple[list[ProbabilityMap], dict[Structure, Doubt]]:
     """Each structure that is mended must come from one pass alone. `ear` has the labels that are there already."""
     by_structure = {BY_LABEL[each.label]: each for each in maps}
     calibration = ear.scan.calibration
@@ -42,6 +55,10 @@ def with_anatomy(maps: list[ProbabilityMap], ear: Ear) -> tuple[list[Probability
             joined = joined_to_stapes(incus, arch.probability)
             mended[INCUS] = Mended(joined.probability)
             mended[STAPES] = Mended(arch.probability, Doubt.joined([arch.inferred, joined.inferred]))
+    if ends_the_carotid and (carotid := seen(CAROTID, 0)):
+        mended[CAROTID] = carotid_between_its_ends(carotid)
+    if bulb := seen(JUGULAR_BULB, WALL_REACH_VOXELS):
+        mended[JUGULAR_BULB] = bulb_to_its_wall(bulb, hu_under(bulb))
     if (chorda := seen(CHORDA_TYMPANI, 0)) and FACIAL_NERVE in ear.outlines:
         line = traced_chorda(chorda, ear.scan.hu, ear.outlines[FACIAL_NERVE].surface_mm)
         if line:
