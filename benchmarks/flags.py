@@ -11,7 +11,6 @@ import numpy as np
 from abnormal_ears import NORMAL
 from judged_ears import records
 
-from temporalbone.assessment.findings.table import FINDINGS
 from temporalbone.assessment.measurements.table import METHODS
 from temporalbone.structures import FACIAL_NERVE
 
@@ -19,7 +18,7 @@ _FINE_MM = 0.7
 _LONGEST_OFF_MM = 3.0
 
 
-def _share(chosen: list[bool]) -> str:
+def share(chosen: list[bool]) -> str:
     return f"{sum(chosen)} of {len(chosen)}" + (f" ({np.mean(chosen):.1%})" if chosen else "")
 
 
@@ -30,8 +29,8 @@ def _is_wrong(ear: dict, name: str) -> bool:
 def statuses(ears: list[dict]) -> None:
     judged = [(ear, name, ear["structures"][name]) for ear in ears for name in ear["dice"]]
     wrong = [(ear, name, verdict) for ear, name, verdict in judged if _is_wrong(ear, name)]
-    print("Wrong, and flagged or left empty:", _share([verdict["status"] != "good" for *_, verdict in wrong]))
-    print("  of those drawn:", _share([v["status"] == "check" for *_, v in wrong if v["status"] != "not drawn"]))
+    print("Wrong, and flagged or left empty:", share([verdict["status"] != "good" for *_, verdict in wrong]))
+    print("  of those drawn:", share([v["status"] == "check" for *_, v in wrong if v["status"] != "not drawn"]))
     for ear, name, verdict in wrong:
         if verdict["status"] == "good":
             print(f"  good: ear {ear['number']}, {ear['condition']}, {name}, Dice {ear['dice'][name]:.2f}")
@@ -41,14 +40,14 @@ def statuses(ears: list[dict]) -> None:
         if ear["condition"] == NORMAL and ear["slice_mm"] <= _FINE_MM and ear["whole_in_view"].get(name)
         if ear["dice"][name] >= 0.8 and not _is_wrong(ear, name)
     ]
-    print("Right on a normal fine scan, and flagged:", _share([verdict["status"] != "good" for _, verdict in right]))
+    print("Right on a normal fine scan, and flagged:", share([verdict["status"] != "good" for _, verdict in right]))
     for (name, reason), count in Counter((name, v["reason"][:60]) for name, v in right if v["reason"]).most_common():
         print(f"  {count} x {name}: {reason}")
 
 
 def findings(ears: list[dict]) -> None:
     print("| Finding | Present: yes | cannot tell | no | Absent: yes | cannot tell | no |")
-    for name in (name for name, check in FINDINGS.items() if check.for_every_ear):
+    for name in ears[0]["true_findings"]:
         counts = Counter((ear["true_findings"][name], ear["findings"][name]["present"]) for ear in ears)
         print(f"| {name} | " + " | ".join(str(counts[a, b]) for a in (True, False) for b in (True, None, False)) + " |")
 
@@ -61,7 +60,7 @@ def measurements(ears: list[dict]) -> None:
         good = [(each["value"] - true, ear) for each, true, ear in pairs if each["status"] == "good"]
         fine = [error for error, ear in good if ear["slice_mm"] <= _FINE_MM] or [np.nan]
         worst = max((abs(error) for error, _ in good), default=np.nan)
-        held = _share([true <= each["value"] for each, true, _ in pairs if each["under"]])
+        held = share([true <= each["value"] for each, true, _ in pairs if each["under"]])
         within = np.percentile(np.abs(fine), 95)
         every = [abs(x["value"] - true) for x, true, ear in pairs if not x["under"] and ear["slice_mm"] <= _FINE_MM]
         flagged_too = f"{np.percentile(every or [np.nan], 95):.2f} in 95 % of {len(every)}"
@@ -71,7 +70,7 @@ def measurements(ears: list[dict]) -> None:
 def report(everything: list[dict]) -> None:
     ears = [ear for ear in everything if "dice" in ear]
     print("Not found:", dict(Counter(ear["condition"] for ear in everything if "dice" not in ear)))
-    print("Right side:", _share([ear["right_side"] for ear in ears]))
+    print("Right side:", share([ear["right_side"] for ear in ears]))
     statuses(ears)
     print("Findings, on all scans and on fine ones:")
     findings(ears)

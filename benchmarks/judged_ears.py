@@ -16,7 +16,7 @@ from temporalbone.assessment.measurements.table import METHODS
 from temporalbone.assessment.names import FindingName
 from temporalbone.atlas.pose import side_of
 from temporalbone.errors import UserError
-from temporalbone.imaging.geometry import length_mm
+from temporalbone.imaging.geometry import Volume, length_mm
 from temporalbone.imaging.resampling import resample
 from temporalbone.pipeline import Segmenter
 from temporalbone.results.result import EarResult
@@ -67,21 +67,23 @@ def record_of(simulated: AbnormalEar, result: EarResult | None) -> dict:
     return record | {
         **result.record.to_json(),
         "right_side": ear.side == side_of(simulated.truth.index_to_mm @ whole_ear.GRID.mm_to_index),
-        "dice": _dice(ear, simulated),
-        "whole_in_view": {
-            each.name: bool(ear.scan.field.depth_mm(outline.samples_mm).min() > 1)
-            for each, outline in true.outlines.items()
-        },
+        "dice": dice_of(ear, simulated.truth),
+        "whole_in_view": whole_in_view(true),
         "nerve_off_mm": _nerve_off_mm(ear, true) if FACIAL_NERVE in ear.outlines else 0.0,
         "true_values": true_values | {"bone over superior canal": roof and length_mm(roof.thinnest_mm)},
         "true_findings": _true_findings(simulated, roof, ear),
     }
 
 
-def _dice(ear: Ear, simulated: AbnormalEar) -> dict[str, float]:
+def whole_in_view(true: Ear) -> dict[str, bool]:
+    field = true.scan.field
+    return {each.name: bool(field.depth_mm(outline.samples_mm).min() > 1) for each, outline in true.outlines.items()}
+
+
+def dice_of(ear: Ear, truth: Volume) -> dict[str, float]:
     """Of each structure that is drawn or there."""
-    true = simulated.truth.array
-    drawn = resample(ear.labels, simulated.truth.grid, "nearest", "zeros").array
+    true = truth.array
+    drawn = resample(ear.labels, truth.grid, "nearest", "zeros").array
     sizes, shared = (
         np.bincount(each, minlength=256)
         for each in (np.r_[true[true > 0], drawn[drawn > 0]], true[(true == drawn) & (true > 0)])

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .results.folder import read_report, write_result
     from .results.rechecking import recheck
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = ["Cancelled", "Options", "Segmenter", "UserError", "export_result", "read_report", "recheck", "write_result"]
 
 _HOMES = {

@@ -157,7 +157,7 @@ INCUS = Structure(
         drawn_to_mm=2.5,
         tissue="bone",
         strays_mm=1.5,
-        touches_mm={"malleus": 0.7},
+        touches_mm={"malleus": 0.7, "stapes": 0.9},
         may_be_absent=True,
     ),
     picture_mm=18,
@@ -264,6 +264,7 @@ MOSTLY_AIR_HU = -300.0  # Under this a voxel counts as air. It is a guess, well 
 NO_BONE_HU = 200.0  # Soft tissue stays under this, for all its noise. A guess.
 AIR_IN_AN_OUTLINE_HU = -400.0  # Under this, air lies where fluid or a nerve should be. A guess.
 BONE_COLOUR = (0.95, 0.89, 0.76)
+DEPARTURE_COLOUR = (1.0, 0.27, 0.78)
 
 CATEGORY = Code("SCT", "123037004", "Anatomical Structure")
 SIDE_CODES: dict[Side, Code] = {"right": Code("SCT", "24028007", "Right"), "left": Code("SCT", "7771000", "Left")}

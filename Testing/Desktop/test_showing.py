@@ -135,3 +135,15 @@ def test_the_data_probe_names_a_structure_once(panel, sample, structure):
         act("move", middle.x() + nudge, middle.y())
         settle()
     assert slicer.modules.DataProbeInstance.infoWidget.displayableManagerInfo.text.count(structure) == 1
+
+
+def test_a_diseased_ear_leads_with_its_findings_and_outlines_its_departures(panel, ui, head_file):
+    slicer.util.loadVolume(str(head_file.parents[1] / "chronic-ear" / "left.nrrd"))
+    do(panel, ui.segmentButton)
+    text = ui.findingsLabel.text
+    assert text.index("attic soft tissue: yes") < text.index("Limits of this scan") < text.index("<table")
+    click_link(ui.findingsLabel, re.search(r"<a href='([^']*)'><b[^>]*>attic soft tissue", text)[1])
+    before = views.coloured_share(views.slice_view("Red"))
+    do(panel, ui.departuresButton)
+    assert shown_ears() == [panel.results.node.GetName(), f"{panel.results.node.GetName()} departures"]
+    assert views.coloured_share(views.slice_view("Red")) > before

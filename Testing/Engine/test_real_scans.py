@@ -23,9 +23,15 @@ HEADS = {
     "thick-4mm.nrrd": ((122, 180, 3), (196, 182, 5)),
     "eight-bit.nrrd": ((70, 124, 75), (137, 126, 82)),
 }
-# These two have slices of 2 mm or less, on which the manual lets these findings be told.
-FINER_HEADS = ("cranium.nrrd", "eight-bit.nrrd")
-TOLD_ON_2_MM = {"absent semicircular canal", "opacified middle ear"}
+# These two have slices of 1.5 and 2 mm, on which the manual lets these findings be told.
+TOLD_ON_2_MM = {
+    "absent semicircular canal",
+    "opacified middle ear",
+    "opacified mastoid",
+    "mastoid cavity",
+    "ear canal atresia",
+}
+TOLD = {"cranium.nrrd": TOLD_ON_2_MM | {"sclerotic mastoid"}, "eight-bit.nrrd": TOLD_ON_2_MM}
 
 
 def ruled_out(ear):
@@ -39,7 +45,7 @@ def test_both_ears_of_a_real_head(shared, segmenter, name):
         assert np.linalg.norm(np.subtract(ears[side].record.landmarks_lps_mm["cochlea centre"], cochlea)) < 4.5
         assert ears[side].structures["inner ear"].volume_mm3 > 50
         assert not any(finding.present for finding in ears[side].findings.values())
-        assert ruled_out(ears[side]) == (TOLD_ON_2_MM if name in FINER_HEADS else set())
+        assert ruled_out(ears[side]) == TOLD.get(name, set())
 
 
 @pytest.mark.parametrize(
@@ -67,4 +73,13 @@ def test_the_sharp_heads_unseen_ear_is_whole(shared):
     nerve = ear.ear.masks[FACIAL_NERVE]
     assert (resample(scan, nerve.grid).array[nerve.array] < -600).sum() * nerve.grid.voxel_mm3 < 0.3
     assert ear.structures["facial nerve"].status == "good"
-    assert [finding.present for finding in ear.findings.values()] == [False] * 7
+    assert [finding.present for finding in ear.findings.values()] == [False] * 17
+    assert ear.record.attention == []
+
+
+def test_the_real_chronic_ear_is_not_passed_over(shared, segmenter):
+    ear = segmenter.segment(shared / "chronic-ear" / "left.nrrd").ears["left"]
+    found = {name for name, finding in ear.findings.items() if finding.present}
+    assert found >= {"attic soft tissue", "eroded ossicles", "eroded scutum", "sclerotic mastoid"}
+    assert not found & {"mastoid cavity", "lateral canal fistula"}
+    assert set(ear.record.attention[: len(found)]) == found

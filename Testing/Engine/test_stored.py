@@ -135,7 +135,11 @@ def test_a_planned_result_is_read_whole_and_judged_as_it_was(stored, stored_late
     (case,) = (stored_later / "planned-batch").glob("case-*")
     written = json.loads((case / "report.json").read_text())
     assert written["ears"]["left"].pop("chosen_entry_mm") is None
-    assert json.loads(json.dumps(read_report(case).to_json())) == written
+    read = json.loads(json.dumps(read_report(case).to_json()))
+    added = {key: read["ears"]["left"].pop(key) for key in ("attention", "spaces", "departures")}
+    assert read == written
+    assert added["attention"][:4] == ["stapes", "vestibular aqueduct", "dura", "narrow facial recess"]
+    assert not added["spaces"]
 
     before = read_report(case).ears["left"]
     (after,) = reopen(case, stored / "demo.nrrd", ("left",))

@@ -8,10 +8,13 @@ import pytest
 import slicer
 
 from support.command import ROOT
+from support.ears import result_of, with_a_mass
 from support.host import pictures, pythonqt, scene
 from support.host.application import click, wait_until
 from temporalbone.atlas.landmarks import NAMES
 from temporalbone.imaging.geometry import RAS_TO_LPS, affine, apply
+from temporalbone.imaging.itk import write_volume
+from temporalbone.results.folder import write_result
 
 
 def yellow_pixels():
@@ -55,10 +58,42 @@ def test_a_click_on_a_flagged_structure_goes_to_the_doubt(ear, volume, panel, re
 def test_a_finding_that_is_not_a_no_is_a_link(ear, panel):
     record = panel.results.ear.record
     electrode = replace(record.findings["electrode"], present=True)
-    panel.results.ear.take(replace(record, findings=record.findings | {"electrode": electrode}))
+    panel.results.ear.take(
+        replace(record, findings=record.findings | {"electrode": electrode}, attention=["electrode"])
+    )
     panel.enter()
     (address,) = re.findall(r"<a href='([^']*)'><b[^>]*>electrode: yes", panel.ui.findingsLabel.text)
     assert json.loads(address) == panel.results.ear.record.landmarks_lps_mm["cochlea centre"]
+
+
+@pytest.mark.slow
+def test_the_departures_are_listed_and_outlined_on_request(plain_ear, panel, tmp_path):
+    from temporalbone.worker.tasks import write_surfaces
+    from TemporalBoneSegmentationLib.scene import showing
+
+    diseased = with_a_mass(plain_ear)
+    write_volume(diseased.scan.source.volume, tmp_path / "scan.nrrd")
+    write_result(result_of(diseased), tmp_path / "out", page=False)
+    write_surfaces(tmp_path / "out" / "left.seg.nrrd")
+    volume = slicer.modules.volumes.logic().AddArchetypeVolume(str(tmp_path / "scan.nrrd"), "CT", 0)
+    panel.results.choose(scene.add_result(tmp_path / "out", volume)["left"])
+    assert "attic soft tissue: yes" in panel.ui.findingsLabel.text
+    assert panel.ui.departuresButton.visible
+
+    click(panel.ui.departuresButton)
+    wait_until(lambda: not panel.logic.busy)
+    (outlines,) = panel.results.ear.companions
+    first = panel.results.ear.record.departures[0]
+    labels = scene.labels_of(outlines)
+    assert (labels.array == 1).sum() * labels.grid.voxel_mm3 == pytest.approx(first.volume_mm3, rel=0.1)
+    showing.hide_all_but(None)
+    assert not outlines.GetDisplayVisibility()
+
+
+def test_a_healthy_ear_says_so_and_offers_no_outline(ear, panel):
+    panel.enter()
+    assert "Limits of this scan" in panel.ui.findingsLabel.text
+    assert not panel.ui.departuresButton.visible
 
 
 def test_the_grey_structures_have_coloured_edges_while_they_are_shown(ear, panel):

@@ -1,10 +1,12 @@
-"""The sample's ear from stored labels, and changes to an ear's scan or labels in the atlas frame. No network runs."""
+"""The sample's ear from stored labels, and changes to an ear's scan or labels in the atlas frame."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from temporalbone.anatomy.contents import Contents
+from temporalbone.anatomy.departure_network import GRID
 from temporalbone.anatomy.posed_scan import PosedScan
 from temporalbone.assessment.assessing import assess
 from temporalbone.atlas.atlas import Atlas
@@ -73,7 +75,14 @@ def with_little_bone(ear):
 
 
 def with_source(ear, **changes):
-    return replace(ear, scan=replace(ear.scan, source=replace(ear.scan.source, **changes)))
+    """The map of its contents stays the unchanged ear's, to save running the network. `mapped` draws a new one."""
+    scan = replace(ear.scan, source=replace(ear.scan.source, **changes))
+    vars(scan)["contents"] = ear.scan.contents
+    return replace(ear, scan=scan)
+
+
+def mapped(ear):
+    return replace(ear, scan=replace(ear.scan))
 
 
 def mirrored(ear):
@@ -101,6 +110,24 @@ def painted(ear, balls, hu):
     share = resample(inside, scan.grid, padding="zeros").array
     noise = np.random.default_rng(0).normal(0, 30, share.shape)
     return with_values(ear, (scan.array + share * (hu + noise - scan.array)).clip(-1024, 3071))
+
+
+def departing(ear, balls, content, hu):
+    """With balls that the map of contents surely takes for a kind of departure, whatever the network would say."""
+    ear = painted(ear, np.array(balls, float), hu)
+    before = ear.scan.contents
+    inside = outside_balls_mm(GRID, np.array(balls, float)) < 0
+    vars(ear.scan)["contents"] = Contents(
+        np.where(inside, hu, before.hu),
+        np.where(inside, content, before.classes).astype(np.uint8),
+        np.where(inside, 1, before.departure_probability),
+    )
+    return ear
+
+
+def with_a_mass(ear):
+    """In the attic. The network finds it by itself, so a result that is opened again has it too."""
+    return mapped(painted(ear, np.array([[-8.0, 0.5, 2.5, 3.0]]), 40))
 
 
 def edited(ear, label, move):

@@ -21,7 +21,7 @@ from temporalbone.results.folder import REPORT, save_report
 from temporalbone.results.record import EarRecord, checked_label
 from temporalbone.structures import Side
 from temporalbone.worker import requests
-from temporalbone.worker.requests import BONE, BONE_SURFACES, RESULT
+from temporalbone.worker.requests import BONE, BONE_SURFACES, DEPARTURES, RESULT
 from temporalbone.worker.serving import Request
 
 from ..child.steps import Steps, in_background
@@ -93,6 +93,18 @@ class TemporalBoneSegmentationLogic(ScriptedLoadableModuleLogic, ReviewLogic, Pl
             yield requests.FindBone()
             bone = yield from loading.read_segmentation(folder / BONE)
             return loading.add_bone(ear_of(ear), bone)
+
+        return self._launch(work)
+
+    def start_outlining_departures(self, ear: Any) -> Task:
+        """The result is a new segmentation node, with a segment for each of an ear's departures from health."""
+        node = ear_of(ear)
+
+        def work(folder: Path) -> Steps[Any]:
+            yield from self._hand_over_in_world(folder, node)
+            yield requests.OutlineDepartures()
+            departures = yield from loading.read_segmentation(folder / DEPARTURES)
+            return loading.add_departures(ear_of(ear), departures)
 
         return self._launch(work)
 

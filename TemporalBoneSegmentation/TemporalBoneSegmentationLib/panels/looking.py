@@ -1,4 +1,4 @@
-"""The buttons that turn the views to the chosen ear, and its bone in 3D."""
+"""The buttons that turn the views to the chosen ear, its bone in 3D, and its departures' outlines."""
 
 from functools import partial
 from typing import Any
@@ -28,6 +28,12 @@ class ViewPanel:
         ui.lateralButton.connect("clicked()", lambda: self._look("lateral"))
         ui.openMastoidBox.connect("clicked(bool)", lambda opened: self._open_or_close())
         ui.boneSlider.connect("valueChanged(int)", self._fade)
+        ui.departuresButton.connect(
+            "clicked()",
+            lambda: activity.run(
+                lambda: logic.start_outlining_departures(results.node), lambda node: results.refresh()
+            ),
+        )
         ui.axialButton.connect("clicked()", lambda: results.on_ear(views.turn_back))
         ui.poschlButton.connect("clicked()", lambda: results.on_ear(partial(views.turn_slices, name="Pöschl")))
         ui.stenversButton.connect("clicked()", lambda: results.on_ear(partial(views.turn_slices, name="Stenvers")))

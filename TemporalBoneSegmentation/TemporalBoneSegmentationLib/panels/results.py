@@ -1,7 +1,7 @@
 """The chosen ear and its statuses. A click on a structure or a finding goes to its place."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from html import escape
 from typing import Any
 
@@ -9,7 +9,7 @@ import slicer
 from slicer.i18n import tr as _
 from slicer.util import VTKObservationMixin
 
-from temporalbone.assessment.records import most_urgent, not_found
+from temporalbone.assessment.records import NOTHING_TO_ATTEND_TO, as_a_sentence, not_found
 from temporalbone.results.record import EarRecord
 from temporalbone.structures import BY_NAME
 
@@ -116,17 +116,13 @@ class ResultPanel(VTKObservationMixin):
         others = [other for other in self.ears if other.side != ear.side][-1:]
         self._out_of_date = [each.node for each in (ear, *others) if has_changed(each)]
         out_of_date = ear.node in self._out_of_date
-        headline = {
-            name: each for name, each in record.findings.items() if each.present or name not in record.checklist
-        }
         above = [alert(_("This ear has been edited, so its statuses are out of date. Click Recheck."))] * out_of_date
-        for name, finding in most_urgent(headline).items():
-            above.append(f"{link(alert(f'{name}: {finding.answer}.'), finding.place_lps_mm)} {escape(finding.reason)}")
-        above += [escape(not_found(headline)), *map(alert, record.warnings)]
+        above += _headlines(record, out_of_date)
         below = [*ear.report.notes, *(_summary(other, other.node in self._out_of_date) for other in others)]
         rows = "".join(_row(name, record, out_of_date) for name in record.structures)
         table = f"<table cellspacing='3'>{rows}</table>"
         self.ui.findingsLabel.text = f"{paragraphs(above)}{table}{paragraphs(list(map(escape, below)))}"
+        self.ui.departuresButton.visible = bool(record.departures)
         self.ui.saveButton.visible = corrections.origin_of(ear) is not None
         offer(self.ui.reviewBox, [_("The whole ear"), *record.structures])
         self._announce(ear, out_of_date)
@@ -143,6 +139,22 @@ class ResultPanel(VTKObservationMixin):
             act(self.ear)
 
 
+def _headlines(record: EarRecord, out_of_date: bool) -> Iterator[str]:
+    """What needs attention leads. After an edit, the structures wait for a recheck."""
+    for name, said in record.needing_attention.items():
+        if not (out_of_date and name in record.structures):
+            yield f"{link(alert(f'{name}: {said.answer}.'), said.place_lps_mm)} {escape(as_a_sentence(said.reason))}"
+    if not record.attention and not out_of_date:
+        yield escape(NOTHING_TO_ATTEND_TO)
+    yield from map(alert, record.warnings)
+    if record.departures:
+        yield "<br>".join(link(escape(as_a_sentence(each.words)), each.place_lps_mm) for each in record.departures)
+    if record.scan_limits and not out_of_date:
+        yield escape(record.scan_limits)
+    for_every_ear = {name: each for name, each in record.findings.items() if name not in record.checklist}
+    yield f"<small>{escape(not_found(for_every_ear))}</small>"
+
+
 def _row(name: str, record: EarRecord, out_of_date: bool) -> str:
     verdict = record.structures[name]
     swatch = "#" + bytes(round(255 * value) for value in BY_NAME[name].colour).hex()
@@ -150,7 +162,7 @@ def _row(name: str, record: EarRecord, out_of_date: bool) -> str:
         status, reason = f"<b style='color: {COLOURS['out of date']}'>out of date</b>", ""
     else:
         status = f"<b style='color: {COLOURS[verdict.status]}'>{escape(record.status_text(name))}</b>"
-        reason = verdict.reason and f": {escape(verdict.reason)}"
+        reason = f": {escape(verdict.reason)}" if verdict.reason and name not in record.attention else ""
     title = link(escape(name), verdict.place_lps_mm)
     cells = f"<td style='color: {swatch}'>&#9632;</td><td style='white-space: nowrap'>{title}&nbsp;</td>"
     return f"<tr>{cells}<td>{status}{reason}</td></tr>"
@@ -159,9 +171,8 @@ def _row(name: str, record: EarRecord, out_of_date: bool) -> str:
 def _summary(ear: EarNode, out_of_date: bool) -> str:
     if out_of_date:
         return str(_("{ear}: its statuses are out of date.").format(ear=f"{ear.side.capitalize()} ear"))
-    doubtful = [*(name for name, finding in ear.record.findings.items() if finding.present), *ear.record.flagged]
-    text = _("{ear}: check {names}.") if doubtful else _("{ear}: every structure is good.")
-    return str(text.format(ear=f"{ear.side.capitalize()} ear", names=", ".join(doubtful)))
+    text = _("{ear}: check {names}.") if ear.record.attention else _("{ear}: nothing needs attention.")
+    return str(text.format(ear=f"{ear.side.capitalize()} ear", names=", ".join(ear.record.attention)))
 
 
 def _open_editor(ear: EarNode) -> None:

@@ -55,6 +55,7 @@ class TemporalBoneSegmentationWidget(ScriptedLoadableModuleWidget, VTKObservatio
             ui.exportButton,
             ui.measureButton,
             ui.boneButton,
+            ui.departuresButton,
             ui.reportButton,
             ui.getModelButton,
             ui.getModelOfflineButton,

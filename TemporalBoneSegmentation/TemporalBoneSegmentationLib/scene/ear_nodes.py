@@ -27,6 +27,7 @@ _REPORT_ATTRIBUTE = "TemporalBone.Report"
 # The roles under which an ear's node refers to others.
 _SCAN = "TemporalBoneScan"
 _BONE = "TemporalBoneBone"
+_DEPARTURES = "TemporalBoneDepartures"
 MEASURED = "TemporalBoneMeasured"
 
 
@@ -78,11 +79,11 @@ class EarNode:
         return self._referred_to(MEASURED)
 
     @property
-    def bones(self) -> list[Any]:
-        """The segmentations of this ear's bone. In scenes of releases up to 0.4.2, only their names say so."""
+    def companions(self) -> list[Any]:
+        """The segmentations of this ear's bone and departures. Up to release 0.4.2, only a bone's name said so."""
         pattern = re.escape(f"{self.node.GetName()} bone") + r"(_\d+)?"
         named = [node for node in nodes_of("vtkMRMLSegmentationNode") if re.fullmatch(pattern, node.GetName() or "")]
-        return self._referred_to(_BONE) or named
+        return [*(self._referred_to(_BONE) or named), *self._referred_to(_DEPARTURES)]
 
     @property
     def to_world(self) -> Array:
@@ -111,6 +112,9 @@ class EarNode:
 
     def add_bone(self, node: Any) -> None:
         self.node.AddNodeReferenceID(_BONE, node.GetID())
+
+    def add_departures(self, node: Any) -> None:
+        self.node.AddNodeReferenceID(_DEPARTURES, node.GetID())
 
     def copy_where_it_was_made(self) -> EarCopy:
         """As the user has edited it, and free of any transform that it has been put under since."""

@@ -112,19 +112,30 @@ def add_segments(ear: EarNode, added: Any, layers: Layers) -> None:
 
 def add_bone(ear: EarNode, node: Any) -> Any:
     """A segmentation of its own, so that the bone's large grid does not burden the structures'."""
-    node.SetName(slicer.mrmlScene.GenerateUniqueName(f"{ear.node.GetName()} bone"))
+    _add_beside(ear, node, "bone", opacity_3d=0.3)
+    ear.add_bone(node)
+    return node
+
+
+def add_departures(ear: EarNode, node: Any) -> Any:
+    """A segmentation of its own, since a departure may overlap the structures."""
+    _add_beside(ear, node, "departures", opacity_3d=0.5)
+    ear.add_departures(node)
+    return node
+
+
+def _add_beside(ear: EarNode, node: Any, name: str, opacity_3d: float) -> None:
+    node.SetName(slicer.mrmlScene.GenerateUniqueName(f"{ear.node.GetName()} {name}"))
     slicer.mrmlScene.AddNode(node)
     node.CreateDefaultDisplayNodes()
     node.GetDisplayNode().SetOpacity2DFill(0.1)
-    node.GetDisplayNode().SetOpacity3D(0.3)
-    ear.add_bone(node)
-    return node
+    node.GetDisplayNode().SetOpacity3D(opacity_3d)
 
 
 def remove_ear(ear: EarNode) -> None:
     """With its measurements, and with its scan unless another ear needs that. What the user has made stays, hidden."""
     scan = ear.scan
-    for node in (*ear.bones, *lines_of(ear)):
+    for node in (*ear.companions, *lines_of(ear)):
         node.SetDisplayVisibility(False)
     remove_measurements(ear.measured)
     remove_with_displays(ear.node)

@@ -30,7 +30,7 @@ def show(ear: EarNode) -> None:
     """With its bone and its measurements."""
     ear.node.CreateDefaultDisplayNodes()
     ear.node.GetDisplayNode().SetVisibility3D(True)
-    for node in (ear.node, *ear.bones, *measurements.lines_of(ear)):
+    for node in (ear.node, *ear.companions, *measurements.lines_of(ear)):
         node.SetDisplayVisibility(True)
     measurements.show_lines(ear)
 
@@ -41,7 +41,7 @@ def hide_all_but(chosen: EarNode | None) -> None:
     for ear in ears_in_scene():
         tables += [node for node in ear.measured if node.IsA("vtkMRMLTableNode")]
         if ear != chosen:
-            for node in (ear.node, *ear.bones, *measurements.lines_of(ear)):
+            for node in (ear.node, *ear.companions, *measurements.lines_of(ear)):
                 node.SetDisplayVisibility(False)
     if any(view.GetTableNode() in tables for view in nodes_of("vtkMRMLTableViewNode")):
         _put_in_table_views(measurements.table_of(chosen) if chosen else None, tables)
@@ -59,7 +59,7 @@ def keep_to_its_scan(ear: EarNode) -> None:
     }
     slices = [view for view in nodes_of("vtkMRMLSliceNode") if view.GetLayoutName() not in others]
     view_ids = [view.GetID() for view in (*slices, *nodes_of("vtkMRMLViewNode"))] if others else []  # None means all.
-    for node in (ear.node, *ear.bones, *measurements.lines_of(ear), *passing_nodes()):
+    for node in (ear.node, *ear.companions, *measurements.lines_of(ear), *passing_nodes()):
         for display in map(node.GetNthDisplayNode, range(node.GetNumberOfDisplayNodes())):
             if display and list(display.GetViewNodeIDs()) != view_ids:
                 display.SetViewNodeIDs(view_ids)

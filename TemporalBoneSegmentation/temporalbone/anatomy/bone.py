@@ -10,17 +10,12 @@ from ..imaging.geometry import Array, Bounds, Grid, Volume
 from ..imaging.masks import largest_piece_of, surface_mm
 from ..imaging.resampling import inside, resample
 from ..scans.reduction import HIGHEST_HU
-from ..structures import BONE_HU, MOSTLY_AIR_HU
-from .outline import Outline
+from ..structures import BONE_HU
 from .posed_scan import PosedScan
 
 _THIN_BONE_HU = BONE_HU / 2  # A wall that is thinner than a voxel reaches about this. A guess.
 _BEYOND_THE_SCAN_HU = np.float32(-1000)
 _WIDEST_CELL_MM = 2.0  # This radius is a guess. The ear canal is wider, and stays open.
-
-_CELLS_SPACING_MM = 0.8
-_WIDEST_MASTOID_SPACE_MM = 4.0  # This radius is a guess. A ball of it enters neither the ear canal nor a cell.
-_BESIDE_THE_EAR_CANAL_MM = 1.0  # Air this near to the ear canal's outline is the canal's own. A guess.
 
 _EAR_CANAL_SPACING_MM = 0.4
 _WIDEST_NECK_MM = 1.6  # This radius is a guess. No air cell that opens into the ear canal has so wide a neck.
@@ -49,19 +44,6 @@ class Bone:
         hu = self.hu_on(grid)
         bone = (hu.array > _THIN_BONE_HU) & ~(left_out.array if left_out else np.False_)
         return hu.having(largest_piece_of(_enclosed(hu.having(bone), _WIDEST_CELL_MM), connectivity=1))
-
-    def mastoid_air(self, ear_canal: Outline | None) -> Volume:
-        """The air that the bone encloses behind and above the middle ear, as far as the scan holds it."""
-        grid = self.scan.atlas.places.temporal_bone.grid(_CELLS_SPACING_MM)
-        points_mm = grid.points_mm()
-        hu = resample(self.scan.hu, grid)
-        air = _enclosed(hu.having(hu.array >= _THIN_BONE_HU), _WIDEST_MASTOID_SPACE_MM)
-        air &= (hu.array < MOSTLY_AIR_HU) & self.scan.atlas.places.mastoid.contains(points_mm)
-        air &= self.scan.field.contains(points_mm.reshape(-1, 3)).reshape(grid.shape)
-        if ear_canal:
-            rim = round(_BESIDE_THE_EAR_CANAL_MM / _CELLS_SPACING_MM)
-            air &= ~ndimage.binary_dilation(ear_canal.contains(points_mm), iterations=rim)
-        return hu.having(air)
 
 
 def _enclosed(bone: Volume, radius_mm: float) -> Array:

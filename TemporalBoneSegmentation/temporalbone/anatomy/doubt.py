@@ -13,11 +13,13 @@ class Doubt:
     text: str
     place_mm: Point | None = None
     """It lies in the atlas frame. None means that the doubt concerns the whole structure."""
+    of_the_scan: bool = False
+    """A healthy ear that was scanned in the same way would have it too."""
 
     @staticmethod
-    def at(points_mm: Array, text: str) -> "Doubt":
+    def at(points_mm: Array, text: str, of_the_scan: bool = False) -> "Doubt":
         x, y, z = middle_of(points_mm).round(2).tolist()
-        return Doubt(text, (x, y, z))
+        return Doubt(text, (x, y, z), of_the_scan)
 
     @staticmethod
     def joined(doubts: Sequence["Doubt"]) -> "Doubt":

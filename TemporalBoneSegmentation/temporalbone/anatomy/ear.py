@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from ..atlas.atlas import Atlas
 from ..imaging.fingerprint import EMPTY, Fingerprint
 from ..imaging.geometry import Array, Volume, apply
@@ -12,12 +14,15 @@ from ..imaging.masks import masks_of
 from ..imaging.own_segment import OwnSegment
 from ..structures import FACIAL_NERVE, INNER_EAR, STRUCTURES, Side, Structure
 from .cochlea import Cochlea
+from .departure_network import GRID as CONTENTS_GRID
+from .departures import Departure, departures_in
 from .doubt import Doubt
 from .labyrinth import Labyrinth
 from .nerve import centre_line_mm
 from .outline import Outline
 from .posed_scan import PosedScan
 from .roof import Roof
+from .spaces import Spaces
 
 T = TypeVar("T")
 
@@ -96,6 +101,22 @@ class Ear:
     @cached_property
     def labyrinth(self) -> Labyrinth:
         return Labyrinth.fitted(self.outlines.get(INNER_EAR), self.scan.hu)
+
+    @cached_property
+    def spaces(self) -> Spaces:
+        return Spaces(self.scan.contents, self.labyrinth)
+
+    @cached_property
+    def departures(self) -> list[Departure]:
+        return departures_in(self.scan, self.spaces)
+
+    @cached_property
+    def departure_mask(self) -> Volume:
+        """All the departures, on the grid of the scan's contents."""
+        mask = np.zeros(CONTENTS_GRID.shape, bool)
+        for departure in self.departures:
+            mask[*departure.index.T] = True
+        return Volume(mask, CONTENTS_GRID.index_to_mm)
 
     @cached_property
     def cochlea(self) -> Cochlea:

@@ -4,20 +4,28 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from ..atlas.atlas import Atlas
 from ..atlas.calibration import Calibration, calibrate
 from ..atlas.pose import Pose
 from ..imaging.geometry import Array, Bounds, Volume, apply, box_corners
-from ..scans.field import FieldOfView, Slab
-from ..scans.reduction import hu_around
+from ..imaging.masks import voxels_mm
+from ..scans.field import DEEPEST_MM, FieldOfView, Slab
+from ..scans.noise import noise_hu
+from ..scans.reduction import HIGHEST_HU, hu_around
 from ..scans.resolution import hidden_thickness_mm
 from ..scans.scan import Scan
 from ..scans.steps import steps_in
 from ..structures import Structure
+from .contents import Contents
+from .departure_network import GRID as CONTENTS_GRID
 
 DENSE_BONE_HU = 1800  # The otic capsule reaches this, so a scan cut off below it has lost contrast. A guess.
 POOR_FIT = 0.6  # An ear that correlates less with the atlas is flagged. A guess, at the low end of what ears reach.
+# Training has no noisier scan. With this much added to a real ear, its nerve kept a Dice of 0.88 with the clean one.
+_HEAVY_NOISE_HU = 200.0
+_SOFT_TISSUE_HU = 100.0  # The atlas is within this of water where it has no bone or air.
 _FINEST_MM = 0.2  # A scan of half this voxel size or less is averaged down to it. It is the fine network's voxel.
 _PETROUS_RADIUS_MM = 15.0  # Blur and clipping are judged this far around the labyrinth. A guess.
 # This box is a guess. It holds the labyrinth, the whole nerve, and the mastoid with its many edges.
@@ -63,6 +71,12 @@ class PosedScan:
         return self.hu.moved(self.pose.atlas_to_patient)
 
     @cached_property
+    def contents(self) -> Contents:
+        hu = hu_around(self.in_atlas, CONTENTS_GRID, self.calibration.gain, self.calibration.offset, HIGHEST_HU)
+        assert hu is not None, "an ear is posed within its scan"
+        return Contents.of(hu, self.field)
+
+    @cached_property
     def _petrous_hu(self) -> Volume:
         corners_mm = box_corners(np.full(3, -_PETROUS_RADIUS_MM), np.full(3, _PETROUS_RADIUS_MM))
         return self.hu.crop(self.hu.grid.box_around(corners_mm))
@@ -103,6 +117,17 @@ class PosedScan:
     def breaks(self) -> tuple[Slab, ...]:
         """The image jumps between two slices here, or slices are blank."""
         return (*self.steps, *self.field.blanks)
+
+    @cached_property
+    def noise_hu(self) -> float:
+        """It is read where the atlas has brain or muscle."""
+        coarse = self.atlas.template.crop((slice(None, None, 4),) * 3)
+        points_mm = voxels_mm(coarse.having(ndimage.binary_erosion(np.abs(coarse.array) < _SOFT_TISSUE_HU)))
+        return noise_hu(self.hu, points_mm[self.field.depth_mm(points_mm) >= DEEPEST_MM])
+
+    @property
+    def is_noisy(self) -> bool:
+        return self.noise_hu > _HEAVY_NOISE_HU
 
     @cached_property
     def ceiling_hu(self) -> float:

@@ -14,6 +14,7 @@ from ..imaging.resampling import at_points
 from ..imaging.sections import NORMALS, Section, without
 from ..structures import BY_LABEL
 from .ear import Ear
+from .outline import Outline
 
 Captioned = tuple[str, Image.Image]
 
@@ -46,9 +47,28 @@ def slice_of(ear: Ear, section: Section) -> Image.Image:
     blur = 0.55 * ear.labels.grid.spacing_mm.min() * _SAMPLES / section.width_mm
     for label in np.unique(labels[labels > 0]).tolist():
         colour = tuple(round(255 * (0.35 + 0.65 * value)) for value in BY_LABEL[label].colour)
-        for outline in find_contours(ndimage.gaussian_filter((labels == label).astype(float), max(blur, 0.6)), 0.45):
-            pen.line(((outline[:, ::-1] + 0.5) * PIXELS / _SAMPLES - 0.5).ravel().tolist(), colour, 2)
+        for line in _outlines(labels == label, blur):
+            pen.line(line.ravel().tolist(), colour, 2)
     annotate(picture, section)
+    return picture
+
+
+def _outlines(mask: Array, blur: float) -> list[Array]:
+    """The lines around a mask of a section's samples, in pixels."""
+    lines = find_contours(ndimage.gaussian_filter(mask.astype(float), max(blur, 0.6)), 0.45)
+    return [(line[:, ::-1] + 0.5) * PIXELS / _SAMPLES - 0.5 for line in lines]
+
+
+def with_departures(picture: Image.Image, section: Section, ear: Ear) -> Image.Image:
+    """Their outlines are dotted, so that none is taken for a structure's."""
+    if not ear.departures:
+        return picture
+    points_mm = apply(ear.scan.patient_to_atlas, section.grid(_SAMPLES).points_mm()[0])
+    inside = Outline(ear.departure_mask).contains(points_mm)
+    pen = ImageDraw.Draw(picture)
+    for line in _outlines(inside, 0.55 * ear.departure_mask.grid.spacing_mm[0] * _SAMPLES / section.width_mm):
+        for x, y in line[::3]:
+            pen.ellipse([x - 1.5, y - 1.5, x + 1.5, y + 1.5], MARK)
     return picture
 
 

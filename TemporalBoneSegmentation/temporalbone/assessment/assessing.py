@@ -4,10 +4,12 @@ from collections.abc import Collection
 
 from ..anatomy.ear import Ear
 from ..structures import Structure
+from .attention import needing_attention
 from .findings.table import FINDINGS
 from .measurements.table import METHODS
 from .records import Assessment
-from .statuses.table import verdict_on
+from .spaces import listed, measured_spaces
+from .statuses.table import doubts_about, verdict_on
 from .warnings import ear_warnings
 
 
@@ -21,19 +23,24 @@ def assess(
     """
     checks = {name: check for name, check in FINDINGS.items() if check.for_every_ear or name in also}
     answers = {name: check.answer_for(ear) for name, check in checks.items()}
-    verdicts = {}
+    doubts = {}
     for structure in ear.fingerprints:
         against = {name: answers[name] for name in checks if answers[name].present and structure in checks[name].lowers}
-        verdicts[structure.name] = verdict_on(structure, ear, against, structure in reviewed)
+        doubts[structure] = doubts_about(structure, ear, against, structure in reviewed)
+    verdicts = {each.name: verdict_on(each, ear, doubts[each], each in reviewed) for each in doubts}
     measurements = {
         name: method.measurement(ear, verdicts, answers)
         for name, method in METHODS.items()
         if method.for_every_ear or name in also
     }
+    weighed = {name: check.weighed(ear, doubts, measurements) for name, check in checks.items()}
     return Assessment(
+        attention=needing_attention(weighed, doubts),
         structures=verdicts,
         edited={structure.name: changed for structure, changed in ear.edits.items()},
         warnings=ear_warnings(ear.scan) if warnings is None else warnings,
         measurements=measurements,
-        findings={str(name): check.finding(ear, verdicts, measurements) for name, check in checks.items()},
+        findings={str(name): check.finding(ear, weighed[name]) for name, check in checks.items()},
+        spaces=measured_spaces(ear),
+        departures=[listed(each, ear) for each in ear.departures],
     )

@@ -11,9 +11,11 @@ Plane = Literal["axial", "coronal", "cochlear", "modiolar", "Pöschl"]
 Markup = Literal["point", "line", "curve", "angle"]
 
 ANSWERS = {True: "yes", False: "no", None: "cannot tell"}
+_DOUBTFUL = ("check", "not drawn", ANSWERS[None])
+NOTHING_TO_ATTEND_TO = "Nothing in this ear needs attention."
 NOT_ASSESSED = (
-    "Not looked for: cholesteatoma, other soft tissue in the attic or mastoid, eroded bone or ossicles, otosclerosis, "
-    "fractures, tumours, stray vessels, ear canal atresia and a drilled mastoid."
+    "Not assessed: lesions under about 3 mm, hairline fractures, a bare facial nerve, the eardrum, the petrous apex, "
+    "the brain, and anything that differs only in its soft tissue, such as a tumour within its canal."
 )
 
 
@@ -28,6 +30,11 @@ class Verdict:
     reviewed: bool = False
     place_lps_mm: Position | None = field(default=None, compare=False)
     """This is where the first doubt lies that has a place, or else the structure's middle."""
+
+    @property
+    def answer(self) -> str:
+        """With this, a verdict reads like a finding."""
+        return self.status
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,13 +97,66 @@ class ChecklistFinding(Finding):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MeasuredSpace:
+    """A space, whatever fills it. Its bone is the septa and walls that share its voxels."""
+
+    volume_mm3: float
+    air_percent: float
+    soft_tissue_percent: float
+    bone_percent: float
+    whole: bool
+    """If not, it runs on beyond the scan or the region that is mapped, and is larger."""
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        """Its four numbers, for a table."""
+        shares = (self.air_percent, self.soft_tissue_percent, self.bone_percent)
+        return f"{'' if self.whole else 'over '}{self.volume_mm3:,.0f}", *(f"{share:.0f}" for share in shares)
+
+
+@dataclass(frozen=True)
+class ListedDeparture:
+    """A place where the ear differs from a healthy one."""
+
+    what: str
+    where: str
+    volume_mm3: float
+    place_lps_mm: Position
+
+    @property
+    def words(self) -> str:
+        return f"{self.volume_mm3:,.0f} mm³ of {self.what}, in the {self.where}"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Assessment:
+    attention: list[str]
+    """These findings and structures need a look in this ear, gravest first."""
     structures: dict[str, Verdict]
     edited: dict[str, bool | None] = field(default_factory=dict)
     """This says of each structure whether the user has changed it. None means that this cannot be told."""
     warnings: list[str]
     measurements: dict[str, Measurement]
     findings: dict[str, ChecklistFinding | Finding] = field(default_factory=dict)
+    spaces: dict[str, MeasuredSpace] = field(default_factory=dict)
+    departures: list[ListedDeparture] = field(default_factory=list)
+
+    @property
+    def _said(self) -> dict[str, Finding | Verdict]:
+        return {**self.findings, **self.structures}
+
+    @property
+    def needing_attention(self) -> dict[str, Finding | Verdict]:
+        said = self._said
+        return {name: said[name] for name in self.attention if name in said}
+
+    @property
+    def scan_limits(self) -> str:
+        """One line for every doubt that needs no attention. It is empty if there is none."""
+        usual = {name: each for name, each in self._said.items() if name not in self.attention}
+        groups = {word: [name for name, each in usual.items() if each.answer == word] for word in _DOUBTFUL}
+        listed = " ".join(f"{word.capitalize()}: {', '.join(names)}." for word, names in groups.items() if names)
+        return listed and f"Limits of this scan, which a healthy ear would have too. {listed}"
 
     @property
     def flagged(self) -> dict[str, Verdict]:
@@ -120,6 +180,11 @@ class Assessment:
         marks = {"edited": self.edited.get(structure), "reviewed": verdict.reviewed}
         done = [word for word, holds in marks.items() if holds]
         return f"{verdict.status} ({', '.join(done)})" if done else verdict.status
+
+
+def as_a_sentence(reason: str) -> str:
+    """A finding's reason is one already, and a structure's is a clause."""
+    return f"{reason[:1].upper()}{reason[1:].removesuffix('.')}."
 
 
 def most_urgent(findings: Mapping[str, Finding]) -> dict[str, Finding]:

@@ -21,7 +21,9 @@ def ear_warnings(scan: PosedScan) -> list[str]:
             "otherwise the file's orientation is wrong, and left and right may be swapped."
         )
     if scan.pose.fit < POOR_FIT:
-        warnings.append("The ear fits the atlas poorly. Check every structure against the scan.")
+        warnings.append(
+            "The ear fits the atlas poorly, as it does if it is drilled, sclerotic or malformed, or wrongly posed."
+        )
     if scan.pose.refinement_failed:
         warnings.append("Registration to the chosen micro-CT failed, so the pose is the bundled atlas's.")
     return warnings + list(_of_the_image(scan))
@@ -35,6 +37,8 @@ def _of_the_image(scan: PosedScan) -> Iterator[str]:
             else f"The voxels are {size_text(scan.voxel_mm)} here."
         )
         yield f"{seen} Small structures need {_FINE_ENOUGH_MM} mm or finer."
+    if scan.is_noisy:
+        yield f"The scan is very noisy ({scan.noise_hu:,.0f} HU in soft tissue), so disease may not show."
     if scan.steps:
         yield "The image jumps between two slices here: the patient moved, or slices are missing."
     if scan.field.blanks:

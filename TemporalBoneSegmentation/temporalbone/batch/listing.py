@@ -14,6 +14,7 @@ from ..support.columns import column_name
 
 SUMMARY = "summary.csv"
 FIRST_COLUMNS = ["case", "input", "status", "reason", "side", "warnings"]
+NO_ATTENTION = "none"
 OTHER_COLUMNS = f"The folder has a {SUMMARY} with other columns. Move that file, or choose another folder."
 
 Row = dict[str, Any]
@@ -69,12 +70,26 @@ class ListedEar:
     def flagged(self) -> list[Structure]:
         return [each for each in STRUCTURES if self.row.get(f"{each.id}_status") not in (None, "", "good")]
 
+    @property
+    def doubts(self) -> dict[str, str]:
+        """The answer or the status of each finding that is not a no, and of each structure that is not good."""
+        answers = {str(name): self.row.get(column_name(name)) for name in FindingName}
+        doubtful = {name: answer for name, answer in answers.items() if answer in (ANSWERS[True], ANSWERS[None])}
+        return doubtful | {each.name: self.row[f"{each.id}_status"] for each in self.flagged}
+
+    @property
+    def attention(self) -> list[str]:
+        """A row of a release that had no such column does not tell the scan's limits from the ear's own doubts."""
+        if not (listed := self.row.get("attention")):
+            return list(self.doubts)
+        return [name for name in listed.split("; ") if name in self.doubts]
+
 
 def doubtful_first(rows: Iterable[Row]) -> list[ListedEar]:
-    """The ears that have a result: those with a finding, then those with a doubtful nerve, then by their flags."""
+    """The ears that have a result: those with a finding, then those with a doubtful nerve, then by other doubts."""
 
     def order(ear: ListedEar) -> tuple[object, ...]:
-        doubts = len(ear.flagged) + bool(ear.row["warnings"])
-        return ear.is_reviewed, -len(ear.findings), FACIAL_NERVE not in ear.flagged, -doubts, ear.case, ear.side
+        doubts = len(ear.attention) + bool(ear.row["warnings"])
+        return ear.is_reviewed, -len(ear.findings), FACIAL_NERVE.name not in ear.attention, -doubts, ear.case, ear.side
 
     return sorted((ListedEar(row) for row in rows if row["status"] == "done"), key=order)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from ..anatomy.spaces import SPACES
 from ..assessment.findings.table import FINDINGS
 from ..assessment.measurements.table import METHODS
 from ..assessment.records import ANSWERS, Finding, most_urgent
@@ -9,9 +10,10 @@ from ..operations.table import OPERATIONS
 from ..results.record import EarRecord, Report
 from ..structures import BY_NAME, CORE_STRUCTURES, STRUCTURES
 from ..support.columns import column_name
-from .listing import FIRST_COLUMNS, Row
+from .listing import FIRST_COLUMNS, NO_ATTENTION, Row
 
 _OUT_OF_DATE = "the ear has been edited since it was judged; run the batch again with its scan"
+_OF_A_SPACE = ("mm3", "air_percent", "soft_tissue_percent", "bone_percent", "whole")
 
 
 def columns(filled: Collection[str]) -> list[str]:
@@ -28,6 +30,8 @@ def columns(filled: Collection[str]) -> list[str]:
         *(f"{structure.id}_reviewed" for structure in listed),
         "weights_sha256",
         "copies",
+        "attention",
+        *(f"{column_name(space.words)}_{part}" for space in SPACES for part in _OF_A_SPACE),
     ]
     for operation in OPERATIONS.values():
         if any(name in filled for name in operation.summary_columns(filled)):
@@ -57,13 +61,27 @@ def rows_of(report: Report, out_of_date: Collection[str] = ()) -> Iterator[Row]:
             for name in record.structures:
                 row |= _cells(BY_NAME[name].id, status="check", reason=_OUT_OF_DATE)
             of_the_scan = {name: each for name, each in record.findings.items() if name not in record.checklist}
-            yield row | _findings(of_the_scan) | {"reviewed": "no"}
+            attention = [*(name for name in record.attention if name in of_the_scan), *record.structures]
+            yield row | _attention(attention) | _findings(of_the_scan) | _spaces(record) | {"reviewed": "no"}
         else:
-            yield row | _findings(record.findings) | _structures(record) | _measurements(record) | _plans(record)
+            row |= _attention(record.attention) | _findings(record.findings) | _spaces(record)
+            yield row | _structures(record) | _measurements(record) | _plans(record)
 
 
 def _cells(prefix: str, **values: object) -> Row:
     return {f"{prefix}_{part}": value for part, value in values.items()}
+
+
+def _attention(names: list[str]) -> Row:
+    return {"attention": "; ".join(names) or NO_ATTENTION}
+
+
+def _spaces(record: EarRecord) -> Row:
+    row: Row = {}
+    for name, each in record.spaces.items():
+        values = (each.volume_mm3, each.air_percent, each.soft_tissue_percent, each.bone_percent, ANSWERS[each.whole])
+        row |= _cells(column_name(name), **dict(zip(_OF_A_SPACE, values, strict=True)))
+    return row
 
 
 def _findings(findings: Mapping[str, Finding]) -> Row:

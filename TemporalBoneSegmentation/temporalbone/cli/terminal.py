@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import rich.progress
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
-from ..assessment.records import most_urgent, not_found
+from ..assessment.records import NOTHING_TO_ATTEND_TO, as_a_sentence, not_found
 from ..operations.operation import Topic
 from ..structures import Side
 from ..support.progress import Progress
@@ -42,8 +42,14 @@ def show(result: "Result") -> None:
 
 def show_ear(side: Side, record: "EarRecord") -> None:
     say(f"{side.capitalize()} ear", "bold")
-    for name, finding in most_urgent(record.findings).items():
-        say(f"{name}: {finding.answer}. {finding.reason}", "yellow")
+    for name, said in record.needing_attention.items():
+        say(f"{name}: {said.answer}. {as_a_sentence(said.reason)}", "yellow")
+    if not record.attention:
+        say(NOTHING_TO_ATTEND_TO)
+    for departure in record.departures:
+        say(f"Departure: {departure.words}.")
+    if record.scan_limits:
+        say(record.scan_limits)
     say(not_found(record.findings))
     for warning in record.warnings:
         say(f"Warning: {warning}")
@@ -53,10 +59,20 @@ def show_ear(side: Side, record: "EarRecord") -> None:
         status = f"[{_COLOURS[verdict.status]}]{record.status_text(name)}"
         table.add_row(name, f"{verdict.volume_mm3:.1f}", status, verdict.reason)
     Console().print(table)
+    if record.spaces:
+        Console().print(_spaces_table(record))
     for operation in record.operations:
         for topic in operation.section(record.plan_for(operation)):
             _show_topic(topic)
         say(operation.caveat)
+
+
+def _spaces_table(record: "EarRecord") -> Table:
+    numbers = ("Volume, mm3", "Air, %", "Soft tissue, %", "Bone, %")
+    table = Table("Space", *(Column(heading, justify="right") for heading in numbers))
+    for name, space in record.spaces.items():
+        table.add_row(name, *space.cells)
+    return table
 
 
 def _show_topic(topic: Topic) -> None:

@@ -52,6 +52,7 @@ FORMATS = {
     "print": Format(
         title="Print for drilling", writer="printing.writing:write_print", scalable=True, for_drilling=True
     ),
+    "departures": Format(title="Departures from a healthy ear", writer="departures:write_departures"),
 }
 
 

@@ -1,5 +1,6 @@
 """A mask's voxels, surface and pieces, and the least distance between two sets of points."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -79,6 +80,14 @@ def split_labels(labels: Volume) -> dict[int, Volume]:
 def masks_of(labels: Volume) -> dict[Structure, Volume]:
     """The mask of each structure that is drawn, cropped to its box."""
     return {BY_LABEL[label]: mask for label, mask in split_labels(labels).items()}
+
+
+def among(values: Array, wanted: Iterable[int]) -> Array:
+    """As `numpy.isin`, but many times faster on a large array of bytes, for a few wanted values."""
+    mask = np.zeros(values.shape, bool)
+    for value in wanted:
+        mask |= values == int(value)
+    return mask
 
 
 def only_labels(labels: Volume, kept: list[int]) -> Volume:

@@ -49,9 +49,14 @@ class Model:
         return Model(spec, networks, hashlib.sha256(stored).hexdigest())
 
     def save(self, folder: Path, dtype: torch.dtype = torch.float16) -> None:
-        state = nn.ModuleDict(self.networks).state_dict()
-        weights = {key: (t.to(dtype) if t.is_floating_point() else t).cpu().contiguous() for key, t in state.items()}
         folder.mkdir(parents=True, exist_ok=True)
-        with replacing(folder / SPEC_FILE) as spec_path, replacing(folder / WEIGHTS_FILE) as weights_path:
-            weights_path.write_bytes(safetensors.torch.save(weights))
+        with replacing(folder / SPEC_FILE) as spec_path:
             spec_path.write_text(self.spec.to_json(), "utf-8")
+            save_weights(nn.ModuleDict(self.networks), folder / WEIGHTS_FILE, dtype)
+
+
+def save_weights(network: nn.Module, path: Path, dtype: torch.dtype = torch.float16) -> None:
+    state = network.state_dict()
+    weights = {key: (t.to(dtype) if t.is_floating_point() else t).cpu().contiguous() for key, t in state.items()}
+    with replacing(path) as temporary:
+        temporary.write_bytes(safetensors.torch.save(weights))

@@ -9,7 +9,6 @@ from ..anatomy.ear import Ear
 from ..anatomy.slices import Captioned
 from ..assessment.findings.table import FINDINGS
 from ..assessment.measurements.table import METHODS
-from ..assessment.records import most_urgent
 from ..imaging.jpeg import address_of, jpeg_of
 from ..results.record import EarRecord
 from ..results.result import EarResult
@@ -35,7 +34,7 @@ def _gallery_of(result: EarResult) -> Figures:
     for operation in record.operations:
         drawn |= operation.pictures(ear, record.plan_for(operation))
     by_subject = {subject: Figure(jpeg_of(picture), caption) for subject, (caption, picture) in drawn.items()}
-    shown_twice = most_urgent(record.checklist)
+    shown_twice = record.checklist.keys() & record.attention
     taken = sum(len(address_of(each.jpeg)) * (1 + (subject in shown_twice)) for subject, each in by_subject.items())
     return Figures(by_subject, viewer_json(ear, record, MOST_BYTES - taken))
 
@@ -48,13 +47,13 @@ def _overviews(ear: Ear) -> Iterator[tuple[str, Captioned]]:
 
 
 def _places(ear: Ear, record: EarRecord) -> Iterator[tuple[str, Captioned]]:
-    for name, finding in {**most_urgent(record.findings), **record.checklist}.items():
-        if finding.place_lps_mm:
-            yield name, pictures.place_slice(ear, finding.place_lps_mm, FINDINGS[name].plane, _PLACE_MM)
-    for name, verdict in record.flagged.items():
-        if verdict.place_lps_mm and ear.scan.hu_in_patient.grid.contains(verdict.place_lps_mm):
-            each = BY_NAME[name]
-            yield name, pictures.place_slice(ear, verdict.place_lps_mm, each.picture_planes[0], each.picture_mm)
+    for name, said in {**record.needing_attention, **record.checklist}.items():
+        if not said.place_lps_mm or not ear.scan.hu_in_patient.grid.contains(said.place_lps_mm):
+            continue
+        if structure := BY_NAME.get(name):
+            yield name, pictures.place_slice(ear, said.place_lps_mm, structure.picture_planes[0], structure.picture_mm)
+        else:
+            yield name, pictures.place_slice(ear, said.place_lps_mm, FINDINGS[name].plane, _PLACE_MM)
 
 
 def _measurements(ear: Ear, record: EarRecord) -> Iterator[tuple[str, Captioned]]:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
 from ..anatomy.ear import Ear
-from ..anatomy.slices import PIXELS, Captioned, normal_of, ringed, slice_of, with_line, write
+from ..anatomy.slices import PIXELS, Captioned, normal_of, ringed, slice_of, with_departures, with_line, write
 from ..imaging.geometry import Array, apply
 from ..imaging.masks import indices_of
 from ..imaging.sections import NORMALS, Section, without
@@ -31,7 +31,8 @@ def structure_slice(ear: Ear, structure: Structure, plane: str) -> Captioned:
 
 def place_slice(ear: Ear, place_mm: ArrayLike, plane: str, width_mm: float) -> Captioned:
     section = Section.across(normal_of(ear, plane), place_mm, width_mm)
-    return _OWN_PLANES.get(plane, plane), ringed(slice_of(ear, section), _RING_MM * PIXELS / width_mm)
+    picture = with_departures(slice_of(ear, section), section, ear)
+    return _OWN_PLANES.get(plane, plane), ringed(picture, _RING_MM * PIXELS / width_mm)
 
 
 def measurement_slice(ear: Ear, points_mm: Array, plane: str | None) -> Captioned:

@@ -5,7 +5,7 @@ from functools import cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..assessment.records import most_urgent, not_found
+from ..assessment.records import NOT_ASSESSED, NOTHING_TO_ATTEND_TO, as_a_sentence, most_urgent, not_found
 from ..imaging.jpeg import address_of
 from ..results.record import PURPOSE
 from ..structures import BY_NAME
@@ -26,9 +26,15 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"PURPOSE": PURPOSE, "STRUCTURES": BY_NAME}
+    environment.globals |= {
+        "PURPOSE": PURPOSE,
+        "STRUCTURES": BY_NAME,
+        "NOT_ASSESSED": NOT_ASSESSED,
+        "NOTHING_TO_ATTEND_TO": NOTHING_TO_ATTEND_TO,
+    }
     environment.filters |= {
         "address": address_of,
+        "as_a_sentence": as_a_sentence,
         "most_urgent": most_urgent,
         "not_found": not_found,
         "rgb": lambda colour: " ".join(str(round(255 * value)) for value in colour),

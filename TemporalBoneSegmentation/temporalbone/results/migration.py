@@ -23,7 +23,13 @@ def upgraded(report: dict[str, Any]) -> dict[str, Any]:
 def _upgraded_ear(ear: dict[str, Any]) -> dict[str, Any]:
     unsure = [name for name, verdict in ear["structures"].items() if first_release.UNSURE_REASON in verdict["reason"]]
     volumes = {name: {"volume_mm3": verdict["volume_mm3"]} for name, verdict in ear["structures"].items()}
+    # Nothing tells an earlier release's doubts from the limits of its scan, so all of them need attention.
+    answers = {name: finding["present"] for name, finding in ear.get("findings", {}).items()}
+    attention = [name for name, present in answers.items() if present]
+    attention += [name for name, verdict in ear["structures"].items() if verdict["status"] != "good"]
+    attention += [name for name, present in answers.items() if present is None]
     implied = {
+        "attention": attention,
         "atlas_sha256": first_release.ATLAS_SHA256,
         "model_unsure_of": unsure,
         "model_drew": volumes,

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from ..imaging.geometry import Array, Grid, Volume, affine, apply, rotation
+from ..imaging.masks import among
 from ..imaging.resampling import blurred
 from ..imaging.tubes import distance_to_balls
 from ..structures import FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, Structure
@@ -77,7 +78,7 @@ class Phantom:
 
 
 def _among(values: Tensor, wanted: Sequence[int]) -> Tensor:
-    return torch.from_numpy(np.logical_or.reduce([values.numpy() == value for value in wanted]))
+    return torch.from_numpy(among(values.numpy(), wanted))
 
 
 def reshaped_mm(points_mm: Array, rng: np.random.Generator, strength: float = 1.0) -> Array:

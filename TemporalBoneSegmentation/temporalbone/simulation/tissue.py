@@ -31,6 +31,7 @@ from .phantom import Phantom
 AIR_HU = -1000.0
 SOFT_HU = 40.0
 _AIR_SPACES = [codes.CAVITY, codes.MASTOID, codes.CELL]
+_ANTRUM_MM = (-9, 3, -1)  # It is model-labelled in the atlas frame.
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +117,21 @@ def paint_randomly(phantom: Phantom, rng: Generator, disease: bool = True) -> Te
     if disease and rng.random() < 0.07:  # After death, gas gathers in the vessels.
         gas = fields.smooth_noise(phantom.grid, rng.uniform(3, 9), rng) > rng.uniform(-0.3, 0.9)
         hu = hu.masked_fill(gas & phantom.mask(CAROTID), AIR_HU)
+    return _with_uneven_bone(hu, phantom, rng)
+
+
+def paint_healthily(phantom: Phantom, rng: Generator) -> Tensor:
+    """CT numbers with uneven bone, air in every space, and perhaps marrow where the cells end."""
+    palette = random_palette(rng, disease=False)
+    palette.tissues_hu[codes.GAP] = max(palette.tissues_hu[codes.GAP], SOFT_HU)
+    hu = paint(phantom, palette)
+    grid = phantom.grid
+    if rng.random() < 0.6:
+        from_antrum_mm = phantom.distance_mm(_ANTRUM_MM) + 3 * fields.smooth_noise(grid, rng.uniform(4, 10), rng)
+        marrow = (from_antrum_mm > rng.uniform(13, 26)) & phantom.made_of(codes.MASTOID, codes.CELL)
+        trabeculae = (0.4 * fields.smooth_noise(grid, rng.uniform(0.5, 1.1), rng) + rng.uniform(0.1, 0.6)).clamp(0, 1)
+        marrow_hu = rng.uniform(-100, 100) + trabeculae * float(palette.tissues_hu[codes.FAR_BONE])
+        hu = torch.where(marrow & (phantom.labels == 0), marrow_hu, hu)
     return _with_uneven_bone(hu, phantom, rng)
 
 

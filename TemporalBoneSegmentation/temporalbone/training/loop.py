@@ -16,7 +16,7 @@ from torch.utils.data import DataLoader
 from ..errors import UserError
 from ..support.files import replacing
 from .batches import Batch, Batches
-from .loss import core_loss, memory_loss, segmentation_loss, thin_cores
+from .loss import core_loss, memory_loss, rare_class_loss, segmentation_loss, thin_cores
 from .schedule import Schedule
 
 CHECKPOINT_FORMAT = 1
@@ -110,6 +110,8 @@ class Trainer:
         if schedule.thin_cores:
             cores = thin_cores(truth).flatten(1)[:, some] & known.gather(1, wanted.long())
             loss = loss + schedule.thin_cores * core_loss(logits, wanted, cores)
+        if schedule.rare_classes:
+            loss = loss + rare_class_loss(logits, wanted, known, schedule.rare_classes)
         if self.start:
             loss = loss + schedule.memory * memory_loss(logits, logits_of(self.start), known)
         return loss

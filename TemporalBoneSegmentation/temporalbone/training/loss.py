@@ -1,11 +1,16 @@
 """The paper's squared Dice loss, with cross-entropy, for windows in which some structures are not labelled."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from ..imaging.resampling import blurred
+
+_RARE_CLASS_WEIGHT = 0.06  # A guess.
+_SMALL_LESION_SAMPLES = 100  # A class with fewer in a batch counts for less, so that a sliver does not rule a step.
 
 
 def segmentation_loss(
@@ -38,6 +43,14 @@ def core_loss(logits: Tensor, truth: Tensor, cores: Tensor) -> Tensor:
     """Cross-entropy on thin cores alone. Dice barely notices when one breaks; a surgeon does."""
     chosen = logits.movedim(1, -1)[cores].float()
     return functional.cross_entropy(chosen, truth[cores].long(), reduction="sum") / (len(chosen) + 50)
+
+
+def rare_class_loss(logits: Tensor, truth: Tensor, known: Tensor, classes: Sequence[int]) -> Tensor:
+    """Without it, the Dice loss of the batches that lack a class teaches the network never to draw that class."""
+    wanted = known.gather(1, truth.long()) & torch.isin(truth, truth.new_tensor(classes))
+    chosen = truth[wanted].long()
+    losses = functional.cross_entropy(logits.movedim(1, -1)[wanted].float(), chosen, reduction="none")
+    return _RARE_CLASS_WEIGHT * (losses / (chosen.bincount()[chosen] + _SMALL_LESION_SAMPLES)).sum()
 
 
 def memory_loss(logits: Tensor, first_logits: Tensor, known: Tensor) -> Tensor:

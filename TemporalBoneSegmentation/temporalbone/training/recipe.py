@@ -21,6 +21,7 @@ from ..network.spec import Pass
 from ..options import BUNDLED
 from ..support.files import replacing
 from . import bundled
+from .batches import Batches
 from .cases import Case
 from .loop import Trainer
 from .networks import carried_over
@@ -53,6 +54,15 @@ def prepare_arrays(anatomy: Path, work: Path) -> None:
         np.savez_compressed(file, index_to_mm=atlas.template.index_to_mm, **channels)  # type: ignore[arg-type]
 
 
+def run_with_a_log(trainer: Trainer, batches: Batches, workers: int, stop_at: int | None = None) -> None:
+    losses = []
+    for done in trainer.run(batches, workers, stop_at):
+        losses.append(done.loss)
+        if done.step % _LOG_EVERY_STEPS == 0:
+            _log.info("%s: step %d of %d, loss %.3f", batches.network_pass.name, done.step, done.steps, np.mean(losses))
+            losses.clear()
+
+
 @dataclass(frozen=True)
 class Recipe:
     work: Path
@@ -77,12 +87,7 @@ class Recipe:
             return network
         schedule = replace(schedules[network_pass.name], bfloat16_on_cpu=self.bfloat16)
         trainer = Trainer(network, schedule, self.work / f"{network_pass.name}-{round_number}.checkpoint", self.device)
-        losses = []
-        for done in trainer.run(bundled.batches_for(network_pass, self.work, round_number), self.workers, self.stop_at):
-            losses.append(done.loss)
-            if done.step % _LOG_EVERY_STEPS == 0:
-                _log.info("%s: step %d of %d, loss %.3f", network_pass.name, done.step, done.steps, np.mean(losses))
-                losses.clear()
+        run_with_a_log(trainer, bundled.batches_for(network_pass, self.work, round_number), self.workers, self.stop_at)
         return trainer.average
 
 

@@ -22,6 +22,8 @@ class Schedule:
     """The newest weights' share in the running mean that is the result."""
     cross_entropy: float = 2.0
     thin_cores: float = 0.0
+    rare_classes: tuple[int, ...] = ()
+    """Each of these gets a cross-entropy of its own, in which a small lesion counts nearly as much as a large one."""
     memory: float = 0.0
     """The weight of agreeing with the starting network on whatever a window does not label."""
     pull: float = 0.0

@@ -37,7 +37,7 @@ _MASTOID_NERVE = np.array(
 
 def sharp_cases(folder: Path, first_model: Path) -> dict[str, Case]:
     """Both scans, with the first release's labels where the pictures bore them out and new ones elsewhere."""
-    scans = {name: _right_half(read_volume(folder / f"{name}.nrrd")) for name in ("bone", "contrast")}
+    scans = {name: right_half(read_volume(folder / f"{name}.nrrd")) for name in ("bone", "contrast")}
     options = Options(side="right", model=str(first_model), remove_islands=False, device="cpu")
     ear = Segmenter(options).segment(Scan(scans["bone"])).ears["right"].ear
     to_atlas = np.linalg.inv(ear.scan.pose.atlas_to_patient)
@@ -55,6 +55,6 @@ def sharp_cases(folder: Path, first_model: Path) -> dict[str, Case]:
     return {f"sharp right, {name}": Case(scan.moved(to_atlas), labels, known) for name, scan in scans.items()}
 
 
-def _right_half(head: Volume) -> Volume:
+def right_half(head: Volume) -> Volume:
     """The head's columns run from the patient's right to the left."""
     return head.crop((slice(None), slice(None), slice(head.grid.shape[2] // 2)))

@@ -11,6 +11,7 @@ STOP = "stop"
 RESULT = "result"
 ADDED = "added.seg.nrrd"
 BONE = "bone.seg.nrrd"
+DEPARTURES = "departures.seg.nrrd"
 BONE_SURFACES = "bone.npz"
 
 
@@ -66,6 +67,11 @@ class Plan(Request):
 
 @dataclass(frozen=True)
 class FindBone(Request):
+    pass
+
+
+@dataclass(frozen=True)
+class OutlineDepartures(Request):
     pass
 
 

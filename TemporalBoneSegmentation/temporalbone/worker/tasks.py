@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import Cancelled
+from ..errors import Cancelled, UserError
 from ..imaging.masks import only_labels
 from ..imaging.surfaces import Surface, save_surfaces
 from ..network.devices import choose_device
@@ -30,7 +30,7 @@ from ..support.files import replacing
 from ..support.progress import portion
 from . import requests
 from .memory import Memory
-from .requests import ADDED, BONE, BONE_SURFACES, RESULT, STOP, surfaces_beside
+from .requests import ADDED, BONE, BONE_SURFACES, DEPARTURES, RESULT, STOP, surfaces_beside
 from .serving import Request, say
 
 _memory = Memory()
@@ -123,6 +123,18 @@ def _find_bone(request: requests.FindBone, folder: Path) -> None:
     entry = SegmentEntry(id="bone", name="bone", colour=BONE_COLOUR, value=1)
     write_layers(folder / BONE, Layers(mask.grid, [mask], [entry]))
     write_surfaces(folder / BONE)
+
+
+@run.register
+def _outline_departures(request: requests.OutlineDepartures, folder: Path) -> None:
+    from ..export.departures import save_departures
+
+    _progress("Outlining the departures", 0.2)
+    ear = _memory.judged(folder).ear
+    if not ear.departures:
+        raise UserError("No departure from a healthy ear was found, so there is none to outline.")
+    save_departures(ear, folder / DEPARTURES)
+    write_surfaces(folder / DEPARTURES)
 
 
 @run.register

@@ -48,21 +48,34 @@ def test_an_edit_is_judged_as_the_models_own_outline_is(result, sample, tmp_path
     assert opened.measurements["facial nerve length"].status == "check"
 
 
-def test_findings_head_the_report_page_and_terminal_with_a_yes_first(result, tmp_path, capsys):
-    findings = {"a": Finding(False, "clear"), "b": Finding(None, "<too> coarse"), "c": Finding(True, "12,000 HU")}
-    found = with_record(result, findings=findings)
+def test_what_needs_attention_heads_the_page_and_the_terminal_and_the_scans_limits_are_one_line(
+    result, tmp_path, capsys
+):
+    findings = {
+        "otosclerosis": Finding(False, "Clear."),
+        "electrode": Finding(None, "It is <too> faint."),
+        "eroded scutum": Finding(None, "Too thick."),
+        "mastoid cavity": Finding(True, "12,000 mm."),
+    }
+    found = with_record(result, findings=findings, attention=["mastoid cavity", "electrode"])
     write_result(found, tmp_path)
-    stored = json.loads((tmp_path / "report.json").read_text())["ears"]["left"]["findings"]
-    assert stored["b"] == {"present": None, "reason": "<too> coarse", "place_lps_mm": None}
+    stored = json.loads((tmp_path / "report.json").read_text())["ears"]["left"]
+    assert stored["findings"]["electrode"] == {"present": None, "reason": "It is <too> faint.", "place_lps_mm": None}
+    assert stored["attention"] == ["mastoid cavity", "electrode"]
+    limits = "Limits of this scan, which a healthy ear would have too. Check: stapes. Cannot tell: eroded scutum."
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert (
-        page.index("yes</span><br>12,000 HU") < page.index("tell</span><br>&lt;too&gt;") < page.index("sigmoid sinus")
+    in_order = (
+        "yes</span><br>12,000 mm.",
+        "tell</span><br>It is &lt;too&gt;",
+        limits,
+        "Not assessed:",
+        "sigmoid sinus",
     )
+    assert sorted(in_order, key=page.index) == list(in_order)
     terminal.show(found)
     lines = capsys.readouterr().out.splitlines()
-    assert lines[:3] == ["Left ear", "c: yes. 12,000 HU", "b: cannot tell. <too> coarse"]
-    assert lines[3].startswith("Not found: a. Not looked for: cholesteatoma")
-    assert "Not looked for: cholesteatoma" in page
+    assert lines[1:4] == ["mastoid cavity: yes. 12,000 mm.", "electrode: cannot tell. It is <too> faint.", limits]
+    assert lines[4].startswith("Not found: otosclerosis. Not assessed:")
 
 
 def test_a_converted_copy_of_the_scan_keeps_the_thickness_that_its_dicom_stated(result, sample, tmp_path):

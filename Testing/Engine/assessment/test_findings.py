@@ -56,10 +56,10 @@ def wet(ear):
     return with_values(ear, np.where(near & (values < 0), np.random.default_rng(0).normal(30, 40, near.shape), values))
 
 
-def test_a_normal_ear_has_none_of_the_seven(ear):
+def test_a_normal_ear_has_none_of_the_seventeen(ear):
     findings = assess(ear).findings
     assert findings.pop("superior canal dehiscence").present is not True  # The atlas's roof is thin.
-    assert [finding.present for finding in findings.values()] == [False] * 6
+    assert [finding.present for finding in findings.values()] == [False] * 16
     assert all(finding.reason for finding in findings.values())
 
 

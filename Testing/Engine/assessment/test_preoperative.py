@@ -1,11 +1,19 @@
 """Each finding of the checklist, with its variant painted into the planned sample or drawn onto its outlines."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from support.ears import edited, painted, planned, scan_points_mm, with_values
+from support.ears import departing, edited, painted, planned, with_values
 from temporalbone.anatomy.cochlea import cochlear_frame
+from temporalbone.anatomy.content import Content
+from temporalbone.anatomy.doubt import Doubt
+from temporalbone.assessment.assessing import assess
 from temporalbone.assessment.findings.table import FINDINGS
+from temporalbone.assessment.measurements.method import Reading
+from temporalbone.assessment.measurements.table import METHODS
+from temporalbone.assessment.names import RECESS_WIDTH
 from temporalbone.imaging.geometry import apply
 from temporalbone.imaging.tubes import tube
 from temporalbone.operations.cochlear_implant.operation import COCHLEAR_IMPLANT
@@ -67,21 +75,31 @@ def test_a_hole_in_the_tegmen_has_its_width(planned_ear, width, present):
     assert (finding.present, finding.value) == (present, pytest.approx(width, abs=1))
 
 
-def test_the_mastoids_air_is_counted_and_the_air_outside_is_not(planned_ear):
-    x, y, _ = np.moveaxis(scan_points_mm(planned_ear), -1, 0)
-    values = planned_ear.scan.source.volume.array
-    noise = np.random.default_rng(0).normal(0, 40, values.shape)
-    solid = with_values(
-        planned_ear,
-        np.where(
-            x < -27, -900 + noise, np.where((x < 3) & (values < 300) & ((y > 3) | (x < -6)), 1200 + noise, values)
-        ),
-    )
-    before, after = (
-        look("small mastoid", each).value for each in (solid, painted(solid, np.array([[-15, 14, -4, 7.0]]), -1000))
-    )
-    assert before < 0.3
-    assert after - before == pytest.approx(4 / 3 * np.pi * 0.7**3, rel=0.15)
+@pytest.mark.parametrize("under_hu", [-1000, 40], ids=["over air", "over soft tissue"])
+def test_a_hole_in_the_tegmen_reads_the_same_where_the_duras_outline_stops_at_its_edge(planned_ear, under_hu):
+    roofed = painted(planned_ear, np.array([[-11.5, 3, 4, 13.0]]), 1500)
+    holed = painted(painted(roofed, tube([(-11, 4, -3), (-11, 4, 13)], 4), 40), np.array([[-11, 4, 1, 4.0]]), under_hu)
+    bare = edited(holed, DURA.label, lambda p: np.where(np.hypot(p[:, :1] + 11, p[:, 1:2] - 4) < 3.5, np.nan, p))
+    finding = look("tegmen dehiscence", bare)
+    assert (finding.present, finding.value) == (True, pytest.approx(8, abs=1))
+
+
+def test_the_mastoids_cells_are_counted_dry_or_wet(planned_ear):
+    ball = [[-16, 10, -6, 5]]
+    solid = departing(planned_ear, ball, Content.OTHER, 1500)
+    for content, hu in ((Content.CLEAR_SPACE, -1000), (Content.FILLED_SPACE, 40)):
+        gained_cm3 = (
+            look("small mastoid", departing(solid, ball, content, hu)).value - look("small mastoid", solid).value
+        )
+        assert gained_cm3 == pytest.approx(4 / 3 * np.pi * 0.5**3, abs=0.11)
+
+
+@pytest.mark.parametrize(("width_mm", "present"), [(3.2, None), (3.6, False)])
+def test_a_flagged_chorda_leaves_only_a_wide_recess_a_no(planned_ear, monkeypatch, width_mm, present):
+    reading = Reading(width_mm, np.array([(-5.5, 5, -4), (-8, 3, -4)]))
+    monkeypatch.setitem(METHODS, RECESS_WIDTH, replace(METHODS[RECESS_WIDTH], take=lambda ear: reading))
+    ear = replace(planned_ear, inferred={CHORDA_TYMPANI: Doubt("4 mm is inferred")})
+    assert assess(ear, ["narrow facial recess"]).findings["narrow facial recess"].present is present
 
 
 @pytest.mark.parametrize(("width", "present"), [(0.8, False), (2.6, True)])

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from support.ears import doubts, edited, painted, scan_points_mm, with_values
+from support.ears import doubts, edited, painted, scan_points_mm, with_source, with_values
 from temporalbone.anatomy.doubt import Doubt
 from temporalbone.assessment.assessing import assess
 from temporalbone.assessment.warnings import ear_warnings
-from temporalbone.imaging.geometry import apply
+from temporalbone.atlas.pose import Pose
+from temporalbone.imaging.geometry import affine, apply
 from temporalbone.imaging.tubes import tube
 from temporalbone.structures import CAROTID, CORE_STRUCTURES, FACIAL_NERVE, INCUS, INNER_EAR, MALLEUS, STAPES
 
@@ -44,8 +45,35 @@ def test_doubts_of_the_network_and_the_registration_are_flagged(ear):
     assert doubts(replace(ear, inferred={FACIAL_NERVE: Doubt("2 mm is inferred")})) == {
         "facial nerve": "2 mm is inferred"
     }
-    poorly = replace(ear.scan, pose=replace(ear.scan.pose, fit=0.4))
-    assert "atlas" in doubts(replace(ear, scan=poorly))["incus"]
+
+
+def test_a_poor_fit_flags_what_is_far_from_a_labyrinth_that_fits_and_everything_if_that_does_not(ear):
+    def posed(shift_mm):
+        moved = with_source(ear)
+        vars(moved.scan)["pose"] = Pose(ear.atlas_to_patient @ affine(None, shift_mm), fit=0.4)
+        return {name for name, reason in doubts(moved).items() if "fits the atlas poorly" in reason}
+
+    assert posed(0) == {"sigmoid sinus", "internal carotid artery"}
+    assert posed((2, 2, -2)) == {each.name for each in CORE_STRUCTURES if each is not STAPES}
+
+
+def test_a_broken_chain_lowers_both_its_ends(ear):
+    head_mm = (-3.8, -1.4, -2.7)
+    broken = edited(ear, INCUS.label, lambda p: np.where(np.linalg.norm(p - head_mm, axis=1)[:, None] < 2, np.nan, p))
+    assessment = assess(broken)
+    assert "does not reach the stapes" in assessment.structures["incus"].reason
+    assert "does not reach the incus" in assessment.structures["stapes"].reason
+    assert {"incus", "stapes"} <= set(assessment.attention)
+
+
+def test_heavy_noise_is_a_fault_of_the_scan(ear, sample):
+    noise = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 1, sample.array.shape), (0, 1, 1))
+    noisy = with_values(ear, sample.array + noise * 500 / noise.std())
+    assessment = assess(noisy)
+    assert "very noisy" in assessment.warnings[0]
+    assert "very noisy" in assessment.structures["facial nerve"].reason
+    assert assessment.findings["unexplained tissue"].present is None
+    assert not ear.scan.is_noisy
 
 
 @pytest.mark.parametrize(

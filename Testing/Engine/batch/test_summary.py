@@ -60,6 +60,23 @@ def test_a_finding_comes_before_a_doubtful_nerve_and_that_before_other_flags():
     assert [ear.case for ear in doubtful_first(rows)] == list("dcba")
 
 
+def test_a_doubt_that_is_a_limit_of_the_scan_does_not_bring_an_ear_forward():
+    coarse = {
+        "status": "done",
+        "side": "left",
+        "warnings": "",
+        "facial_nerve_status": "check",
+        "otosclerosis": "cannot tell",
+    }
+    rows = [
+        coarse | {"case": "a", "attention": "none"},
+        coarse | {"case": "b", "attention": "incus", "incus_status": "check"},
+        coarse | {"case": "from an earlier release", "attention": ""},
+    ]
+    ears = doubtful_first(rows)
+    assert [ear.attention for ear in ears] == [["otosclerosis", "facial nerve"], ["incus"], []]
+
+
 def test_the_summary_is_safe_in_a_spreadsheet(tmp_path):
     summary = Summary(tmp_path)
     summary.add(Outcome(BatchCase(Path('=HYPERLINK("x"),\n'), "case-1"), failure="@cmd"))

@@ -62,9 +62,9 @@ def test_it_needs_nothing_else_opens_with_the_flags_and_keeps_text_as_text(brows
     assert page.locator("h2").first.inner_text() == "Needs attention"
     assert page.locator(".name").inner_text().startswith(f"{LABEL} · scan {result.ears['left'].record.scan_digest}")
     assert all(page.get_by_text(words).is_visible() for words in ("<script>x</script>", "<img src=http://a>"))
-    flagged = [name for name, verdict in result.ears["left"].structures.items() if verdict.status != "good"]
-    assert flagged
-    assert all(page.locator(f'.flags img[data-ear=left][data-of="{name}"]').count() == 1 for name in flagged)
+    pictured = page.locator(".flags img[data-ear=left]").evaluate_all("images => images.map(image => image.dataset.of)")
+    assert pictured == result.ears["left"].record.attention != []
+    assert "Check: stapes" in page.locator(".limits").last.inner_text()
     assert page.evaluate("[...document.images].every(image => image.naturalWidth >= 480)")
     assert 2 <= pages(page) <= 4
     assert faults == []

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from temporalbone.training.loss import segmentation_loss
+from temporalbone.training.loss import rare_class_loss, segmentation_loss
 
 
 def test_it_is_the_papers_squared_dice():
@@ -23,3 +23,12 @@ def test_drawing_a_structure_that_is_not_labelled_costs_nothing():
     assert loss([2] * 50 + [1] * 50, [True, True, False]) == pytest.approx(0, abs=1e-4)
     assert loss([2] * 50 + [1] * 50, [True, True, True]) > 1
     assert loss([0] * 50 + [2] * 50, [True, True, False]) > 1
+
+
+def test_a_small_rare_class_pulls_harder_on_each_of_its_voxels_than_a_large_one():
+    truth = torch.tensor([[1] * 20 + [2] * 2000 + [3] * 20 + [0] * 100], dtype=torch.uint8)
+    logits = torch.zeros((1, 4, truth.shape[1]), requires_grad=True)
+    rare_class_loss(logits, truth, torch.tensor([[True, True, True, False]]), (1, 2, 3)).backward()
+    pulls = logits.grad.abs().sum(1)[0]
+    assert pulls[0] > 10 * pulls[20] > 0
+    assert not pulls[2020:].any()

@@ -23,9 +23,13 @@ class Answer:
     value: float | None = None
     place_mm: Array | None = field(default=None, compare=False)
     """It lies in the atlas frame."""
+    of_the_scan: bool = False
+    """It is cannot tell, as it would be for a healthy ear that was scanned in the same way."""
 
-    def doubted(self, why: str) -> "Answer":
-        return replace(self, present=None, reason=f"{self.reason} {why}")
+    def doubted(self, why: str, of_the_scan: bool = False) -> "Answer":
+        """A yes that is doubted is never the scan's alone, since a healthy ear would have had a no."""
+        is_usual = self.of_the_scan if self.present is None else of_the_scan and not self.present
+        return replace(self, present=None, reason=f"{self.reason} {why}", of_the_scan=is_usual)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +44,8 @@ class Threshold:
     source: str
     error: float
     """Nearer to the threshold than this, the answer is cannot tell. docs/planning-errors.md has the measured ones."""
+    worst_error: float = 0.0
+    """This is the error where an outline that the finding leans on is flagged."""
     thickest_mm: float
     """On thicker slices, the answer is cannot tell. It is a guess, unless a comment beside it says otherwise."""
 
@@ -55,7 +61,7 @@ class Threshold:
         """`words` is a sentence that gives the value. The error grows with the slices, unless they are fine."""
         answer = Answer(None, words, round(float(value), 1), place_mm)
         if cannot := unreadable(ear, "place", place_mm[None], self.thickest_mm):
-            return replace(answer, reason=cannot.reason, value=None)
+            return replace(cannot, place_mm=place_mm)
         if abs(value - self.value) < self.error * max(1, ear.scan.slices_mm(place_mm[None])[0] / FINE_MM):
             return answer.doubted("That is within its error of the threshold.")
         return replace(answer, present=bool((value < self.value) == (self.yes_if == "under")))
@@ -65,11 +71,11 @@ def unreadable(ear: Ear, part: str, points_mm: Array, thickest_mm: float) -> Ans
     """The answer is cannot tell, with the reason, if the scan does not show a part well enough."""
     scan = ear.scan
     if scan.field.contains(points_mm).mean() < _LEAST_SHARE_IN_VIEW:
-        return Answer(None, f"The scan does not hold all of the {part}.")
+        return Answer(None, f"The scan does not hold all of the {part}.", of_the_scan=True)
     if any(slab.meets(points_mm, _BESIDE_A_BREAK_MM) for slab in scan.breaks):
         return Answer(None, f"The image is broken between slices through the {part}.")
     if is_over(slices_mm := float(scan.slices_mm(points_mm).max()), thickest_mm):
-        return Answer(None, f"Slices of {slices_mm:.2g} mm are too thick to show it.")
+        return Answer(None, f"Slices of {slices_mm:.2g} mm are too thick to show it.", of_the_scan=True)
     return None
 
 

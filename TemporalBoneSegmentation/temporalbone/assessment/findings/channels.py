@@ -15,7 +15,7 @@ LARGE_AQUEDUCT = Threshold(
     value=1.5,
     of_what="at its midpoint",
     source="Valvassori's, PMID 19328346",
-    error=0.7,  # It covers 95 % of the errors on simulated ears.
+    error=0.6,  # It covers 95 % of the errors on simulated ears.
     thickest_mm=FINE_MM,  # On 1 mm slices, the cells around it blurred to the values of fluid.
 )
 # Its error covers 95 % of those on simulated ears.

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from ...anatomy.ear import Ear
 from ...anatomy.labyrinth import NEARBY
+from ...anatomy.posed_scan import is_over
 from ...atlas.labyrinth import SPIRAL, SPIRAL_DEGREES
 from ...imaging.geometry import Array, length_mm
 from ...imaging.resampling import at_points
@@ -94,7 +95,8 @@ def electrode(ear: Ear) -> Answer:
     if dense and ear.scan.ceiling_hu < ear.labyrinth.metal_hu:
         return Answer(None, "The scan's highest values are cut off, so metal cannot be told from bone.")
     if dense and not is_fine(ear, spiral_mm):
-        return Answer(None, "Something dense lies in the lumen, and on slices this thick metal can look like bone.")
+        words = "Something dense lies in the lumen, and on slices this thick metal can look like bone."
+        return Answer(None, words, of_the_scan=is_over(ear.scan.slices_mm(spiral_mm).max(), OSSIFIED.thickest_mm))
     if metal.any():
         return Answer(None, f"One spot in the cochlea reads {values.max():,.0f} HU, more than its bone.")
     return Answer(False, "Nothing in the cochlea is denser than its bone.")

@@ -4,15 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
+from scipy.interpolate import griddata
 from scipy.spatial.distance import pdist
 
-from ...anatomy.bone import Bone
 from ...anatomy.ear import Ear
+from ...anatomy.spaces import MASTOID, Region, usual_place_mm
 from ...imaging.geometry import Array, Bounds
 from ...imaging.resampling import at_points
-from ...structures import BONE_HU, DURA, EAR_CANAL, NO_BONE_HU
+from ...structures import BONE_HU, DURA, NO_BONE_HU
+from ..spaces import is_whole
 from .answers import FINE_MM, Answer, Threshold
-from .middle_ear import opacification
+from .departed import unmapped
+from .fillings import opacified_mastoid, sclerotic_mastoid
 
 LOW_TEGMEN = Threshold(
     yes_if="under",
@@ -30,7 +33,7 @@ SMALL_MASTOID = Threshold(
     yes_if="under",
     value=3.3,
     unit="cm³",
-    of_what="of air",
+    of_what="of cells",
     source="2 SD under the mean in PMID 12956911",
     error=0.7,  # A guess.
     thickest_mm=FINE_MM,
@@ -42,7 +45,6 @@ _STEP_MM = 0.1
 _AT_THE_LATERAL_CANAL_MM = 1.5  # The tegmen's height is read within this of the canal's coronal plane. A guess.
 _THROUGH_THE_ROOF_MM = np.arange(-2.5, 1.01, 0.1)  # Bone is sought at these heights against the dura. A guess.
 _MOSTLY_COVERED = 0.7  # The dura must be drawn over this share of the tegmen. A guess.
-_WHOLLY_IN_VIEW = 0.97  # To call a mastoid small, the scan must hold this share of its usual place. A guess.
 _NO_DURA = Answer(None, "The dura is not drawn over all of the tegmen.")
 
 
@@ -60,6 +62,15 @@ class _Floor:
         dura = ear.outlines[DURA].contains(columns_mm)
         lowest = dura.argmax(-1)[..., None, None]
         return _Floor(np.take_along_axis(columns_mm, lowest, 2)[:, :, 0], np.asarray(dura.any(-1)))
+
+    def bridged(self) -> "_Floor":
+        """Where found columns lie all round one that is not, it takes its height from them."""
+        points_mm = self.points_mm.copy()
+        known_mm = points_mm[self.found]
+        if not self.found.all():
+            points_mm[~self.found, 2] = griddata(known_mm[:, :2], known_mm[:, 2], points_mm[~self.found, :2])
+        found = np.isfinite(points_mm[..., 2])
+        return _Floor(np.where(found[..., None], points_mm, self.points_mm), found)
 
 
 def low_tegmen(ear: Ear) -> Answer:
@@ -79,9 +90,11 @@ def low_tegmen(ear: Ear) -> Answer:
 
 
 def tegmen_gap(ear: Ear) -> Answer:
+    """With soft tissue on both sides of a gap, the dura's outline may stop at its edge. So the floor is bridged."""
     floor = ear.once(_Floor.of)
     if floor.found.mean() < _MOSTLY_COVERED:
         return _NO_DURA
+    floor = floor.bridged()
     through_the_roof_mm = floor.points_mm[:, :, None] + np.outer(_THROUGH_THE_ROOF_MM, (0, 0, 1))
     densest_hu = at_points(ear.scan.hu, through_the_roof_mm).max(-1)
     gaps, count = ndimage.label(ndimage.binary_opening(floor.found & (densest_hu < NO_BONE_HU), np.ones((2, 2))))
@@ -102,15 +115,15 @@ def tegmen_gap(ear: Ear) -> Answer:
 
 
 def small_mastoid(ear: Ear) -> Answer:
-    """Only the air that the bone encloses counts, behind and above the middle ear."""
-    air = Bone(ear.scan).mastoid_air(ear.outlines.get(EAR_CANAL))
-    points_mm = air.grid.points_mm()
-    volume_cm3 = air.array.sum() * air.grid.voxel_mm3 / 1000
-    place_mm = np.median(points_mm[air.array], 0) if air.array.any() else _TEGMEN.centre_mm * (1, 1, 0)
-    answer = SMALL_MASTOID.answer(ear, volume_cm3, place_mm, f"Its cells hold {volume_cm3:.1f} cm³ of air.")
-    usual_mm = points_mm[ear.atlas.places.mastoid.contains(points_mm)]
-    if answer.present and ear.scan.field.contains(usual_mm).mean() < _WHOLLY_IN_VIEW:
+    """The antrum and the cells count whether they are dry or wet, and their septa do not."""
+    if cannot := unmapped(ear, "antrum", usual_place_mm(Region.ANTRUM), SMALL_MASTOID.thickest_mm):
+        return cannot
+    filling = ear.spaces.filling(*MASTOID)
+    volume_cm3 = filling.open_mm3 / 1000
+    place_mm = usual_place_mm(Region.ANTRUM).mean(0)
+    answer = SMALL_MASTOID.answer(ear, volume_cm3, place_mm, f"Its antrum and cells hold {volume_cm3:.1f} cm³.")
+    if answer.present and not is_whole(Region.MASTOID_CELLS, ear):
         return answer.doubted("But the scan may not hold all of them.")
-    if answer.present and ear.once(opacification).present is not False:
-        return answer.doubted("But the middle ear may be wet, and cells that hold fluid are not counted.")
+    if answer.present and ear.once(opacified_mastoid).present and not ear.once(sclerotic_mastoid).present:
+        return answer.doubted("But wet cells are hard to tell from marrow, so some may not be counted.")
     return answer

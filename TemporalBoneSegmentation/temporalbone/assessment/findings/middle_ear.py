@@ -68,7 +68,9 @@ def prosthesis(ear: Ear) -> Answer:
     if INCUS not in ear.outlines:
         return Answer(None, "No incus shows, so a strut may stand on the stapes's head.")
     if ear.scan.ceiling_hu < ear.labyrinth.metal_hu:
-        return Answer(None, "The scan's highest values are cut off, so metal cannot be told from bone.")
+        return Answer(
+            None, "The scan's highest values are cut off, so metal cannot be told from bone.", of_the_scan=True
+        )
     return Answer(False, "The incus and the stapes show, and no metal.")
 
 

@@ -16,6 +16,7 @@ NARROW_RECESS = Threshold(
     of_what="from nerve to chorda",
     source="the width of a keyhole drill, 10.3389/fsurg.2021.742219",
     error=1.3,  # It covers 95 % of the errors on simulated ears.
+    worst_error=1.6,  # No error on those ears was larger, whether or not the chorda was flagged.
     thickest_mm=FINE_MM,
 )
 OVERHANG = Threshold(

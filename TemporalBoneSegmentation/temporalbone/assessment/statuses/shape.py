@@ -9,6 +9,7 @@ from ...anatomy.ear import Ear
 from ...anatomy.outline import some_of
 from ...imaging.masks import loops_of, tree_for_far_points
 from ...structures import BY_NAME, Structure
+from .coverage import is_cut_off, is_poorly_shown
 from .places import where
 
 _MOST_SHARE_ASTRAY = 0.03  # This share of an outline may lie beyond its usual place. A guess.
@@ -21,20 +22,23 @@ def size(structure: Structure, ear: Ear) -> Iterator[Doubt]:
     low, high = structure.expected.volume_mm3
     volume_mm3 = ear.volume_mm3(structure)
     if not low <= volume_mm3 <= high:
-        yield Doubt(f"it is unusually {'small' if volume_mm3 < low else 'large'} (usually {low:g} to {high:g} mm³)")
+        is_small = volume_mm3 < low
+        words = f"it is unusually {'small' if is_small else 'large'} (usually {low:g} to {high:g} mm³)"
+        yield Doubt(words, of_the_scan=is_small and is_cut_off(structure, ear))
 
 
 def pieces(structure: Structure, ear: Ear) -> Iterator[Doubt]:
     outline = ear.outlines[structure]
     if len(outline.counts) > 1 and structure.expected.one_piece:
         place = where(outline.apart_mm, outline.samples_mm, ear.atlas)
-        yield Doubt.at(outline.apart_mm, f"it is in {len(outline.counts)} pieces, with one apart {place}")
+        words = f"it is in {len(outline.counts)} pieces, with one apart {place}"
+        yield Doubt.at(outline.apart_mm, words, is_poorly_shown(structure, ear))
 
 
 def open_loops(structure: Structure, ear: Ear) -> Iterator[Doubt]:
     wanted = structure.expected.loops
     if wanted and (loops := loops_of(ear.outlines[structure].mask.array)) < wanted:
-        yield Doubt(f"only {loops} of its {wanted} loops are closed")
+        yield Doubt(f"only {loops} of its {wanted} loops are closed", of_the_scan=is_poorly_shown(structure, ear))
 
 
 def neighbours(structure: Structure, ear: Ear) -> Iterator[Doubt]:
@@ -47,8 +51,9 @@ def neighbours(structure: Structure, ear: Ear) -> Iterator[Doubt]:
             if np.isinf(tree.query(surface_mm, distance_upper_bound=widest_mm)[0]).all():
                 yield Doubt(f"it does not reach the {name}")
     for name, reach_mm in structure.expected.passes_mm.items():
-        if np.linalg.norm(surface_mm - ear.atlas.landmarks_mm[name], axis=1).min() > reach_mm:
-            yield Doubt.at(ear.atlas.landmarks_mm[name][None], f"it does not reach the {name}")
+        landmark_mm = ear.atlas.landmarks_mm[name][None]
+        if np.linalg.norm(surface_mm - landmark_mm, axis=1).min() > reach_mm:
+            yield Doubt.at(landmark_mm, f"it does not reach the {name}", not ear.scan.field.contains(landmark_mm).all())
 
 
 def unusual_place(structure: Structure, ear: Ear) -> Iterator[Doubt]:

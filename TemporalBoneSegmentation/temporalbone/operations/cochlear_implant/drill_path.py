@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from ...anatomy.cortex import cortex_depth_mm
+from ...anatomy.departures import Departure
 from ...anatomy.ear import Ear
 from ...anatomy.soft_tissue import LEAST_RADIUS_MM, unlabelled_soft_tissue_mm
 from ...anatomy.spiral import Course
@@ -21,6 +22,7 @@ from .records import DrillPath
 from .target import NO_NORMAL_COCHLEA, target_of
 
 _AT_THE_WINDOW_DEGREES = (0, 30)  # The scala's direction at the round window is taken between these angles. A guess.
+_FROM_A_DEPARTURE_MM = 0.8  # A departure's edge is known to about two voxels of its map. A guess.
 _UNDER_THE_SCALP_MM = 2.0  # The scalp lies no deeper than this beside a drill that meets the cortex at up to 45°.
 
 
@@ -39,7 +41,9 @@ def drill_path(ear: Ear, assessment: Assessment, chosen_entry_mm: Position | Non
     clearances_mm = ear.once(_obstacles_of).clearances_mm(entry_mm)
     reasons = objections(clearances_mm, {name: verdict.status for name, verdict in assessment.structures.items()})
     reasons += [f"finding: {name}" for name in NO_NORMAL_COCHLEA if assessment.findings[name].present]
-    if (depth_mm := _depth_of_soft_tissue_mm(ear, entry_mm, target.window_mm)) is not None:
+    if departure := _departure_met(ear, entry_mm, target.window_mm):
+        reasons.append(f"it meets {departure.what}, in the {departure.where}")
+    elif (depth_mm := _depth_of_soft_tissue_mm(ear, entry_mm, target.window_mm)) is not None:
         reasons.append(f"it meets soft tissue that has no outline, {depth_mm:.0f} mm under the cortex")
     if not target.is_seen:
         reasons.append("the round window was not seen")
@@ -60,6 +64,14 @@ def drill_path(ear: Ear, assessment: Assessment, chosen_entry_mm: Position | Non
         reason="; ".join(reasons),
         chosen_by_user=chosen_entry_mm is not None,
     )
+
+
+def _departure_met(ear: Ear, entry_mm: Array, target_mm: Array) -> Departure | None:
+    """The part of the largest departure that the drill comes near. A surgeon must first know what it is."""
+    for departure in ear.departures:
+        if (near := from_line_mm(departure.points_mm, target_mm, entry_mm) < DRILL_MM / 2 + _FROM_A_DEPARTURE_MM).any():
+            return departure.part(near)
+    return None
 
 
 def _depth_of_soft_tissue_mm(ear: Ear, entry_mm: Array, target_mm: Array) -> float | None:

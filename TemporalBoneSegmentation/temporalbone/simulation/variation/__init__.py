@@ -1,12 +1,12 @@
 """Normal variants and disease, as edits to a phantom. Each is a function of a phantom and a random generator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..phantom import Phantom
-from . import cells, labyrinth, middle_ear, nerves, vessels
+from . import cells, labyrinth, lookalikes, middle_ear, nerves, vessels
 
 _FINE_MM = 0.35  # Edits of a millimetre or less are not worth making on a coarser grid.
 
@@ -51,10 +51,27 @@ DISEASE = (
     Edit(middle_ear.with_prosthesis, chance=0.04),
     Edit(labyrinth.with_electrode, chance=0.04),
 )
+# Only the departure network's healthy ears get these.
+LOOKALIKES = (
+    Edit(lookalikes.with_new_cells, chance=0.65),
+    Edit(lookalikes.with_large_cells, chance=0.5),
+    Edit(lookalikes.with_ear_canal_wall, chance=1.0),
+    Edit(lookalikes.with_folds, chance=0.8),
+    Edit(lookalikes.with_sutures, chance=0.7),
+    Edit(lookalikes.with_small_channels, chance=0.9),
+    Edit(lookalikes.with_emissary_vein, chance=0.5),
+    Edit(lookalikes.with_cochlear_cleft, chance=0.25),
+    Edit(lookalikes.with_wax, chance=0.3),
+    Edit(lookalikes.with_outer_ear_canal, chance=0.8),
+)
 
 
 def vary(phantom: Phantom, rng: np.random.Generator, disease: bool = True) -> Phantom:
-    for edit in NORMAL + DISEASE if disease else NORMAL:
+    return edited(phantom, NORMAL + DISEASE if disease else NORMAL, rng)
+
+
+def edited(phantom: Phantom, edits: Sequence[Edit], rng: np.random.Generator) -> Phantom:
+    for edit in edits:
         if rng.random() < edit.chance and not (edit.fine and phantom.grid.spacing_mm.min() > _FINE_MM):
             phantom = edit.change(phantom, rng)
     return phantom

@@ -13,7 +13,7 @@ from .nerves import mastoid_segment_mm
 _BOWL_CENTRE_MM = (-20, 7, -2)
 
 
-def _away_from_walls(phantom: Phantom, wall_mm: float) -> Tensor:
+def away_from_walls(phantom: Phantom, wall_mm: float) -> Tensor:
     return ~phantom.near((phantom.labels > 0) | phantom.made_of(codes.SOFT, codes.CRANIAL, codes.TRACT), wall_mm)
 
 
@@ -21,7 +21,7 @@ def with_more_cells(phantom: Phantom, rng: Generator) -> Phantom:
     """Hollow out thick bone, leaving its walls and a honeycomb of thin septa."""
     grid = phantom.grid
     hollow = fields.smooth_noise(grid, rng.uniform(1.5, 6), rng) > rng.uniform(-1.2, 0.5)
-    hollow &= phantom.bone(rng.uniform(1.5, 4)) & _away_from_walls(phantom, rng.uniform(0.3, 0.8))
+    hollow &= phantom.bone(rng.uniform(1.5, 4)) & away_from_walls(phantom, rng.uniform(0.3, 0.8))
     cell_mm = rng.uniform(1.2, 3.5)
     for _ in range(2):  # The sheets on which two noises are zero cut each other into cells.
         hollow &= fields.smooth_noise(grid, cell_mm, rng).abs() > rng.uniform(0.15, 0.35) / cell_mm
@@ -44,7 +44,7 @@ def with_cells_against_the_nerve(phantom: Phantom, rng: Generator) -> Phantom:
         half_mm = rng.normal(0, (0.5, 0.5, 1.8))
         cells.append(tube([centre - half_mm, centre + half_mm], radius_mm * rng.uniform(0.7, 1.1, 2)))
     room = phantom.bone(1.0) | phantom.made_of(codes.MASTOID, codes.APEX, codes.GAP)
-    nerve_wall = ~_away_from_walls(phantom, rng.uniform(0.15, 0.5))
+    nerve_wall = ~away_from_walls(phantom, rng.uniform(0.15, 0.5))
     for balls in cells:
         outside_mm = phantom.outside_mm(balls, 0.3)
         phantom = phantom.with_tissue(room & (outside_mm < rng.uniform(0.1, 0.3)), codes.FAR_BONE)

@@ -1,0 +1,1 @@
+"""Train the departure network, on random lesions in healthy ears."""
