@@ -18,6 +18,7 @@ from judged_ears import dice_of, whole_in_view
 from temporalbone import __version__
 from temporalbone.anatomy.departure_network import WEIGHTS_FILE
 from temporalbone.anatomy.ear import Ear
+from temporalbone.assessment.names import FindingName
 from temporalbone.errors import UserError
 from temporalbone.pipeline import Segmenter
 from temporalbone.results.result import EarResult
@@ -85,7 +86,10 @@ def findings(ears: list[dict]) -> None:
 
 
 def healthy(ears: list[dict]) -> None:
+    """In many, the simulated dura cuts through the superior canal's roof, so a dehiscence there is no false alarm."""
     print("Healthy ears with a yes:", share([bool(_yeses(ear)) for ear in ears]))
+    others = [bool(set(_yeses(ear)) - {FindingName.DEHISCENCE}) for ear in ears]
+    print("  with one other than a superior canal dehiscence:", share(others))
     print(" ", dict(Counter(name for ear in ears for name in _yeses(ear))))
     right = [(ear, name) for ear in ears for name, dice in ear["dice"].items() if dice >= 0.8]
     right = [(ear, name) for ear, name in right if ear["whole_in_view"].get(name)]

@@ -68,7 +68,7 @@ def _library(work: Path) -> Library:
 
 @lru_cache(1)
 def _anatomy(work: Path, number: int, held_out: bool) -> phantom.Phantom:
-    """The source ears' superior canals often lack a roof, and some variants lack cells. Neither would be healthy."""
+    """The source ears' superior canals often lack a roof, so one is added, but for where the dura lies."""
     library = _library(work)
     rng = np.random.default_rng([6, held_out, number])
     variants = [v for v in library.variants if v.donor in VALIDATION_EARS] if held_out else training_variants(library)

@@ -33,11 +33,13 @@ LEAST_MM3 = {
     Region.ATTIC: 3.0,
     Region.MIDDLE_EAR: 3.0,
     Region.ANTRUM: 10.0,
-    Region.MASTOID_CELLS: 60.0,
+    Region.MASTOID_CELLS: 30.0,
     Region.OTIC_CAPSULE: 2.5,
     Region.LABYRINTH: 1.0,
 }
 _SURE = 0.75  # A voxel is sure above this probability.
+_SURE_AMONG_THE_CELLS = 0.9  # Marrow often passes the first limit, and seldom this one.
+_WEIGHT_OF_WAX = 0.2  # Soft tissue in the ear canal counts for this much. A guess.
 _WEIGHT_OF_MARROW = 0.15  # A guess.
 _ADITUS_MM = (-7.0, 1.0, 0.0)  # It is model-labelled on the atlas.
 _ALWAYS_BONE_MM = 18.0  # Further from there, healthy skulls differ too much for missing bone to be evidence. A guess.
@@ -93,11 +95,15 @@ def why_not_sought(scan: PosedScan) -> str:
 
 
 def departures_in(scan: PosedScan, spaces: Spaces) -> list[Departure]:
-    """A drained specimen's air is no departure, and a scan that cuts dense bone off cannot show it as lucent."""
+    """A specimen's air is no departure, and a scan that cuts dense bone off cannot show it as lucent.
+
+    Every specimen may have air in its internal auditory canal. In a patient, that flags the structure instead.
+    """
     if why_not_sought(scan):
         return []
     ignored = {Content.AIR_IN_FLUID: spaces.labyrinth.is_drained, Content.LUCENT_BONE: scan.ceiling_hu < DENSE_BONE_HU}
     mask = spaces.contents.mask(*(each for each in DEPARTURES if not ignored.get(each)))
+    mask &= ~spaces.contents.mask(Content.AIR_IN_FLUID) | spaces.within(Region.LABYRINTH)
     return departures_among(mask, spaces, scan.voxel_mm[2])
 
 
@@ -109,15 +115,17 @@ def departures_among(mask: Array, spaces: Spaces, slices_mm: float) -> list[Depa
     piece = pieces_of(ndimage.binary_dilation(mask))[0][*index.T]
     classes, regions = spaces.contents.classes[*index.T], spaces.regions[*index.T]
     least_mm3 = np.array([LEAST_MM3[region] for region in Region])[regions] * max(1, slices_mm / _FINE_MM) ** 2
-    is_sure = spaces.contents.departure_probability[*index.T] > _SURE
+    limits = np.where(regions == Region.MASTOID_CELLS, _SURE_AMONG_THE_CELLS, _SURE)
+    is_sure = spaces.contents.departure_probability[*index.T] > limits
     evidence = np.bincount(piece, is_sure * _weights(index, classes, regions, spaces) * GRID.voxel_mm3 / least_mm3)
     found = [Departure(index, classes, regions).part(piece == n) for n in np.flatnonzero(evidence >= 1)]
     return sorted(found, key=lambda departure: -departure.volume_mm3)
 
 
 def _weights(index: Array, classes: Array, regions: Array, spaces: Spaces) -> Array:
-    """Away from the middle ear, a voxel counts for less if it could be marrow, or the skull's own outer shape."""
+    """A voxel counts for less if it could be marrow, wax, or the skull's own outer shape."""
     is_outer = (regions == Region.MASTOID_CELLS) | (regions == Region.PETROUS_BONE)
     could_be_marrow = is_outer & (classes != Content.NEW_BONE) & (spaces.contents.hu[*index.T] > NO_BONE_HU)
     is_far = np.linalg.norm(apply(GRID.index_to_mm, index) - _ADITUS_MM, axis=1) > _ALWAYS_BONE_MM
-    return np.select([is_far & (classes == Content.LOST_BONE), could_be_marrow], [0.0, _WEIGHT_OF_MARROW], 1.0)
+    lookalikes = [is_far & (classes == Content.LOST_BONE), could_be_marrow, classes == Content.FILLED_EAR_CANAL]
+    return np.select(lookalikes, [0.0, _WEIGHT_OF_MARROW, _WEIGHT_OF_WAX], 1.0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..structures import BY_NAME, Structure
+from .names import FindingName
 
 Position = list[float]
 Plane = Literal["axial", "coronal", "cochlear", "modiolar", "Pöschl"]
@@ -12,7 +13,8 @@ Markup = Literal["point", "line", "curve", "angle"]
 
 ANSWERS = {True: "yes", False: "no", None: "cannot tell"}
 _DOUBTFUL = ("check", "not drawn", ANSWERS[None])
-NOTHING_TO_ATTEND_TO = "Nothing in this ear needs attention."
+NOTHING_TO_ATTEND_TO = "No finding or outline of this ear needs attention."
+NOT_MAPPED = "An earlier release made this result, and did not look for chronic disease, fractures or stray vessels."
 NOT_ASSESSED = (
     "Not assessed: lesions under about 3 mm, hairline fractures, a bare facial nerve, the eardrum, the petrous apex, "
     "the brain, and anything that differs only in its soft tissue, such as a tumour within its canal."
@@ -195,4 +197,8 @@ def most_urgent(findings: Mapping[str, Finding]) -> dict[str, Finding]:
 def not_found(findings: Mapping[str, Finding]) -> str:
     """Every no, and then what is never looked for, so that the two cannot be read as a normal scan."""
     absent = [name for name, finding in findings.items() if finding.present is False]
-    return f"Not found: {', '.join(absent)}. {NOT_ASSESSED}" if absent else NOT_ASSESSED
+    sentences = [f"Not found: {', '.join(absent)}."] if absent else []
+    sentences.append(NOT_ASSESSED)
+    if FindingName.UNEXPLAINED not in findings:
+        sentences.append(NOT_MAPPED)
+    return " ".join(sentences)

@@ -5,7 +5,7 @@ from functools import cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..assessment.records import NOT_ASSESSED, NOTHING_TO_ATTEND_TO, as_a_sentence, most_urgent, not_found
+from ..assessment.records import NOT_ASSESSED, NOT_MAPPED, NOTHING_TO_ATTEND_TO, as_a_sentence, most_urgent, not_found
 from ..imaging.jpeg import address_of
 from ..results.record import PURPOSE
 from ..structures import BY_NAME
@@ -30,6 +30,7 @@ def _environment() -> Environment:
         "PURPOSE": PURPOSE,
         "STRUCTURES": BY_NAME,
         "NOT_ASSESSED": NOT_ASSESSED,
+        "NOT_MAPPED": NOT_MAPPED,
         "NOTHING_TO_ATTEND_TO": NOTHING_TO_ATTEND_TO,
     }
     environment.filters |= {

@@ -8,7 +8,7 @@ from support.ears import result_of, with_record
 from temporalbone.anatomy.doubt import Doubt
 from temporalbone.assessment.measurements.method import Method, Reading
 from temporalbone.assessment.measurements.table import METHODS
-from temporalbone.assessment.records import Finding
+from temporalbone.assessment.records import Finding, not_found
 from temporalbone.cli import terminal
 from temporalbone.imaging.geometry import apply
 from temporalbone.imaging.itk import read_volume
@@ -76,6 +76,8 @@ def test_what_needs_attention_heads_the_page_and_the_terminal_and_the_scans_limi
     lines = capsys.readouterr().out.splitlines()
     assert lines[1:4] == ["mastoid cavity: yes. 12,000 mm.", "electrode: cannot tell. It is <too> faint.", limits]
     assert lines[4].startswith("Not found: otosclerosis. Not assessed:")
+    assert "did not look for chronic disease" in lines[4]
+    assert "did not look" not in not_found(result.ears["left"].findings)
 
 
 def test_a_converted_copy_of_the_scan_keeps_the_thickness_that_its_dicom_stated(result, sample, tmp_path):

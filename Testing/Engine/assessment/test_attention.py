@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from support.ears import departing, edited, planned, scan_points_mm, with_values
 from temporalbone.anatomy.content import Content
@@ -31,6 +32,7 @@ def test_a_missing_stapes_needs_attention_on_slices_that_show_it_poorly(ear):
     assert "stapes" in assess(edited(ear, STAPES.label, lambda p: p * np.nan)).attention
 
 
+@pytest.mark.slow
 def test_thick_slices_and_a_short_scan_are_limits_and_every_doubt_is_said_once(planned_ear, sample):
     values = np.where(scan_points_mm(planned_ear)[..., 2] < -11, -2000, sample.array)
     short = with_values(planned_ear, values, thickness_mm=1.4)

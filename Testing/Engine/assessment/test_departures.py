@@ -1,4 +1,4 @@
-"""What is said of a map of departures. The quick tests give the map, and the slow ones leave it to the network."""
+"""What is said of a map of departures. Most tests give the map, and the last leaves it to the network."""
 
 import numpy as np
 import pytest
@@ -15,6 +15,8 @@ from temporalbone.imaging.masks import voxels_mm
 from temporalbone.imaging.tubes import tube
 from temporalbone.results.result import EarResult
 from temporalbone.structures import CAROTID, INCUS
+
+pytestmark = pytest.mark.slow
 
 ATTIC_MASS = [[-7.5, -4, 2.6, 2]]
 BUBBLE = [[-0.5, 0.6, 0.3, 1.0]]
@@ -181,7 +183,6 @@ def with_a_stray_artery(ear):
     return painted(ear, tube([(-1, 1, -12), (-2.5, -2, -6.5), (2, -7, -6)], 1.8), 50)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("disease", "name"),
     [

@@ -47,6 +47,7 @@ def test_doubts_of_the_network_and_the_registration_are_flagged(ear):
     }
 
 
+@pytest.mark.slow
 def test_a_poor_fit_flags_what_is_far_from_a_labyrinth_that_fits_and_everything_if_that_does_not(ear):
     def posed(shift_mm):
         moved = with_source(ear)

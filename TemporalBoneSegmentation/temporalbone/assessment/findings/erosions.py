@@ -7,12 +7,14 @@ from ...anatomy.content import Content
 from ...anatomy.departure_network import GRID
 from ...anatomy.doubt import middle_of
 from ...anatomy.ear import Ear
+from ...anatomy.labyrinth import NEARBY
 from ...anatomy.outline import Outline
 from ...anatomy.spaces import MASTOID, Region, usual_place_mm
 from ...imaging.geometry import Array, Bounds, Volume, length_mm
 from ...imaging.masks import pieces_of
 from ...imaging.resampling import at_points
 from ...imaging.tubes import evenly_spaced
+from ...segmentation.rules.stapes import USUAL_STAPES
 from ...structures import BONE_HU, INCUS, MALLEUS, MOSTLY_AIR_HU, STAPES, Structure
 from .answers import CHOSEN_IN_SIMULATION, FINE_MM, Answer, Threshold, is_fine, unplaced, unreadable
 from .departed import departed, points_of, unmapped
@@ -44,11 +46,10 @@ DRILLED = Threshold(
 _THIN_BONE_HU = 300.0  # Bone that is thinner than the scan's blur reaches this beside soft tissue. A guess.
 
 _USUAL_SHARE = 0.7  # An ossicle is sought where the atlas's probability has this share of its peak. A guess.
-_STAPES_HEAD_MM = np.array([-3.84, -1.35, -2.74])  # It is the mean of the four source ears, in the atlas frame.
 # In soft tissue even a thin long process shows, and only the lenticular process and the joint may not. So a gap over
 # the first length is cannot tell, and over the second an erosion. They were chosen on simulated ears.
 _WET_GAP_MM = (1.0, 1.5)
-_BESIDE_THE_LINE_MM = 0.5 * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])
+_BESIDE_THE_LINE_MM = 0.5 * NEARBY
 
 # The scutum's tip is model-labelled on the atlas. It is sought in coronal planes, lateral to the ossicles.
 _SCUTUM_TIP_MM = np.array([-8.2, -3.25, -2.0])
@@ -76,6 +77,8 @@ def eroded_ossicles(ear: Ear) -> Answer:
         assert usual_mm is not None, "every atlas has the ossicles"
         if cannot := unreadable(ear, "ossicles", usual_mm, BROKEN_CHAIN.thickest_mm):
             return cannot
+        if ossicle not in ear.fingerprints:
+            return Answer(None, f"The model does not look for the {ossicle.name}.", of_the_scan=True)
         if ear.volume_mm3(ossicle) < ossicle.expected.volume_mm3[0]:
             return _lacking(ossicle, usual_mm, ear)
     return _long_process(ear)
@@ -83,7 +86,10 @@ def eroded_ossicles(ear: Ear) -> Answer:
 
 def _lacking(ossicle: Structure, usual_mm: Array, ear: Ear) -> Answer:
     """An outline can be small or missing by the network's fault or the user's, so the scan must bear it out."""
-    words = f"{ear.volume_mm3(ossicle):.1f} mm³ of the {ossicle.name} is drawn."
+    volume_mm3 = ear.volume_mm3(ossicle)
+    words = (
+        f"Only {volume_mm3:.1f} mm³ of the {ossicle.name} is drawn." if volume_mm3 else f"No {ossicle.name} is drawn."
+    )
     bare_mm = usual_mm[at_points(ear.scan.hu, usual_mm) < BONE_HU]
     if len(bare_mm) < len(usual_mm) / 2:
         return Answer(None, f"{words} But bone lies in its usual place.", place_mm=middle_of(usual_mm))
@@ -95,9 +101,11 @@ def _lacking(ossicle: Structure, usual_mm: Array, ear: Ear) -> Answer:
 def _long_process(ear: Ear) -> Answer:
     """In air, partial volume can hide a thin process, and only the outline tells. In soft tissue the scan does."""
     incus_mm = ear.outlines[INCUS].samples_mm
-    gaps_mm = np.linalg.norm(incus_mm - _STAPES_HEAD_MM, axis=1)
+    gaps_mm = np.linalg.norm(incus_mm - USUAL_STAPES.head_mm, axis=1)
     is_bone = at_points(ear.scan.hu, incus_mm) > _THIN_BONE_HU
-    line_mm = evenly_spaced(np.array([incus_mm[np.where(is_bone, gaps_mm, np.inf).argmin()], _STAPES_HEAD_MM]), 0.1)
+    line_mm = evenly_spaced(
+        np.array([incus_mm[np.where(is_bone, gaps_mm, np.inf).argmin()], USUAL_STAPES.head_mm]), 0.1
+    )
     around_hu = at_points(ear.scan.hu, line_mm[:, None] + _BESIDE_THE_LINE_MM)
     soft = (around_hu.max(1) < _THIN_BONE_HU) & (around_hu.min(1) > MOSTLY_AIR_HU)
     soft_mm = soft.mean() * length_mm(line_mm)
@@ -106,7 +114,7 @@ def _long_process(ear: Ear) -> Answer:
         answer = Answer(True, words, place_mm=middle_of(line_mm[soft]))
         return answer if soft_mm > _WET_GAP_MM[1] else answer.doubted("A healthy joint can look so too.")
     words = f"The incus comes within {gaps_mm.min():.1f} mm of where the stapes's head belongs."
-    answer = BROKEN_CHAIN.answer(ear, gaps_mm.min(), (incus_mm[gaps_mm.argmin()] + _STAPES_HEAD_MM) / 2, words)
+    answer = BROKEN_CHAIN.answer(ear, gaps_mm.min(), (incus_mm[gaps_mm.argmin()] + USUAL_STAPES.head_mm) / 2, words)
     if answer.present is False and STAPES in ear.sought and STAPES not in ear.outlines:
         return answer.doubted("But the stapes is not drawn.")
     return answer
@@ -149,11 +157,9 @@ def lateral_canal_fistula(ear: Ear) -> Answer:
     width_mm = len(bare_mm) * _ARCH_STEP_MM
     words = f"No bone shows over {width_mm:.1f} mm of the lateral canal's outer wall. A very thin wall looks the same."
     answer = OPENED.answer(ear, width_mm, middle_of(bare_mm), words)
-    return (
-        answer.doubted("A drained specimen's wall reads faint.")
-        if answer.present and ear.labyrinth.is_drained
-        else answer
-    )
+    if answer.present and ear.labyrinth.is_drained:
+        return answer.doubted("But a drained specimen's wall reads faint.")
+    return answer
 
 
 def mastoid_cavity(ear: Ear) -> Answer:
@@ -167,7 +173,7 @@ def mastoid_cavity(ear: Ear) -> Answer:
         words = f"A hollow of {lost_to_air_mm3:,.0f} mm³ lies where the mastoid's cells and bone belong."
         return Answer(True, words, place_mm=middle_of(points_of(lost)))
     cannot = unmapped(ear, "antrum", usual_place_mm(Region.ANTRUM), DRILLED.thickest_mm)
-    return cannot or Answer(False, "Bone parts the antrum from the scalp and from the ear canal.")
+    return cannot or Answer(False, "No drilled hollow was found, and no way in to the antrum.")
 
 
 def _widest_way_in(ear: Ear) -> tuple[float, Array]:

@@ -61,10 +61,10 @@ def attic_soft_tissue(ear: Ear) -> Answer:
     filled = departed(ear, (Content.FILLED_SPACE,), (Region.ATTIC,))
     if soft_mm3 > IN_THE_ATTIC.value and filled.any():
         share = ear.spaces.filling(Region.ATTIC).wet_percent
-        words = f"{soft_mm3:,.0f} mm³ of soft tissue fills {share:.0f}% of the attic. {_NOT_TOLD_APART}"
+        words = f"{soft_mm3:,.0f} mm³ of soft tissue fills {share:.0f}% of the room in the attic. {_NOT_TOLD_APART}"
         return Answer(True, words, place_mm=middle_of(points_of(filled)))
     cannot = unmapped(ear, "attic", usual_place_mm(Region.ATTIC), IN_THE_ATTIC.thickest_mm)
-    return cannot or Answer(False, "Air lies around the ossicles' heads.")
+    return cannot or Answer(False, "No soft tissue was found in the attic.")
 
 
 def opacified_mastoid(ear: Ear) -> Answer:
@@ -72,12 +72,10 @@ def opacified_mastoid(ear: Ear) -> Answer:
     soft_mm3 = ear.spaces.filling_of(mask).soft_tissue_mm3
     if soft_mm3 > IN_THE_MASTOID.value:
         share = ear.spaces.filling(*MASTOID).wet_percent
-        words = f"{soft_mm3:,.0f} mm³ of soft tissue fills {share:.0f}% of the antrum and cells. {_NOT_TOLD_APART}"
+        words = f"{soft_mm3:,.0f} mm³ of soft tissue fills {share:.0f}% of the room in the mastoid. {_NOT_TOLD_APART}"
         return Answer(True, words, place_mm=middle_of(points_of(mask)))
     cannot = unmapped(ear, "antrum", usual_place_mm(Region.ANTRUM), IN_THE_MASTOID.thickest_mm)
-    return cannot or Answer(
-        False, "The antrum and cells hold air, as far as the scan reaches. A few wet cells may not show."
-    )
+    return cannot or Answer(False, "No more than a few wet cells were found.")
 
 
 def sclerotic_mastoid(ear: Ear) -> Answer:

@@ -8,7 +8,7 @@ from ...anatomy.content import Content
 from ...anatomy.departure_network import GRID
 from ...anatomy.doubt import Doubt
 from ...anatomy.ear import Ear
-from ...anatomy.outline import AXES
+from ...anatomy.labyrinth import NEARBY
 from ...imaging.resampling import at_points
 from ...structures import CAROTID, FACIAL_NERVE, INNER_EAR, INTERNAL_AUDITORY_CANAL, VESTIBULAR_AQUEDUCT, Structure
 
@@ -28,7 +28,7 @@ def touched(structure: Structure, ear: Ear) -> Iterator[Doubt]:
         near = ((points_mm > corners_mm.min(0) - _TOUCHING_MM) & (points_mm < corners_mm.max(0) + _TOUCHING_MM)).all(1)
         if structure in _WALLED_IN:
             near &= departure.classes != Content.FILLED_SPACE
-        near[near] = outline.contains(points_mm[near, None] + _TOUCHING_MM * np.vstack([np.zeros(3), AXES])).any(1)
+        near[near] = outline.contains(points_mm[near, None] + _TOUCHING_MM * NEARBY).any(1)
         if near.sum() * GRID.voxel_mm3 > _LEAST_CONTACT_MM3:
             yield Doubt.at(points_mm[near], f"it touches {departure.part(near).what}")
             return

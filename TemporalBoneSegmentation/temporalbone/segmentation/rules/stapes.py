@@ -12,7 +12,7 @@ from ...imaging.tubes import outside_balls_mm
 from .mending import Mended, balls_at, with_balls
 
 # This is the mean stapes of the four source ears, in the atlas frame.
-_USUAL = Stapes(
+USUAL_STAPES = Stapes(
     footplate_mm=np.array([-1.24, -0.7, -1.31]),
     head_mm=np.array([-3.84, -1.35, -2.74]),
     lengthwise=np.array([0.27, -0.94, 0]),
@@ -32,7 +32,7 @@ def with_closed_arch(probability: Volume) -> Mended:
     index = indices_of(probability.array > _FAINT)
     if probability.array.max() < 0.5:
         return Mended(probability)
-    parts = _USUAL.parts()
+    parts = USUAL_STAPES.parts()
     usual_mm = np.vstack(list(parts.values()))[:, :3]
     fitted_mm = _fitted_mm(usual_mm, apply(probability.index_to_mm, index), probability.array[tuple(index.T)])
     ends = np.cumsum([len(balls) for balls in parts.values()])
@@ -50,7 +50,7 @@ def with_closed_arch(probability: Volume) -> Mended:
 
 def _fitted_mm(points_mm: Array, seen_mm: Array, weights: Array) -> Array:
     """Points of the usual stapes, as the affine map and gentle warp move them that fit its body to weighted points."""
-    body_mm = voxels_mm(Volume(outside_balls_mm(_AROUND_USUAL, _USUAL.balls()) < 0, _AROUND_USUAL.index_to_mm))
+    body_mm = voxels_mm(Volume(outside_balls_mm(_AROUND_USUAL, USUAL_STAPES.balls()) < 0, _AROUND_USUAL.index_to_mm))
     basis, of_points = (np.c_[each - body_mm.mean(0), np.ones(len(each))] for each in (body_mm, points_mm))
     shift = np.zeros((4, 3))
     for blur_mm in _BLURS_MM:
