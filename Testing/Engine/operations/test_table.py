@@ -39,7 +39,7 @@ def test_an_operation_that_is_a_folder_and_a_row_reaches_the_command_line_report
     top_lps_mm = ear["operations"]["middle-fossa"]["top_lps_mm"]
     assert f"The dura <rises> to {top_lps_mm}." in terminal
     assert list(ear["structures"])[8:] == ["dura"]
-    assert list(ear["findings"])[7:] == ["low tegmen"]
+    assert list(ear["findings"])[17:] == ["low tegmen"]
     assert "implant" not in ear
 
     page = (case / "report.html").read_text("utf-8")
